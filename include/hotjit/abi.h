@@ -1,0 +1,72 @@
+// The C interface between generated code and the runtime. Cached libraries depend on it, so an
+// incompatible change must raise HOTJIT_ABI_VERSION, which is part of every key.
+#ifndef HOTJIT_ABI_H_
+#define HOTJIT_ABI_H_
+
+#include <dlpack/dlpack.h>
+#include <hotjit/export.h>
+#include <stdint.h>
+
+#define HOTJIT_ABI_VERSION 1
+
+// The `size` of an argument that the caller left to its C++ default.
+#define HOTJIT_OMITTED (-1)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// One argument or result. It has no tag: the signature says which member holds.
+// A string is `size` bytes at `pointer`. A container or an optional is `size` values at `pointer`.
+typedef struct HotjitValue {
+  union {
+    int64_t integer;
+    double real;
+    void* pointer;
+    DLDataType dtype;
+    DLDevice device;
+  };
+  int64_t size;
+} HotjitValue;
+
+// What a hotjit::Tensor shares. `view` always has strides, and no byte offset.
+typedef struct HotjitTensorObject {
+  DLTensor view;
+  uint64_t flags;  // DLPACK_FLAG_BITMASK_*
+  int64_t references;
+  void* owner;
+  void (*release_owner)(void* owner);
+} HotjitTensorObject;
+
+typedef struct HotjitCall HotjitCall;
+
+// C++ exceptions pass through a wrapper to its caller.
+typedef void (*HotjitWrapper)(HotjitCall* call, const HotjitValue* arguments, HotjitValue* result);
+
+// These fill `slot` with something that lives as long as the call.
+HOTJIT_API HotjitValue* HotjitStoreList(HotjitCall* call, HotjitValue* slot, int64_t size);
+HOTJIT_API void HotjitStoreString(HotjitCall* call, HotjitValue* slot, const char* text,
+                                  int64_t size);
+HOTJIT_API void HotjitStoreTensor(HotjitCall* call, HotjitValue* slot, HotjitTensorObject* tensor);
+
+HOTJIT_API void HotjitDestroyTensor(HotjitTensorObject* tensor);
+
+// TVMFFIEnvSetStream, under a name that no other library has.
+HOTJIT_API int HotjitSetStream(int32_t device_type, int32_t device_id, void* stream,
+                               void** previous);
+
+// Launches `kernel` with the geometry that the caller gave.
+HOTJIT_API void HotjitLaunch(HotjitCall* call, const void* kernel, void** arguments);
+
+// Hooks that the compiler puts around a module's calls to the GPU runtime.
+HOTJIT_API void HotjitNoteDefaultStream(void);
+HOTJIT_API void HotjitNoteLaunchStatus(int status);
+HOTJIT_API int HotjitFinishCopy(void* runtime, void* stream, int kind);
+HOTJIT_API int HotjitFinishMemset(void* runtime, void* stream, const void* target);
+HOTJIT_API int HotjitCurrentDevice(void* runtime);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // HOTJIT_ABI_H_

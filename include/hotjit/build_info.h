@@ -1,0 +1,43 @@
+#ifndef HOTJIT_BUILD_INFO_H_
+#define HOTJIT_BUILD_INFO_H_
+
+#include <hotjit/export.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hotjit {
+
+struct KernelInfo {
+  std::string name;    // as C++ spells it
+  std::string symbol;  // in the device code
+};
+
+// Where the device code of one GPU source, for one target, lies in the library.
+struct DeviceImage {
+  std::string arch;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+struct HOTJIT_API BuildInfo {
+  std::string key;
+  std::string path;             // of the library, in the cache
+  bool cache_hit = false;       // this call compiled nothing
+  std::string miss_reason;      // empty after a hit
+  double seconds = 0;           // that this call took
+  std::string device_compiler;  // empty if there is no device code
+  std::string fallback_reason;  // why NVRTC was passed over
+  std::string stream_mode;      // "redirect", "fence" or "off"
+  std::vector<KernelInfo> kernels;
+  std::vector<DeviceImage> device_images;
+  std::string log;
+
+  // The bare cubin or code object. `source` picks among several GPU files.
+  std::string device_code(const std::string& arch, size_t source = 0) const;
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_BUILD_INFO_H_

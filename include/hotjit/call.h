@@ -1,0 +1,116 @@
+// One call of an exported function, for language bindings. C++ programs use JitModule instead.
+#ifndef HOTJIT_CALL_H_
+#define HOTJIT_CALL_H_
+
+#include <hotjit/abi.h>
+#include <hotjit/export.h>
+#include <hotjit/signature.h>
+#include <hotjit/stream.h>
+#include <hotjit/tensor.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace hotjit {
+
+class Library;
+
+// A function or kernel of a loaded module. It lives as long as the process.
+struct Export {
+  Signature signature;
+  HotjitWrapper wrapper = nullptr;
+  const Library* library = nullptr;
+};
+
+struct Dim3 {
+  Dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
+  uint32_t x, y, z;
+};
+
+struct LaunchConfig {
+  Dim3 grid;
+  Dim3 block;
+  size_t shared_bytes = 0;
+  std::optional<void*> stream = std::nullopt;  // by default, the caller's
+};
+
+// What the tensor library on the calling side knows.
+class HOTJIT_API Caller {
+ public:
+  virtual ~Caller();
+  // The GPU that the program works on, for a call with no GPU tensor.
+  virtual std::optional<DLDevice> AmbientGpu() = 0;
+  virtual void* CurrentStream(DLDevice device) = 0;
+  // Returns an undefined tensor if the library has no such device or dtype.
+  virtual Tensor Allocate(Shape shape, DLDataType dtype, DLDevice device) = 0;
+};
+
+// Convert the arguments, Enter, Invoke, convert the result. The destructor puts the stream table
+// and the current device back, also after an error.
+class HOTJIT_API Call {
+ public:
+  explicit Call(const Export& target, Caller* caller = nullptr,
+                const LaunchConfig* launch = nullptr);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  // The innermost call that this thread is in, or null.
+  static Call* Current();
+
+  // Zeroed storage that lives as long as the call.
+  HotjitValue* NewValues(size_t count);
+  // Keeps `tensor` alive as long as the call.
+  HotjitTensorObject* Keep(const Tensor& tensor);
+  // To be told of each tensor argument, in order. A launch refuses one that is in the wrong place.
+  void SeeTensor(DLDevice device);
+
+  // Picks the stream and the device, and makes them current.
+  void Enter();
+  HotjitValue Invoke(const HotjitValue* arguments);
+
+  // What Enter picked. A call that has nothing to do with a GPU has no device.
+  const std::optional<DLDevice>& device() const { return device_; }
+  void* stream() const { return stream_; }
+  // Whether the stream was named by the program, and not taken from the caller's library.
+  bool stream_was_chosen() const { return stream_was_chosen_; }
+
+  Caller* caller() const { return caller_; }
+  const Export& target() const { return target_; }
+  HotjitCall* handle() { return reinterpret_cast<HotjitCall*>(this); }
+
+ private:
+  friend struct CallHooks;
+
+  void PickStream();
+  void RunFenced(const HotjitValue* arguments, HotjitValue* result);
+
+  const Export& target_;
+  Caller* caller_;
+  const LaunchConfig* launch_;
+  Call* outer_ = nullptr;
+  bool entered_ = false;
+
+  std::optional<DLDevice> device_;
+  void* stream_ = nullptr;
+  bool stream_was_chosen_ = false;
+  std::optional<StreamGuard> guard_;
+  std::optional<StreamGuard> cuda_alias_guard_;
+  std::optional<int> previous_device_;
+  bool used_default_stream_ = false;
+  int failed_launch_status_ = 0;
+
+  // An ordinary call fits in here and allocates nothing.
+  static constexpr size_t kInlineValues = 32;
+  std::array<HotjitValue, kInlineValues> inline_values_;
+  size_t inline_values_used_ = 0;
+  std::vector<std::vector<HotjitValue>> spilled_values_;
+  HotjitValue* kept_tensors_ = nullptr;  // a list of (tensor, next) pairs
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_CALL_H_

@@ -1,0 +1,27 @@
+#ifndef HOTJIT_ERROR_H_
+#define HOTJIT_ERROR_H_
+
+#include <hotjit/export.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace hotjit {
+
+// A failed check, a bad argument or a bad option. Python raises the exception that `kind` names.
+class HOTJIT_API Error : public std::runtime_error {
+ public:
+  enum class Kind { kRuntime, kType, kValue, kOverflow, kIndex };
+
+  Error(Kind kind, const std::string& message);
+  ~Error() override;
+
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_ERROR_H_

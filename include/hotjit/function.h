@@ -1,0 +1,161 @@
+// Calling a module's functions and launching its kernels from C++.
+#ifndef HOTJIT_FUNCTION_H_
+#define HOTJIT_FUNCTION_H_
+
+#include <hotjit/call.h>
+#include <hotjit/export.h>
+#include <hotjit/signature.h>
+#include <hotjit/values.h>
+
+#include <initializer_list>
+#include <type_traits>
+#include <utility>
+
+// NOLINTBEGIN(readability-identifier-naming): the vendors' names
+struct CUstream_st;
+struct ihipStream_t;
+// NOLINTEND(readability-identifier-naming)
+
+namespace hotjit {
+namespace detail {
+
+template <class T>
+inline constexpr bool kIsStdArray = false;
+template <class T, size_t kLength>
+inline constexpr bool kIsStdArray<std::array<T, kLength>> = true;
+
+template <class T>
+Type Describe();
+
+template <class T, size_t... kIndices>
+std::vector<Type> DescribeElements(std::index_sequence<kIndices...> /*all*/) {
+  return {Describe<std::remove_cv_t<std::tuple_element_t<kIndices, T>>>()...};
+}
+
+template <class Pointee>
+Type DescribePointer() {
+  using Bare = std::remove_cv_t<Pointee>;
+  Type type;
+  if constexpr (std::is_same_v<Pointee, const char>) {
+    type.kind = Type::Kind::kCString;
+  } else if constexpr (std::is_same_v<Bare, DLTensor>) {
+    type.kind = Type::Kind::kDLTensor;
+  } else if constexpr (std::is_same_v<Bare, CUstream_st> || std::is_same_v<Bare, ihipStream_t>) {
+    type.kind = Type::Kind::kStream;
+  } else if constexpr (std::is_void_v<Bare>) {
+    type.kind = Type::Kind::kOpaque;
+    type.writable = !std::is_const_v<Pointee>;
+  } else {
+    type.kind = Type::Kind::kPointer;
+    type.dtype = DTypeOf<Bare>();
+    type.writable = !std::is_const_v<Pointee>;
+  }
+  return type;
+}
+
+template <class T>
+Type Describe() {
+  Type type;
+  if constexpr (std::is_void_v<T>) {
+    type.kind = Type::Kind::kVoid;
+  } else if constexpr (std::is_null_pointer_v<T>) {
+    type = DescribePointer<void>();
+  } else if constexpr (std::is_pointer_v<T>) {
+    type = DescribePointer<std::remove_pointer_t<T>>();
+  } else if constexpr (std::is_same_v<T, Tensor>) {
+    type.kind = Type::Kind::kTensor;
+  } else if constexpr (std::is_same_v<T, DLDataType>) {
+    type.kind = Type::Kind::kDataType;
+  } else if constexpr (std::is_same_v<T, DLDevice>) {
+    type.kind = Type::Kind::kDevice;
+  } else if constexpr (kIsString<T>) {
+    type.kind = Type::Kind::kString;
+  } else if constexpr (kIsA<T, std::optional> || kIsA<T, std::vector>) {
+    type.kind = kIsA<T, std::vector> ? Type::Kind::kVector : Type::Kind::kOptional;
+    type.elements = {Describe<typename T::value_type>()};
+  } else if constexpr (kIsStdArray<T>) {
+    type.kind = Type::Kind::kArray;
+    type.length = std::tuple_size_v<T>;
+    type.elements = {Describe<typename T::value_type>()};
+  } else if constexpr (kIsTupleLike<T>) {
+    type.kind = Type::Kind::kTuple;
+    type.elements = DescribeElements<T>(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else {
+    static_assert(!kIsComplex<T>, "a complex number cannot be passed by value");
+    type.dtype = DTypeOf<T>();
+    const bool is_integer = std::is_integral_v<T> || std::is_enum_v<T>;
+    type.kind = is_integer ? Type::Kind::kInteger : Type::Kind::kReal;
+    if (std::is_same_v<T, bool>) type.kind = Type::Kind::kBool;
+  }
+  return type;
+}
+
+// Throws Error unless `target` is a host function with this result and these parameters.
+HOTJIT_API void CheckSignature(const Export& target, const Type& result,
+                               std::initializer_list<Type> parameters);
+HOTJIT_API HotjitValue CallFunction(Call& call, const HotjitValue* arguments);
+// Converts each value from its type in `types` to that of the kernel's parameter.
+HOTJIT_API void LaunchKernel(Call& call, const std::vector<Type>& types, const HotjitValue* values);
+
+template <class... Arguments>
+HotjitValue* Pack(Call& call, const Arguments&... arguments) {
+  HotjitValue* values = call.NewValues(sizeof...(Arguments));
+  [[maybe_unused]] HotjitValue* next = values;
+  (Write<std::decay_t<const Arguments>>(call.handle(), next++, arguments), ...);
+  return values;
+}
+
+}  // namespace detail
+
+template <class FunctionType>
+class Function;
+
+template <class Result, class... Parameters>
+class Function<Result(Parameters...)> {
+  static_assert(!std::is_same_v<Result, const char*> && !std::is_same_v<Result, std::string_view>,
+                "a returned string is a copy: ask for std::string");
+
+ public:
+  // Throws Error if the function has another signature.
+  explicit Function(const Export& target) : target_(&target) {
+    detail::CheckSignature(target, detail::Describe<Result>(),
+                           {detail::Describe<std::decay_t<Parameters>>()...});
+  }
+
+  Result operator()(const std::decay_t<Parameters>&... arguments) const {
+    Call call(*target_);
+    [[maybe_unused]] const HotjitValue result =
+        detail::CallFunction(call, detail::Pack(call, arguments...));
+    if constexpr (!std::is_void_v<Result>) return detail::Read<Result>(result);
+  }
+
+ private:
+  const Export* target_;
+};
+
+class HOTJIT_API Kernel {
+ public:
+  // Throws Error if `target` is not a kernel.
+  explicit Kernel(const Export& target);
+
+  // Numbers are converted to the kernel's parameter types, and a Tensor stands for a pointer.
+  template <class... Arguments>
+  void Launch(Dim3 grid, Dim3 block, const Arguments&... arguments) const {
+    LaunchWith(LaunchConfig{grid, block}, arguments...);
+  }
+
+  // Not an overload of Launch, because `{2, 3}` would be both a grid and a whole configuration.
+  template <class... Arguments>
+  void LaunchWith(const LaunchConfig& config, const Arguments&... arguments) const {
+    static const std::vector<Type> kTypes = {detail::Describe<std::decay_t<Arguments>>()...};
+    Call call(*target_, nullptr, &config);
+    detail::LaunchKernel(call, kTypes, detail::Pack(call, arguments...));
+  }
+
+ private:
+  const Export* target_;
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_FUNCTION_H_

@@ -1,0 +1,30 @@
+// Included before every C and C++ source. It is precompiled, so what it holds is nearly free.
+#ifndef HOTJIT_PRELUDE_HOST_H_
+#define HOTJIT_PRELUDE_HOST_H_
+
+// libtvm_ffi exports these two names globally, and would take a module's calls past our table.
+#pragma redefine_extname TVMFFIEnvSetStream HotjitSetStream
+#pragma redefine_extname TVMFFIEnvGetStream TVMFFIEnvGetCurrentStream
+
+#include <hotjit/abi.h>
+#include <hotjit/c_env_api.h>
+
+#ifdef __cplusplus
+#include <hotjit/check.h>
+#include <hotjit/error.h>
+#include <hotjit/prelude/tvm_ffi_names.h>
+#include <hotjit/tensor.h>
+#include <hotjit/values.h>
+
+#include <algorithm>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#endif
+
+#endif  // HOTJIT_PRELUDE_HOST_H_

@@ -1,0 +1,41 @@
+// What the loader must know of a compiled library. The compiler writes it, and the cache keeps it.
+#ifndef HOTJIT_RUNTIME_INTERFACE_H_
+#define HOTJIT_RUNTIME_INTERFACE_H_
+
+#include <hotjit/signature.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace hotjit {
+
+// What stream 0 means inside a module. Cache entries store these numbers.
+enum class StreamMode : uint8_t {
+  kOff,       // what the vendor says
+  kRedirect,  // the caller's stream
+  kFence,     // what the vendor says, ordered with the caller's stream on entry and exit
+};
+
+// A pointer in each GPU module. The loader sets it to the GpuRuntime to turn redirection on.
+inline constexpr const char* kRedirectSwitch = "hotjit_redirect_runtime";
+
+struct Binding {
+  Signature signature;
+  std::string wrapper;  // its symbol
+};
+
+struct Interface {
+  std::vector<Binding> bindings;
+  std::map<std::string, std::string> unbound;  // why each of these functions is not exported
+  std::string gpu_runtime;                     // a soname; empty for host-only code
+  std::vector<std::string> targets;
+  StreamMode stream_mode = StreamMode::kOff;
+  bool reads_stream_table = false;  // the user's own code may
+  bool has_foreign_code = false;    // it links code that we did not compile
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_RUNTIME_INTERFACE_H_

@@ -1,0 +1,36 @@
+// Questions about a DLTensor's shape. They allow null strides.
+#ifndef HOTJIT_RUNTIME_LAYOUT_H_
+#define HOTJIT_RUNTIME_LAYOUT_H_
+
+#include <dlpack/dlpack.h>
+
+#include <cstdint>
+
+namespace hotjit {
+
+inline int64_t CountElements(const DLTensor& tensor) {
+  int64_t count = 1;
+  for (int32_t axis = 0; axis < tensor.ndim; ++axis) count *= tensor.shape[axis];
+  return count;
+}
+
+inline bool IsContiguous(const DLTensor& tensor) {
+  if (tensor.strides == nullptr) return true;
+  int64_t expected = 1;
+  for (int32_t axis = tensor.ndim - 1; axis >= 0; --axis) {
+    // Libraries put anything in the stride of a size-1 axis, or of an empty tensor.
+    if (tensor.shape[axis] != 1 && tensor.strides[axis] != expected) {
+      return CountElements(tensor) == 0;
+    }
+    expected *= tensor.shape[axis];
+  }
+  return true;
+}
+
+inline void* FirstElement(const DLTensor& tensor) {
+  return tensor.data == nullptr ? nullptr : static_cast<char*>(tensor.data) + tensor.byte_offset;
+}
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_RUNTIME_LAYOUT_H_

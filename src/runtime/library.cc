@@ -1,0 +1,66 @@
+#include "src/runtime/library.h"
+
+#include <dlfcn.h>
+#include <hotjit/error.h>
+
+#include <map>
+#include <memory>
+
+#include "src/runtime/gpu_runtime.h"
+#include "src/runtime/process_mutex.h"
+
+namespace hotjit {
+namespace {
+
+void* RequireSymbol(void* handle, const std::string& name) {
+  void* address = dlsym(handle, name.c_str());
+  if (address == nullptr) throw Error(Error::Kind::kRuntime, dlerror());
+  return address;
+}
+
+}  // namespace
+
+Library::Library(void* handle, Interface interface, const GpuRuntime* gpu_runtime)
+    : interface_(std::move(interface)), gpu_runtime_(gpu_runtime) {
+  for (Binding& binding : std::exchange(interface_.bindings, {})) {
+    const auto wrapper = reinterpret_cast<HotjitWrapper>(RequireSymbol(handle, binding.wrapper));
+    exports_.push_back({std::move(binding.signature), wrapper, this});
+  }
+  if (interface_.stream_mode == StreamMode::kRedirect) {
+    // A module that never names a stream has no switch.
+    if (void* slot = dlsym(handle, kRedirectSwitch)) {
+      __atomic_store_n(static_cast<const void**>(slot), gpu_runtime, __ATOMIC_RELAXED);
+    }
+  }
+}
+
+const Library& Library::Load(const std::string& path, Interface interface,
+                             const std::vector<std::string>& gpu_runtime_paths) {
+  const GpuRuntime* gpu_runtime = interface.gpu_runtime.empty()
+                                      ? nullptr
+                                      : &GpuRuntime::Open(interface.gpu_runtime, gpu_runtime_paths);
+  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) {
+    throw Error(Error::Kind::kRuntime, std::string("cannot load the module: ") + dlerror());
+  }
+  std::unique_ptr<Library> library(new Library(handle, std::move(interface), gpu_runtime));
+
+  static auto* const kLoaded = new std::map<void*, std::unique_ptr<Library>>;
+  const std::lock_guard lock(ProcessMutex());
+  return *kLoaded->try_emplace(handle, std::move(library)).first->second;
+}
+
+const Export& Library::Find(const std::string& name) const {
+  for (const Export& candidate : exports_) {
+    if (candidate.signature.name == name) return candidate;
+  }
+  if (const auto reason = interface_.unbound.find(name); reason != interface_.unbound.end()) {
+    throw Error(Error::Kind::kValue, "'" + name + "' is not exported: " + reason->second);
+  }
+  std::string names;
+  for (const Export& known : exports_) names += (names.empty() ? "" : ", ") + known.signature.name;
+  throw Error(Error::Kind::kValue, "the module has no function '" + name + "'; it exports " +
+                                       (names.empty() ? "nothing" : names));
+}
+
+}  // namespace hotjit

@@ -1,0 +1,41 @@
+#ifndef HOTJIT_RUNTIME_LIBRARY_H_
+#define HOTJIT_RUNTIME_LIBRARY_H_
+
+#include <hotjit/call.h>
+
+#include <string>
+#include <vector>
+
+#include "src/runtime/interface.h"
+
+namespace hotjit {
+
+class GpuRuntime;
+
+// A compiled library in this process. It is never unloaded: results and captured graphs point
+// into it.
+class Library {
+ public:
+  // `path` must name the content, since dlopen of a known path returns what it loaded before.
+  static const Library& Load(const std::string& path, Interface interface,
+                             const std::vector<std::string>& gpu_runtime_paths);
+
+  // Throws Error with the reason if `name` is not exported.
+  const Export& Find(const std::string& name) const;
+
+  const std::vector<Export>& exports() const { return exports_; }
+  const Interface& interface() const { return interface_; }
+  // Null for host-only code.
+  const GpuRuntime* gpu_runtime() const { return gpu_runtime_; }
+
+ private:
+  Library(void* handle, Interface interface, const GpuRuntime* gpu_runtime);
+
+  Interface interface_;
+  const GpuRuntime* gpu_runtime_;
+  std::vector<Export> exports_;
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_RUNTIME_LIBRARY_H_

@@ -1,0 +1,173 @@
+#include <hotjit/call.h>
+#include <hotjit/error.h>
+#include <hotjit/tensor.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <new>
+
+#include "src/runtime/gpu_runtime.h"
+#include "src/runtime/layout.h"
+#include "src/runtime/library.h"
+
+namespace hotjit {
+namespace {
+
+// JAX copies a host buffer that is less aligned than this.
+constexpr size_t kHostAlignment = 64;
+
+int32_t CheckedAxis(const Tensor& tensor, int64_t axis) {
+  if (axis < -tensor.ndim() || axis >= tensor.ndim()) {
+    throw Error(Error::Kind::kIndex, "axis " + std::to_string(axis) +
+                                         " is out of range for a tensor with " +
+                                         std::to_string(tensor.ndim()) + " dimensions");
+  }
+  return static_cast<int32_t>(axis < 0 ? axis + tensor.ndim() : axis);
+}
+
+size_t CheckedByteCount(Shape shape, DLDataType dtype) {
+  int64_t bits = int64_t{dtype.bits} * dtype.lanes;
+  for (const int64_t size : shape) {
+    if (size < 0) {
+      throw Error(Error::Kind::kValue, "Tensor::Empty: negative size " + std::to_string(size));
+    }
+    if (__builtin_mul_overflow(bits, size, &bits)) {
+      throw Error(Error::Kind::kOverflow, "Tensor::Empty: the shape is too large");
+    }
+  }
+  return (static_cast<size_t>(bits) + 7) / 8;
+}
+
+struct DeviceAllocation {
+  const GpuRuntime* runtime;
+  void* data;
+};
+
+void FreeDeviceAllocation(void* owner) {
+  const std::unique_ptr<DeviceAllocation> allocation(static_cast<DeviceAllocation*>(owner));
+  allocation->runtime->Free(allocation->data);
+}
+
+Tensor AllocateOnGpu(DLTensor view, size_t bytes) {
+  const Call* call = Call::Current();
+  const GpuRuntime* runtime = call == nullptr ? nullptr : call->target().library->gpu_runtime();
+  if (runtime == nullptr || runtime->device_type() != view.device.device_type) {
+    runtime = GpuRuntime::FindLoaded(view.device.device_type);
+  }
+  if (runtime == nullptr) {
+    throw Error(Error::Kind::kRuntime,
+                "Tensor::Empty: nothing in this process allocates on " + ToString(view.device));
+  }
+  view.data = runtime->Allocate(view.device.device_id, bytes);
+  return Tensor::View(view, 0, new DeviceAllocation{runtime, view.data}, FreeDeviceAllocation);
+}
+
+}  // namespace
+
+Tensor Tensor::View(const DLTensor& view, uint64_t flags, void* owner,
+                    void (*release_owner)(void*)) {
+  const bool is_sound = view.ndim == 0 || (view.ndim > 0 && view.shape != nullptr);
+  // The shape and the strides follow the object, in the same allocation.
+  void* memory = is_sound
+                     ? std::malloc(sizeof(HotjitTensorObject) + sizeof(int64_t) * 2 * view.ndim)
+                     : nullptr;
+  if (memory == nullptr) {
+    if (release_owner != nullptr) release_owner(owner);
+    if (is_sound) throw std::bad_alloc();
+    throw Error(Error::Kind::kValue, "expected a tensor, got a DLTensor with no valid shape");
+  }
+  auto* object = new (memory) HotjitTensorObject{view, flags, 0, owner, release_owner};
+  DLTensor& copy = object->view;
+  copy.data = FirstElement(view);
+  copy.byte_offset = 0;
+  copy.shape = reinterpret_cast<int64_t*>(object + 1);
+  copy.strides = copy.shape + view.ndim;
+  int64_t compact_stride = 1;
+  for (int32_t axis = view.ndim - 1; axis >= 0; --axis) {
+    copy.shape[axis] = view.shape[axis];
+    copy.strides[axis] = view.strides == nullptr ? compact_stride : view.strides[axis];
+    compact_stride *= std::max<int64_t>(view.shape[axis], 1);
+  }
+  return Tensor(object);
+}
+
+Tensor Tensor::FromDLPack(DLManagedTensorVersioned* managed) {
+  const auto release = [](void* owner) {
+    auto* tensor = static_cast<DLManagedTensorVersioned*>(owner);
+    if (tensor->deleter != nullptr) tensor->deleter(tensor);
+  };
+  if (const uint32_t major = managed->version.major; major != DLPACK_MAJOR_VERSION) {
+    release(managed);
+    throw Error(Error::Kind::kValue,
+                "expected a DLPack 1.x tensor, got version " + std::to_string(major));
+  }
+  return View(managed->dl_tensor, managed->flags, managed, release);
+}
+
+DLManagedTensorVersioned* Tensor::ToDLPack() const {
+  struct Exported {
+    DLManagedTensorVersioned managed;
+    Tensor tensor;
+  };
+  auto* exported = new Exported{{}, *this};
+  exported->managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+  exported->managed.manager_ctx = exported;
+  exported->managed.deleter = [](DLManagedTensorVersioned* self) {
+    delete static_cast<Exported*>(self->manager_ctx);
+  };
+  exported->managed.flags = object_->flags & ~uint64_t{DLPACK_FLAG_BITMASK_IS_COPIED};
+  exported->managed.dl_tensor = object_->view;
+  return &exported->managed;
+}
+
+Tensor Tensor::Empty(Shape shape, DLDataType dtype, DLDevice device) {
+  const size_t bytes = CheckedByteCount(shape, dtype);
+  if (const Call* call = Call::Current(); call != nullptr && call->caller() != nullptr) {
+    Tensor tensor = call->caller()->Allocate(shape, dtype, device);
+    if (tensor.defined()) return tensor;
+  }
+  DLTensor view{};
+  view.device = {GpuTypeOf(device).value_or(device.device_type), device.device_id};
+  view.ndim = static_cast<int32_t>(shape.size());
+  view.dtype = dtype;
+  view.shape = const_cast<int64_t*>(shape.begin());
+  if (device.device_type != kDLCPU) return AllocateOnGpu(view, bytes);
+  view.data = std::aligned_alloc(kHostAlignment, (bytes / kHostAlignment + 1) * kHostAlignment);
+  if (view.data == nullptr) throw std::bad_alloc();
+  return View(view, 0, view.data, std::free);
+}
+
+Tensor Tensor::EmptyLike(const Tensor& other) {
+  return Empty(other.shape(), other.dtype(), other.device());
+}
+
+int64_t Tensor::size(int64_t axis) const { return object_->view.shape[CheckedAxis(*this, axis)]; }
+
+int64_t Tensor::stride(int64_t axis) const {
+  return object_->view.strides[CheckedAxis(*this, axis)];
+}
+
+int64_t Tensor::numel() const { return CountElements(object_->view); }
+
+bool Tensor::is_contiguous() const { return IsContiguous(object_->view); }
+
+void* Tensor::CheckedData(DLDataType expected, bool for_writing) const {
+  if (dtype() != expected) {
+    throw Error(Error::Kind::kType, "Tensor::data: expected a tensor of " + ToString(expected) +
+                                        ", got one of " + ToString(dtype()));
+  }
+  if (for_writing && is_read_only()) {
+    throw Error(Error::Kind::kValue,
+                "Tensor::data: expected a writable tensor, got a read-only one; to read it, use "
+                "data<const T>()");
+  }
+  return data_ptr();
+}
+
+}  // namespace hotjit
+
+void HotjitDestroyTensor(HotjitTensorObject* tensor) {
+  if (tensor->release_owner != nullptr) tensor->release_owner(tensor->owner);
+  std::free(tensor);
+}
