@@ -1,0 +1,131 @@
+#include "cache/entry.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "cache/digest.h"
+
+namespace hotjit::cache {
+
+using nlohmann::json;
+
+// There are hundreds of these in an entry, so they are arrays and not maps.
+// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): found by the JSON library
+void to_json(json& out, const Stamp& stamp) {
+  out = {stamp.size, stamp.modified_ns, stamp.changed_ns, stamp.inode};
+}
+void from_json(const json& in, Stamp& stamp) { stamp = {in.at(0), in.at(1), in.at(2), in.at(3)}; }
+void to_json(json& out, const FileInput& file) {
+  out = json::array({file.path, file.stamp, file.content.high, file.content.low});
+}
+void from_json(const json& in, FileInput& file) {
+  file = {in.at(0), in.at(1), {in.at(2), in.at(3)}};
+}
+void to_json(json& out, const AbsentInputs& absent) {
+  // No file name holds a slash, and one string is quicker to read than many.
+  std::string names;
+  for (const std::string& name : absent.names) names += name + "/";
+  out = json::array({absent.directory, absent.stamp, names});
+}
+void from_json(const json& in, AbsentInputs& absent) {
+  absent = {in.at(0), in.at(1), {}};
+  const auto& names = in.at(2).get_ref<const std::string&>();
+  for (size_t begin = 0, end = 0; (end = names.find('/', begin)) != std::string::npos;
+       begin = end + 1) {
+    absent.names.push_back(names.substr(begin, end - begin));
+  }
+}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inputs, tools, files, absent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, key, kind, name, created_ns, build_seconds, inputs)
+// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
+
+namespace {
+
+constexpr std::array<char, 12> kMagic = {'h', 'o', 't', 'j', 'i', 't',
+                                         '-', 'e', 'n', 't', 'r', 'y'};
+
+struct Footer {
+  uint64_t payload_size;
+  uint64_t description_size;
+  uint64_t attachments_size;
+  uint64_t manifest_size;
+  Digest manifest_digest;
+  uint32_t version;
+  std::array<char, 12> magic;
+};
+static_assert(sizeof(Footer) == 64 && std::endian::native == std::endian::little);
+
+std::string Pack(const json& value) {
+  std::string bytes;
+  json::to_msgpack(value, bytes);
+  return bytes;
+}
+
+std::optional<Footer> ParseFooter(std::string_view tail, uint64_t file_size) {
+  Footer footer{};
+  if (tail.size() < sizeof footer) return std::nullopt;
+  std::memcpy(&footer, tail.data() + tail.size() - sizeof footer, sizeof footer);
+  uint64_t rest = file_size - sizeof footer;
+  for (const uint64_t size : {footer.payload_size, footer.description_size, footer.attachments_size,
+                              footer.manifest_size}) {
+    if (size > rest) return std::nullopt;
+    rest -= size;
+  }
+  if (rest != 0 || footer.magic != kMagic || footer.version != kFormatVersion) return std::nullopt;
+  return footer;
+}
+
+}  // namespace
+
+std::string Encode(const Entry& entry) {
+  const std::string manifest = Pack(entry.manifest);
+  const Footer footer{entry.payload.size(),
+                      entry.description.size(),
+                      entry.attachments.size(),
+                      manifest.size(),
+                      Digest::Of(manifest),
+                      kFormatVersion,
+                      kMagic};
+  std::string bytes;
+  bytes.reserve(footer.payload_size + footer.description_size + footer.attachments_size +
+                footer.manifest_size + sizeof footer);
+  bytes.append(entry.payload).append(entry.description).append(entry.attachments).append(manifest);
+  return bytes.append(reinterpret_cast<const char*>(&footer), sizeof footer);
+}
+
+std::optional<Manifest> ReadManifest(const InputFile& file) {
+  const uint64_t size = file.stamp().size;
+  if (size < sizeof(Footer)) return std::nullopt;
+  const uint64_t footer_offset = size - sizeof(Footer);
+  const std::optional<Footer> footer = ParseFooter(file.Read(footer_offset, sizeof(Footer)), size);
+  if (!footer) return std::nullopt;
+  const std::string bytes = file.Read(footer_offset - footer->manifest_size, footer->manifest_size);
+  if (Digest::Of(bytes) != footer->manifest_digest) return std::nullopt;
+  try {
+    return json::from_msgpack(bytes).get<Manifest>();
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::string_view digest) {
+  std::string bytes = file.ReadAll();
+  const std::optional<Footer> footer = ParseFooter(bytes, bytes.size());
+  if (!footer || Digest::Of(bytes).Hex() != digest) return std::nullopt;
+  Entry entry;
+  entry.manifest = std::move(manifest);
+  entry.description = bytes.substr(footer->payload_size, footer->description_size);
+  entry.attachments =
+      bytes.substr(footer->payload_size + footer->description_size, footer->attachments_size);
+  bytes.resize(footer->payload_size);
+  entry.payload = std::move(bytes);
+  return entry;
+}
+
+std::string Encode(const Inputs& inputs) { return Pack(inputs); }
+
+Inputs DecodeInputs(std::string_view bytes) { return json::from_msgpack(bytes).get<Inputs>(); }
+
+}  // namespace hotjit::cache

@@ -1,0 +1,47 @@
+// One file of the cache. docs/cache.md describes the format.
+#ifndef HOTJIT_CACHE_ENTRY_H_
+#define HOTJIT_CACHE_ENTRY_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cache/files.h"
+#include "cache/inputs.h"
+
+namespace hotjit::cache {
+
+inline constexpr uint32_t kFormatVersion = 1;
+
+// Enough to decide on a hit, and to rebuild the entry's row in the index.
+struct Manifest {
+  std::string key;
+  std::string kind;  // "module" or "prelude"
+  std::string name;
+  int64_t created_ns = 0;
+  double build_seconds = 0;
+  Inputs inputs;
+};
+
+struct Entry {
+  Manifest manifest;
+  std::string payload;      // first in the file, so that the file itself can be loaded
+  std::string description;  // the cache does not look into this or the next
+  std::string attachments;
+};
+
+std::string Encode(const Entry& entry);
+
+// These return nothing for damaged content. The first reads only the end of the file; the second
+// takes what the first returned, and checks every byte against `digest`.
+std::optional<Manifest> ReadManifest(const InputFile& file);
+std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::string_view digest);
+
+// For the compiler process, which hands its inputs over.
+std::string Encode(const Inputs& inputs);
+Inputs DecodeInputs(std::string_view bytes);
+
+}  // namespace hotjit::cache
+
+#endif  // HOTJIT_CACHE_ENTRY_H_

@@ -1,0 +1,118 @@
+#include "cache/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+#include <system_error>
+
+namespace hotjit::cache {
+namespace {
+
+[[noreturn]] void ThrowErrno(const char* action, const std::string& path) {
+  const int error = errno;
+  throw std::system_error(error, std::generic_category(),
+                          std::string("cannot ") + action + " '" + path + "'");
+}
+
+Stamp ToStamp(const struct stat& status) {
+  const auto nanoseconds = [](const timespec& time) {
+    return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+  };
+  return {static_cast<uint64_t>(status.st_size), nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim), status.st_ino};
+}
+
+}  // namespace
+
+std::optional<Stamp> StampOf(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return ToStamp(status);
+}
+
+FileDescriptor::~FileDescriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+std::optional<InputFile> InputFile::Open(const std::string& path) {
+  // O_NONBLOCK keeps a FIFO from blocking the open.
+  FileDescriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (fd.get() < 0 || fstat(fd.get(), &status) != 0) return std::nullopt;
+  if (!S_ISREG(status.st_mode)) {
+    errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+    return std::nullopt;
+  }
+  return InputFile(std::move(fd), path, ToStamp(status));
+}
+
+std::string InputFile::Read(uint64_t offset, uint64_t size) const {
+  std::string content(std::min(size, stamp_.size), '\0');
+  size_t done = 0;
+  while (done < content.size()) {
+    const ssize_t count = pread(fd_.get(), content.data() + done, content.size() - done,
+                                static_cast<off_t>(offset + done));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) ThrowErrno("read", path_);
+    if (count == 0) break;
+    done += count;
+  }
+  content.resize(done);
+  return content;
+}
+
+std::string ReadFile(const std::string& path) {
+  const std::optional<InputFile> file = InputFile::Open(path);
+  if (!file) ThrowErrno("read", path);
+  return file->ReadAll();
+}
+
+void WriteFile(const std::string& path, std::string_view content) {
+  const FileDescriptor fd(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
+  if (fd.get() < 0) ThrowErrno("write", path);
+  while (!content.empty()) {
+    const ssize_t count = write(fd.get(), content.data(), content.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) ThrowErrno("write", path);
+    content.remove_prefix(count);
+  }
+}
+
+void MakePrivateDirectories(const std::string& path) {
+  if (mkdir(path.c_str(), 0700) == 0 || errno == EEXIST) return;
+  const size_t slash = path.find_last_of('/');
+  if (errno != ENOENT || slash == 0 || slash == std::string::npos) ThrowErrno("create", path);
+  MakePrivateDirectories(path.substr(0, slash));
+  if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) ThrowErrno("create", path);
+}
+
+std::vector<std::string> ListDirectory(const std::string& path) {
+  std::vector<std::string> names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
+  if (directory == nullptr) return names;
+  while (const dirent* entry = readdir(directory.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+ScratchDirectory::ScratchDirectory(const std::string& parent) : path_(parent + "/XXXXXX") {
+  MakePrivateDirectories(parent);
+  if (mkdtemp(path_.data()) == nullptr) ThrowErrno("create a folder in", parent);
+}
+
+ScratchDirectory::~ScratchDirectory() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace hotjit::cache

@@ -1,0 +1,87 @@
+// File primitives. What cannot return "absent" throws std::system_error with the path.
+#ifndef HOTJIT_CACHE_FILES_H_
+#define HOTJIT_CACHE_FILES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace hotjit::cache {
+
+// Changes whenever a file does, unless the change came within one tick of the file system's clock.
+struct Stamp {
+  uint64_t size = 0;
+  int64_t modified_ns = 0;
+  int64_t changed_ns = 0;
+  uint64_t inode = 0;
+
+  bool operator==(const Stamp&) const = default;
+};
+
+std::optional<Stamp> StampOf(const std::string& path);
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int fd = -1) : fd_(fd) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+class InputFile {
+ public:
+  // Nothing, with errno set, unless `path` is a regular file that can be read.
+  static std::optional<InputFile> Open(const std::string& path);
+
+  // As of Open.
+  const Stamp& stamp() const { return stamp_; }
+  // Returns less than `size` at the end of the file.
+  std::string Read(uint64_t offset, uint64_t size) const;
+  std::string ReadAll() const { return Read(0, stamp_.size); }
+
+ private:
+  InputFile(FileDescriptor fd, std::string path, const Stamp& stamp)
+      : fd_(std::move(fd)), path_(std::move(path)), stamp_(stamp) {}
+
+  FileDescriptor fd_;
+  std::string path_;
+  Stamp stamp_;
+};
+
+std::string ReadFile(const std::string& path);
+void WriteFile(const std::string& path, std::string_view content);
+
+// Creates `path` and its missing parents, for their owner alone.
+void MakePrivateDirectories(const std::string& path);
+
+// The names in a directory, sorted. Empty if it cannot be read.
+std::vector<std::string> ListDirectory(const std::string& path);
+
+// A fresh folder that is removed, with its content, on destruction.
+class ScratchDirectory {
+ public:
+  explicit ScratchDirectory(const std::string& parent);
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+  ~ScratchDirectory();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace hotjit::cache
+
+#endif  // HOTJIT_CACHE_FILES_H_

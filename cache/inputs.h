@@ -1,0 +1,76 @@
+// The second level of a lookup: what an entry was built from, and whether that still holds.
+#ifndef HOTJIT_CACHE_INPUTS_H_
+#define HOTJIT_CACHE_INPUTS_H_
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cache/digest.h"
+#include "cache/files.h"
+
+namespace hotjit::cache {
+
+// The tools that would build an entry here and now.
+struct Environment {
+  // An identity for each tool, such as "compiler" and "NVRTC".
+  std::map<std::string, std::string> tools;
+  // Folders that may move, by names such as "$CUDA". Paths under them are recorded by that name.
+  std::map<std::string, std::string> roots;
+};
+
+// In both of these, an all-zero stamp is one that was too recent to trust.
+struct FileInput {
+  std::string path;
+  Stamp stamp;
+  Digest content;
+};
+struct AbsentInputs {
+  std::string directory;
+  Stamp stamp;
+  std::vector<std::string> names;  // looked for in `directory` and not found
+};
+
+struct Inputs {
+  std::map<std::string, std::string> tools;
+  std::vector<FileInput> files;
+  std::vector<AbsentInputs> absent;
+};
+
+// Says what differs from `inputs`, or nothing if a build would read the same again.
+std::optional<std::string> FindChange(const Inputs& inputs, const Environment& environment);
+
+// Reads files for a build and remembers them. Each is read once, so the build and the record agree
+// even if it is edited meanwhile. Paths are absolute.
+class InputRecorder {
+ public:
+  explicit InputRecorder(Environment environment) : environment_(std::move(environment)) {}
+
+  // Null, and recorded as absent, if `path` cannot be read. The text lives as long as the recorder.
+  const std::string* Read(const std::string& path);
+  void NoteAbsent(const std::string& path) { absent_.insert(path); }
+  // Records a file that another tool has read. One that changed since `build_started_ns` may not
+  // be what that tool saw, and makes the entry stale from the start.
+  void NoteReadByTool(const std::string& path, int64_t build_started_ns);
+  // Adds what something that the build uses was built from.
+  void Include(const Inputs& inputs);
+
+  Inputs Finish() const;
+
+ private:
+  Environment environment_;
+  std::map<std::string, std::string> contents_;
+  std::vector<FileInput> files_;
+  std::set<std::string> absent_;
+  std::map<std::string, FileInput> included_files_;
+  std::map<std::string, AbsentInputs> included_absent_;
+};
+
+// The clock that file times follow.
+int64_t NowNs();
+
+}  // namespace hotjit::cache
+
+#endif  // HOTJIT_CACHE_INPUTS_H_
