@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.25)
+project(hotjit VERSION 0.1.0 LANGUAGES CXX)
+
+option(HOTJIT_BUILD_PYTHON "Build the Python extension" OFF)
+option(HOTJIT_BUILD_TESTS "Build the C++ tests and examples" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options(-Wall -Wextra -Wno-deprecated-declarations -ffunction-sections -fdata-sections)
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+if(HOTJIT_BUILD_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+else()
+  find_package(Python COMPONENTS Interpreter)
+endif()
+find_package(StaticLLVM REQUIRED)
+find_package(DLPack REQUIRED)
+find_package(Threads REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(SQLITE_INCLUDE_DIR sqlite3.h REQUIRED)
+find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
+
+# libhotjit finds the compiler and the headers relative to itself, so the build tree has a folder
+# that is laid out like an installation.
+set(HOTJIT_STAGE "${PROJECT_BINARY_DIR}/stage")
+file(MAKE_DIRECTORY "${HOTJIT_STAGE}/include" "${HOTJIT_STAGE}/lib/hotjit")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include/hotjit" "${HOTJIT_STAGE}/include/hotjit" SYMBOLIC)
+configure_file("${DLPACK_HEADER}" "${HOTJIT_STAGE}/include/dlpack/dlpack.h" COPYONLY)
+file(COPY "${CLANG_RESOURCE_HEADERS}" DESTINATION "${HOTJIT_STAGE}/lib/hotjit"
+     REGEX "/(altivec|vecintrin|arm_(mve|cde|sme|sve)|opencl-c|riscv_|hexagon_|hvx_|velintrin|las?s?xintrin|ppc_wrappers|zos_wrappers)[^/]*$" EXCLUDE)
+configure_file("${OPENMP_HEADER}" "${HOTJIT_STAGE}/lib/hotjit/include/omp.h" COPYONLY)
+get_filename_component(openmp_name "${OPENMP_RUNTIME}" NAME)
+configure_file("${OPENMP_RUNTIME}" "${HOTJIT_STAGE}/lib/hotjit/${openmp_name}" COPYONLY)
+
+# What the project's own code compiles against.
+add_library(hotjit_internal INTERFACE)
+target_include_directories(hotjit_internal INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(hotjit_internal SYSTEM INTERFACE "${HOTJIT_STAGE}/include")
+target_link_libraries(hotjit_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+
+add_subdirectory(cache)
+add_subdirectory(src/runtime)
+add_subdirectory(src/jit)
+
+add_library(hotjit SHARED $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
+add_library(hotjit::hotjit ALIAS hotjit)
+add_dependencies(hotjit hotjit-compiler)
+target_link_libraries(hotjit PRIVATE hotjit_protocol)
+target_include_directories(hotjit PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                           "$<INSTALL_INTERFACE:include>")
+target_include_directories(hotjit SYSTEM PUBLIC "$<BUILD_INTERFACE:${HOTJIT_STAGE}/include>")
+target_compile_features(hotjit INTERFACE cxx_std_17)
+# libtvm_ffi exports two of our C names: -Bsymbolic-functions keeps our own calls ours.
+target_link_options(hotjit PRIVATE LINKER:-Bsymbolic-functions,--gc-sections,-z,defs,-z,nodelete
+                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+set_target_properties(hotjit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/lib"
+                      INSTALL_RPATH_USE_LINK_PATH ON
+                      LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+
+install(TARGETS hotjit EXPORT hotjit LIBRARY DESTINATION lib)
+install(EXPORT hotjit FILE hotjit-config.cmake NAMESPACE hotjit:: DESTINATION lib/cmake/hotjit)
+install(DIRECTORY include/hotjit "${HOTJIT_STAGE}/include/dlpack" DESTINATION include)
+install(DIRECTORY "${HOTJIT_STAGE}/lib/hotjit" DESTINATION lib)
+
+if(HOTJIT_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(HOTJIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,26 @@
+#include <hotjit/build_info.h>
+#include <hotjit/error.h>
+
+#include "cache/files.h"
+#include "src/jit/targets.h"
+#include "src/jit/text.h"
+
+namespace hotjit {
+
+std::string BuildInfo::device_code(const std::string& arch, size_t source) const {
+  const std::string wanted = Join(NormalizeTargets({arch}), " ");
+  std::vector<std::string> present;
+  size_t seen = 0;
+  for (const DeviceImage& image : device_images) {
+    if (image.arch == wanted && seen++ == source) {
+      return cache::ReadFile(path).substr(image.offset, image.size);
+    }
+    present.push_back(image.arch);
+  }
+  throw Error(Error::Kind::kValue, "the module has no device code for " + arch +
+                                       (source == 0 ? "" : " in source " + std::to_string(source)) +
+                                       "; it has " +
+                                       (present.empty() ? "none" : Join(present, ", ")));
+}
+
+}  // namespace hotjit

@@ -1,0 +1,27 @@
+add_executable(hotjit-compiler
+  build.cc clang_diagnostics.cc driver.cc exporter.cc file_system.cc linker.cc llvm_stand_ins.cc
+  main.cc origins.cc prelude.cc report.cc spelling.cc translation_unit.cc type_binding.cc
+  wrapper_writer.cc
+  gpu/device_bodies.cc gpu/device_half.cc gpu/device_prelude.cc gpu/device_source.cc gpu/fatbin.cc
+  gpu/host_code.cc gpu/host_only.cc gpu/nvrtc.cc gpu/nvrtc_log.cc gpu/raw_tokens.cc
+  gpu/registration.cc gpu/stream_redirect.cc gpu/token_log.cc)
+target_link_libraries(hotjit-compiler PRIVATE hotjit_protocol StaticLLVM)
+target_precompile_headers(hotjit-compiler PRIVATE <clang/Frontend/CompilerInstance.h>
+                          <clang/Sema/Sema.h> <llvm/IR/IRBuilder.h> <filesystem>)
+# Without relocations to apply, the process starts several milliseconds sooner.
+set_target_properties(hotjit-compiler PROPERTIES POSITION_INDEPENDENT_CODE OFF
+                      RUNTIME_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/libexec/hotjit"
+                      INSTALL_RPATH_USE_LINK_PATH ON)
+# The build ID is the compiler's identity in cache entries.
+target_link_options(hotjit-compiler PRIVATE -no-pie LINKER:--build-id=sha1,--gc-sections
+                    $<$<CONFIG:Release>:-s>)
+if(EXISTS "${LLVM_PREFIX}/bin/ld.lld")
+  target_link_options(hotjit-compiler PRIVATE "-B${LLVM_PREFIX}/bin" -fuse-ld=lld)
+endif()
+install(TARGETS hotjit-compiler RUNTIME DESTINATION libexec/hotjit)
+
+file(GLOB device_headers CONFIGURE_DEPENDS gpu/device_headers/*.cuh)
+foreach(header IN LISTS device_headers)
+  get_filename_component(name "${header}" NAME)
+  configure_file("${header}" "${HOTJIT_STAGE}/lib/hotjit/device/${name}" COPYONLY)
+endforeach()

@@ -1,0 +1,125 @@
+#include "src/jit/compiler/clang_diagnostics.h"
+
+#include <clang/Basic/DiagnosticLex.h>
+#include <llvm/ADT/SmallString.h>
+
+#include "src/jit/compiler/prelude.h"
+
+namespace hotjit::compiler {
+namespace {
+
+bool IsUserCode(clang::SourceLocation location, const clang::SourceManager& sources) {
+  location = sources.getFileLoc(location);
+  return location.isValid() && !sources.isInSystemHeader(location) &&
+         sources.getFilename(location) != kPreludeSourcePath &&
+         !sources.isInPredefinedFile(location);
+}
+
+// "file not found" is true of these, but no help.
+std::string Explain(const clang::Diagnostic& diagnostic, const std::string& text) {
+  if (diagnostic.getID() != clang::diag::err_pp_file_not_found) return text;
+  const auto names_entry_point = [&](const std::string& package, const std::string& module) {
+    return text + ": sources that use " + package + "'s headers need the entry point hotjit." +
+           module + ".load_inline, which this version does not have yet";
+  };
+  if (text.starts_with("'tvm/ffi/")) {
+    return names_entry_point("TVM FFI", "tvm_ffi") +
+           ". tvm::ffi::Tensor and TVM_FFI_ICHECK work here without the include";
+  }
+  if (text.starts_with("'torch/") || text.starts_with("'ATen/") || text.starts_with("'c10/")) {
+    return names_entry_point("torch", "torch");
+  }
+  if (text.starts_with("'cuda")) {
+    return text + "; C++ sources see CUDA's headers when backend=\"cuda\" or cuda_sources is given";
+  }
+  return text;
+}
+
+}  // namespace
+
+Place PlaceOf(clang::SourceLocation location, const clang::SourceManager& sources) {
+  location = sources.getFileLoc(location);
+  const clang::PresumedLoc presumed = sources.getPresumedLoc(location);
+  if (presumed.isInvalid()) return {};
+  const auto [file, offset] = sources.getDecomposedLoc(location);
+  const llvm::StringRef text = sources.getBufferData(file);
+  const size_t begin = text.take_front(offset).rfind('\n') + 1;
+  return {presumed.getFilename(), static_cast<int>(presumed.getLine()),
+          static_cast<int>(presumed.getColumn()),
+          text.slice(begin, text.find('\n', begin)).rtrim('\r').str()};
+}
+
+// A missing brace is noticed only in what follows the user's text.
+clang::SourceLocation DiagnosticCollector::ClampToUserText(
+    clang::SourceLocation location, const clang::SourceManager& sources) const {
+  const auto [file, offset] = sources.getDecomposedExpansionLoc(location);
+  if (file != sources.getMainFileID() || offset < user_text_size_) return location;
+  const size_t end = sources.getBufferData(file).take_front(user_text_size_).rtrim().size();
+  return sources.getComposedLoc(file, end);
+}
+
+void DiagnosticCollector::Begin(const std::string& text, clang::SourceLocation location,
+                                const clang::SourceManager& sources) {
+  pending_ = Problem{PlaceOf(location, sources), text};
+  pending_is_in_user_code_ = IsUserCode(location, sources);
+  const clang::SourceLocation spelling = sources.getSpellingLoc(location);
+  if (spelling != sources.getFileLoc(location) && IsUserCode(spelling, sources) &&
+      !sources.isWrittenInScratchSpace(spelling)) {
+    pending_->notes.push_back({PlaceOf(spelling, sources), "expanded from this macro"});
+  }
+  while (location.isValid() && !IsUserCode(location, sources)) {
+    location = sources.getIncludeLoc(sources.getFileID(sources.getFileLoc(location)));
+  }
+  if (location.isValid()) include_line_ = PlaceOf(ClampToUserText(location, sources), sources);
+}
+
+void DiagnosticCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                                           const clang::Diagnostic& diagnostic) {
+  DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+  llvm::SmallString<256> formatted;
+  diagnostic.FormatDiagnostic(formatted);
+  const std::string text = Explain(diagnostic, formatted.str().str());
+  const bool has_place = diagnostic.hasSourceManager() && diagnostic.getLocation().isValid();
+
+  if (level != clang::DiagnosticsEngine::Note) {
+    Flush();
+    pending_is_error_ = level >= clang::DiagnosticsEngine::Error;
+    pending_ = Problem{{}, text};
+    pending_is_in_user_code_ = true;
+  }
+  if (!pending_) return;
+  if (!has_place) {
+    if (level == clang::DiagnosticsEngine::Note) pending_->notes.push_back({{}, text});
+    return;
+  }
+  const clang::SourceManager& sources = diagnostic.getSourceManager();
+  const clang::SourceLocation location = ClampToUserText(diagnostic.getLocation(), sources);
+  if (level != clang::DiagnosticsEngine::Note) {
+    Begin(text, location, sources);
+  } else if (!pending_is_in_user_code_ && IsUserCode(location, sources)) {
+    // The line that instantiated a library's template is the one that the user can change.
+    pending_->notes.insert(pending_->notes.begin(), {pending_->place, "reported here"});
+    pending_->notes.push_back({{}, text});
+    pending_->place = PlaceOf(location, sources);
+    pending_is_in_user_code_ = true;
+  } else {
+    pending_->notes.push_back({PlaceOf(location, sources), text});
+  }
+}
+
+void DiagnosticCollector::Flush() {
+  if (!pending_) return;
+  if (!pending_is_in_user_code_ && include_line_) {
+    pending_->notes.insert(pending_->notes.begin(), {pending_->place, "reported here"});
+    pending_->place = *include_line_;
+  }
+  if (pending_is_error_) {
+    report_.AddError(*pending_);
+  } else {
+    report_.AddWarning(*pending_);
+  }
+  pending_.reset();
+  include_line_.reset();
+}
+
+}  // namespace hotjit::compiler

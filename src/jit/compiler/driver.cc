@@ -1,0 +1,151 @@
+#include "src/jit/compiler/driver.h"
+
+#include <clang/Driver/Compilation.h>
+#include <clang/Driver/Driver.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
+
+#include "cache/files.h"
+#include "src/jit/compiler/clang_diagnostics.h"
+#include "src/jit/compiler/file_system.h"
+#include "src/jit/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+struct Diagnostics {
+  explicit Diagnostics(Report& report) : collector(report) {}
+
+  DiagnosticCollector collector;
+  clang::DiagnosticOptions options;
+  clang::DiagnosticsEngine engine{clang::DiagnosticIDs::create(), options, &collector, false};
+};
+
+// The arguments of the one program that the driver would run.
+std::vector<std::string> Translate(const Job& job, const std::vector<std::string>& arguments,
+                                   Report& report) {
+  // LLVM's default triple may name the distribution that built it, and not the user's.
+  const std::string triple =
+      llvm::Triple(llvm::sys::getProcessTriple()).getArchName().str() + "-unknown-linux-gnu";
+  std::vector<std::string> command = {"clang", "--no-default-config", "-Qunused-arguments",
+                                      "-resource-dir", job.toolchain.resource_directory()};
+  Append(command, arguments);
+
+  Diagnostics diagnostics(report);
+  clang::driver::Driver driver(job.toolchain.compiler(), triple, diagnostics.engine);
+  driver.setCheckInputsExist(false);
+  const std::unique_ptr<clang::driver::Compilation> compilation(
+      driver.BuildCompilation(Pointers(command)));
+  diagnostics.collector.Flush();
+  report.StopOnErrors();
+  if (compilation == nullptr || compilation->getJobs().size() != 1) {
+    report.Fail({{}, "the flags ask for something other than one compilation or one link"});
+  }
+  const llvm::opt::ArgStringList& translated = compilation->getJobs().begin()->getArguments();
+  return {translated.begin(), translated.end()};
+}
+
+std::vector<std::string> LanguageArguments(const Job& job, Language language) {
+  if (language == Language::kC) return {"-x", "c", "-fexceptions"};
+  // g++ and nvcc let the last two pass.
+  std::vector<std::string> arguments = {"--driver-mode=g++", "-std=c++17",
+                                        "-fpch-instantiate-templates", "-Wno-c++11-narrowing",
+                                        "-Wno-register"};
+  if (language == Language::kCpp) {
+    Append(arguments, {"-x", "c++"});
+    return arguments;
+  }
+  // The host half is the same for every target, and we find the toolkit ourselves. The SDK version
+  // picks the calls that a launch turns into.
+  Append(arguments,
+         {"-x", "cuda", "--cuda-host-only", "--offload-arch=sm_90", "-fuse-cuid=none", "-nocudainc",
+          "-nocudalib", "--cuda-path=" + kVirtualDirectory, "-Xclang", "-target-sdk-version=12.0",
+          "-Wno-unknown-cuda-version", "-Wno-unknown-attributes", "-U__CUDA_ARCH_LIST__",
+          "-isystem" + job.toolchain.resource_directory() + "/include/cuda_wrappers",
+          "-isystem" + job.toolchain.include_directory() + "/hotjit/prelude/cuda_wrappers"});
+  return arguments;
+}
+
+// The macros that nvcc defines for host code too.
+std::vector<std::string> NvccMacros(const Job& job) {
+  std::vector<int> numbers;
+  for (const std::string& target : job.request.targets) {
+    numbers.push_back(std::stoi(target.substr(target.find('_') + 1)) * 10);
+  }
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  std::vector<std::string> list;
+  list.reserve(numbers.size());
+  for (const int number : numbers) list.push_back(std::to_string(number));
+  return {"-D__CUDA_ARCH_LIST__=" + Join(list, ","),
+          "-D__CUDACC_VER_MAJOR__=" + std::to_string(job.toolchain.gpu.major_version),
+          "-D__CUDACC_VER_MINOR__=" + std::to_string(job.toolchain.gpu.minor_version)};
+}
+
+}  // namespace
+
+HostFlags FlagsFor(const Job& job, Language language) {
+  HostFlags flags = language == Language::kGpu ? job.request.gpu_host_flags : job.request.cpp_flags;
+  // One list of flags serves a module's C and C++ files.
+  std::erase_if(flags.code, [&](const std::string& flag) {
+    return flag.starts_with("-std=") &&
+           (flag.find("++") == std::string::npos) != (language == Language::kC);
+  });
+  // Another toolkit's headers must not be mixed into the set that belongs to our NVRTC.
+  for (std::string& flag : flags.search_paths) {
+    const std::string directory = DirectoryOfSearchPath(flag);
+    if (!job.toolchain.gpu.root.empty() && cache::StampOf(directory + "/cuda_runtime.h")) {
+      flag = "-idirafter" + directory;
+    }
+  }
+  if (language == Language::kGpu) Append(flags.macros, NvccMacros(job));
+  return flags;
+}
+
+std::shared_ptr<clang::CompilerInvocation> MakeInvocation(const Job& job, Language language,
+                                                          const HostFlags& flags,
+                                                          const std::string& path, Report& report) {
+  std::vector<std::string> arguments = LanguageArguments(job, language);
+  Append(arguments, {"-c", "-O2", "-fPIC", "-fvisibility=hidden", "-Wno-unknown-warning-option",
+                     "-Wno-pragma-once-outside-header", "-Wno-ignored-optimization-argument"});
+  Append(arguments, flags.code);
+  Append(arguments, flags.macros);
+  Append(arguments, flags.search_paths);
+  for (const std::string& header : flags.forced_includes) {
+    Append(arguments, {"-Xclang", "-include", "-Xclang", header});
+  }
+  arguments.push_back("-isystem" + job.toolchain.include_directory());
+  for (const std::string& directory : job.toolchain.gpu.include_directories) {
+    arguments.push_back("-isystem" + directory);
+  }
+  Append(arguments, {path, "-o", kVirtualDirectory + "/unit.o"});
+
+  const std::vector<std::string> frontend_arguments = Translate(job, arguments, report);
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  Diagnostics diagnostics(report);
+  const std::vector<const char*> pointers = Pointers(frontend_arguments);
+  clang::CompilerInvocation::CreateFromArgs(*invocation, llvm::ArrayRef(pointers).drop_front(),
+                                            diagnostics.engine);
+  diagnostics.collector.Flush();
+  report.StopOnErrors();
+  // The driver expects a process that exits after one compilation.
+  invocation->getFrontendOpts().DisableFree = false;
+  invocation->getCodeGenOpts().DisableFree = false;
+  invocation->getCodeGenOpts().ClearASTBeforeBackend = false;
+  invocation->getFrontendOpts().SkipFunctionBodies = language == Language::kGpu;
+  return invocation;
+}
+
+std::vector<std::string> MakeLinkerCommand(const Job& job,
+                                           const std::vector<std::string>& arguments,
+                                           Report& report) {
+  // LLD defines __dso_handle, and a library that is never unloaded needs nothing else from crt*.o.
+  std::vector<std::string> command = {"--driver-mode=g++", "-shared", "-nostartfiles"};
+  Append(command, arguments);
+  command = Translate(job, command, report);
+  command.insert(command.begin(), "ld.lld");
+  return command;
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,29 @@
+// Asks Clang's driver what a command line means here. It knows where the system keeps its headers
+// and libraries. Nothing is run.
+#ifndef HOTJIT_JIT_COMPILER_DRIVER_H_
+#define HOTJIT_JIT_COMPILER_DRIVER_H_
+
+#include <clang/Frontend/CompilerInvocation.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "src/jit/compiler/report.h"
+
+namespace hotjit::compiler {
+
+// These throw BuildStopped for a flag that Clang refuses.
+std::shared_ptr<clang::CompilerInvocation> MakeInvocation(const Job& job, Language language,
+                                                          const HostFlags& flags,
+                                                          const std::string& path, Report& report);
+std::vector<std::string> MakeLinkerCommand(const Job& job,
+                                           const std::vector<std::string>& arguments,
+                                           Report& report);
+
+// The request's flags for a unit in `language`.
+HostFlags FlagsFor(const Job& job, Language language);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_DRIVER_H_

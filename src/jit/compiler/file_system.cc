@@ -1,0 +1,84 @@
+#include "src/jit/compiler/file_system.h"
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <system_error>
+
+namespace hotjit::compiler {
+namespace {
+
+class RecordedFile : public llvm::vfs::File {
+ public:
+  RecordedFile(llvm::vfs::Status status, const std::string& content)
+      : status_(std::move(status)), content_(content) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status() override { return status_; }
+  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name,
+                                                               int64_t /*size*/,
+                                                               bool /*needs_terminator*/,
+                                                               bool /*is_volatile*/) override {
+    return llvm::MemoryBuffer::getMemBuffer(content_, name.str());
+  }
+  std::error_code close() override { return {}; }
+
+ private:
+  llvm::vfs::Status status_;
+  const std::string& content_;
+};
+
+class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
+ public:
+  explicit RecordingFileSystem(cache::InputRecorder& recorder)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), recorder_(recorder) {}
+
+  // Clang takes a file's size from here, so it must be the size of what was recorded.
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    llvm::ErrorOr<llvm::vfs::Status> status = ProxyFileSystem::status(path);
+    if (!status) recorder_.NoteAbsent(Absolute(path));
+    if (!status || !status->isRegularFile()) return status;
+    try {
+      const std::string* content = recorder_.Read(Absolute(path));
+      if (content == nullptr) return std::make_error_code(std::errc::permission_denied);
+      return llvm::vfs::Status::copyWithNewSize(*status, content->size());
+    } catch (const std::system_error& error) {
+      return error.code();
+    }
+  }
+
+  bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
+    if (!found) return found.getError();
+    if (!found->isRegularFile()) return std::make_error_code(std::errc::is_a_directory);
+    return std::make_unique<RecordedFile>(*found, *recorder_.Read(Absolute(path)));
+  }
+
+ private:
+  std::string Absolute(const llvm::Twine& path) const {
+    llvm::SmallString<256> absolute;
+    path.toVector(absolute);
+    std::ignore = makeAbsolute(absolute);
+    return absolute.str().str();
+  }
+
+  cache::InputRecorder& recorder_;
+};
+
+}  // namespace
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(
+    cache::InputRecorder& recorder, const std::map<std::string, std::string_view>& in_memory) {
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  for (const auto& [path, text] : in_memory) {
+    memory->addFileNoOwn(path, 0, llvm::MemoryBufferRef(text, path));
+  }
+  auto overlay = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
+      llvm::makeIntrusiveRefCnt<RecordingFileSystem>(recorder));
+  overlay->pushOverlay(memory);
+  return overlay;
+}
+
+}  // namespace hotjit::compiler

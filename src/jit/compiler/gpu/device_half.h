@@ -1,0 +1,43 @@
+#ifndef HOTJIT_JIT_COMPILER_GPU_DEVICE_HALF_H_
+#define HOTJIT_JIT_COMPILER_GPU_DEVICE_HALF_H_
+
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/jit/compiler/gpu/nvrtc.h"
+#include "src/jit/compiler/gpu/registration.h"
+#include "src/jit/compiler/translation_unit.h"
+
+namespace hotjit::compiler {
+
+// The device code of one parsed GPU source. It compiles on other threads, one for each target.
+class DeviceHalf {
+ public:
+  // Checks the choice of compiler, and warms it up while Clang parses.
+  static void Prepare(Session& session);
+
+  explicit DeviceHalf(TranslationUnit& unit) : unit_(unit), registration_(unit) {}
+
+  void Start();
+  // Waits, and returns an object that holds the device code, if there is any.
+  std::optional<std::string> Finish();
+  void Describe(const std::string& library, Description& description) const;
+
+  const TranslationUnit& unit() const { return unit_; }
+  // Null until Start has sliced it.
+  const DeviceSource* source() const { return source_.get(); }
+
+ private:
+  TranslationUnit& unit_;
+  Registration registration_;
+  std::shared_ptr<const DeviceSource> source_;
+  std::vector<std::future<DeviceCode>> pending_;
+  std::vector<DeviceCode> codes_;
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_GPU_DEVICE_HALF_H_

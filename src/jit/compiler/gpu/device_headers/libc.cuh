@@ -1,0 +1,11 @@
+// The parts of the C library that NVRTC has built in, under their names in std.
+// Provides: printf malloc free memcpy memset nullptr_t __assert_fail.
+
+namespace std {
+using ::free;
+using ::malloc;
+using ::memcpy;
+using ::memset;
+using ::printf;
+using nullptr_t = decltype(nullptr);
+}  // namespace std

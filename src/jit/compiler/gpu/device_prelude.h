@@ -1,0 +1,50 @@
+#ifndef HOTJIT_JIT_COMPILER_GPU_DEVICE_PRELUDE_H_
+#define HOTJIT_JIT_COMPILER_GPU_DEVICE_PRELUDE_H_
+
+#include <clang/AST/Decl.h>
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "src/jit/compiler/translation_unit.h"
+
+namespace hotjit::compiler {
+
+// Stands in for the host headers that NVRTC cannot read. It holds only what the device half names,
+// since every line costs time, and takes typedefs and macros from the host, so that both agree.
+class DevicePrelude {
+ public:
+  explicit DevicePrelude(const TranslationUnit& unit);
+
+  // Whether device code can have this declaration of a system or toolkit header.
+  bool CanProvide(const clang::NamedDecl& declaration) const;
+  // Whether NVRTC is to read this system or toolkit header where the user includes it.
+  bool KeepsInclude(const Header& header);
+  // Notes a name in the device half. Returns what to write in its place, if it must change.
+  std::optional<std::string> Use(const std::string& name);
+
+  // Returns the text to put first, and adds the headers that it includes to `headers`.
+  std::string Write(std::vector<NamedText>& headers) const;
+
+ private:
+  void AddMacro(const std::string& name, const std::string& defined_as);
+  void AddDeclarations(const std::string& name, const std::string& space);
+  void AddOwnHeader(const std::string& file);
+
+  const TranslationUnit& unit_;
+  std::map<std::string, std::string> own_header_by_name_;
+  std::set<std::string> used_names_;
+  std::set<std::string> included_by_user_;
+
+  std::string macros_;
+  std::set<std::string> typedefs_;
+  std::vector<NamedText> own_headers_;
+  std::set<std::string> toolkit_headers_;
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_GPU_DEVICE_PRELUDE_H_

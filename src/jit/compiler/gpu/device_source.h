@@ -1,0 +1,28 @@
+#ifndef HOTJIT_JIT_COMPILER_GPU_DEVICE_SOURCE_H_
+#define HOTJIT_JIT_COMPILER_GPU_DEVICE_SOURCE_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "src/jit/request.h"
+
+namespace hotjit::compiler {
+
+class TranslationUnit;
+
+// A source with its host code and host headers blanked, so that lines and columns stay.
+struct DeviceSource {
+  std::string main;
+  // The user's headers and ours. They are handed over from memory because NVRTC does not say what
+  // it has read, and so that both halves see the same text.
+  std::vector<NamedText> headers;
+  // What the user wrote, by the name that diagnostics use.
+  std::map<std::string, std::string> originals;
+};
+
+DeviceSource SliceForDevice(const TranslationUnit& unit);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_GPU_DEVICE_SOURCE_H_

@@ -1,0 +1,200 @@
+#include "src/jit/compiler/gpu/host_only.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/ExprConcepts.h>
+
+#include "src/jit/compiler/gpu/device_bodies.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// Its traversals return false at the first name of something host-only.
+class Scan : public clang::ConstDynamicRecursiveASTVisitor {
+ public:
+  explicit Scan(HostOnly& host_only) : host_only_(host_only) {}
+
+  bool VisitDeclRefExpr(const clang::DeclRefExpr* use) override {
+    // A kernel's address is a host value.
+    return !IsKernel(*use->getDecl()) && Allows(use->getFoundDecl());
+  }
+  bool VisitMemberExpr(const clang::MemberExpr* use) override {
+    return Allows(use->getMemberDecl());
+  }
+  bool VisitOverloadExpr(const clang::OverloadExpr* use) override {
+    return use->getNumDecls() == 0 ||
+           llvm::any_of(use->decls(),
+                        [&](const clang::NamedDecl* candidate) { return Allows(candidate); });
+  }
+  bool VisitConceptReference(const clang::ConceptReference* use) override {
+    return Allows(use->getNamedConcept());
+  }
+  bool VisitCXXThrowExpr(const clang::CXXThrowExpr* /*throw*/) override { return false; }
+  bool VisitTagType(const clang::TagType* type) override { return Allows(type->getDecl()); }
+  bool VisitTypedefType(const clang::TypedefType* type) override { return Allows(type->getDecl()); }
+  bool VisitUsingType(const clang::UsingType* type) override { return Allows(type->getDecl()); }
+  bool TraverseTemplateName(clang::TemplateName name) override {
+    return Allows(name.getAsTemplateDecl()) &&
+           DynamicRecursiveASTVisitorBase::TraverseTemplateName(name);
+  }
+
+  bool Allows(const clang::TypeSourceInfo* type) {
+    return type == nullptr || TraverseTypeLoc(type->getTypeLoc());
+  }
+  bool Allows(const clang::TemplateParameterList* parameters) {
+    return parameters == nullptr ||
+           (llvm::all_of(*parameters,
+                         [&](const clang::Decl* parameter) { return TraverseDecl(parameter); }) &&
+            TraverseStmt(parameters->getRequiresClause()));
+  }
+  bool Allows(const clang::Decl* declaration) { return !host_only_.Is(declaration); }
+
+ private:
+  HostOnly& host_only_;
+};
+
+// What the user wrote, for something that Clang made from a template.
+const clang::Decl* PatternOf(const clang::Decl* declaration) {
+  const clang::Decl* pattern = nullptr;
+  if (const auto* shadow = llvm::dyn_cast<clang::UsingShadowDecl>(declaration)) {
+    pattern = shadow->getTargetDecl();
+  } else if (const auto* generic = llvm::dyn_cast<clang::TemplateDecl>(declaration)) {
+    pattern = generic->getTemplatedDecl();
+  } else if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
+    pattern = function->getTemplateInstantiationPattern(/*ForDefinition=*/false);
+  } else if (const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(declaration)) {
+    pattern = record->getTemplateInstantiationPattern();
+  } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration)) {
+    pattern = variable->getTemplateInstantiationPattern();
+  }
+  return pattern == nullptr || pattern == declaration ? declaration : PatternOf(pattern);
+}
+
+bool ShapesItsClass(const clang::FunctionDecl& function) {
+  const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
+  return method != nullptr &&
+         (llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(method) ||
+          method->isVirtual() || method->isCopyAssignmentOperator() ||
+          method->isMoveAssignmentOperator());
+}
+
+bool RunsOnHostAlone(const clang::FunctionDecl& function) {
+  return !IsMarkedForDevice(function) && !function.isConstexpr() && !function.isDefaulted() &&
+         !function.isDeleted() && !function.isImplicit() &&
+         !llvm::isa<clang::CXXDeductionGuideDecl>(function);
+}
+
+}  // namespace
+
+bool HostOnly::Is(const clang::Decl* declaration) {
+  if (declaration == nullptr) return false;
+  declaration = PatternOf(declaration);
+  // While a declaration is being decided, references back to it count as harmless.
+  const auto [known, is_new] = decided_.try_emplace(declaration, false);
+  if (!is_new) return known->second;
+  const bool is_host_only = Decide(*declaration);
+  return decided_[declaration] = is_host_only;
+}
+
+bool HostOnly::LosesOnlyItsBody(const clang::Decl* declaration) {
+  const clang::FunctionDecl* function = declaration->getAsFunction();
+  return function != nullptr && ShapesItsClass(*function) &&
+         function->getLexicalDeclContext()->isRecord() && !SignatureUsesHostOnly(*function);
+}
+
+bool HostOnly::SignatureUsesHostOnly(const clang::FunctionDecl& function) {
+  Scan scan(*this);
+  return !scan.Allows(function.getTypeSourceInfo()) ||
+         !scan.Allows(function.getDescribedTemplateParams());
+}
+
+bool HostOnly::DecideFunction(const clang::FunctionDecl& function) {
+  if (IsMarkedForDevice(function)) return false;
+  if (RunsOnHostAlone(function)) return true;
+  const clang::FunctionDecl* definition = function.getDefinition();
+  return !Scan(*this).TraverseDecl(definition == nullptr ? &function : definition) ||
+         SignatureUsesHostOnly(function);
+}
+
+bool HostOnly::DecideRecord(const clang::CXXRecordDecl& record) {
+  Scan scan(*this);
+  if (const auto* specialization =
+          llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record)) {
+    if (Is(specialization->getSpecializedTemplate())) return true;
+    if (const auto* written = specialization->getTemplateArgsAsWritten()) {
+      for (const clang::TemplateArgumentLoc& argument : written->arguments()) {
+        if (!scan.TraverseTemplateArgumentLoc(argument)) return true;
+      }
+    }
+  }
+  if (!scan.Allows(record.getDescribedTemplateParams())) return true;
+  const clang::CXXRecordDecl* definition = record.getDefinition();
+  if (definition == nullptr || definition->isLambda()) return false;
+  return llvm::any_of(definition->bases(),
+                      [&](const auto& base) { return !scan.Allows(base.getTypeSourceInfo()); }) ||
+         llvm::any_of(definition->fields(),
+                      [&](const clang::FieldDecl* field) { return !scan.TraverseDecl(field); });
+}
+
+bool HostOnly::DecideLibrary(const clang::Decl& declaration) {
+  const clang::FunctionDecl* function = declaration.getAsFunction();
+  if (function != nullptr && IsMarkedForDevice(*function)) return false;
+  if (function != nullptr && function->isImplicit() && function->getBuiltinID() != 0) return false;
+  // A member comes with its class or its enumeration.
+  if (const auto* owner = llvm::dyn_cast<clang::TagDecl>(declaration.getDeclContext()))
+    return Is(owner);
+  const auto* named = llvm::dyn_cast<clang::NamedDecl>(&declaration);
+  return named != nullptr && !prelude_.CanProvide(*named);
+}
+
+bool HostOnly::Decide(const clang::Decl& declaration) {
+  if (declaration.isTemplateParameter() || declaration.getParentFunctionOrMethod() != nullptr ||
+      llvm::isa<clang::ParmVarDecl>(declaration)) {
+    return false;
+  }
+  if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(&declaration)) {
+    const auto is_users = [&](const clang::Decl* block) {
+      return origins_.IsUser(block->getLocation());
+    };
+    return llvm::none_of(space->redecls(), is_users) && !prelude_.CanProvide(*space);
+  }
+  if (!origins_.IsUser(declaration.getLocation())) return DecideLibrary(declaration);
+  if (const auto* owner = llvm::dyn_cast<clang::TagDecl>(declaration.getDeclContext());
+      owner != nullptr && Is(owner)) {
+    return true;
+  }
+  if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
+    return DecideFunction(*function);
+  }
+  if (const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(&declaration))
+    return DecideRecord(*record);
+  if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
+    if (IsMarkedForDevice(*variable)) return false;
+    const clang::QualType type = variable->getType();
+    if (!variable->isConstexpr() && !type.isConstant(variable->getASTContext())) return true;
+    if (variable->getAnyInitializer() == nullptr) return true;
+  }
+  if (const auto* friendship = llvm::dyn_cast<clang::FriendDecl>(&declaration)) {
+    if (friendship->getFriendDecl() != nullptr) return Is(friendship->getFriendDecl());
+  }
+  if (const auto* directive = llvm::dyn_cast<clang::UsingDirectiveDecl>(&declaration)) {
+    return Is(directive->getNominatedNamespace());
+  }
+  if (const auto* alias = llvm::dyn_cast<clang::NamespaceAliasDecl>(&declaration)) {
+    return Is(alias->getNamespace());
+  }
+  if (const auto* import = llvm::dyn_cast<clang::BaseUsingDecl>(&declaration);
+      import != nullptr && import->shadow_size() > 0) {
+    return llvm::all_of(import->shadows(), [&](const clang::Decl* shadow) {
+      return !llvm::isa<clang::ConstructorUsingShadowDecl>(shadow) && Is(shadow);
+    });
+  }
+  if (llvm::isa<clang::FileScopeAsmDecl>(declaration)) return true;
+  Scan scan(*this);
+  return !scan.TraverseDecl(&declaration) || !scan.Allows(declaration.getDescribedTemplateParams());
+}
+
+}  // namespace hotjit::compiler

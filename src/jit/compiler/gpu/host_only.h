@@ -1,0 +1,38 @@
+#ifndef HOTJIT_JIT_COMPILER_GPU_HOST_ONLY_H_
+#define HOTJIT_JIT_COMPILER_GPU_HOST_ONLY_H_
+
+#include <clang/AST/Decl.h>
+#include <llvm/ADT/DenseMap.h>
+
+#include "src/jit/compiler/gpu/device_prelude.h"
+#include "src/jit/compiler/origins.h"
+
+namespace hotjit::compiler {
+
+// Decides which declarations the device compiler cannot have: host functions and variables, what
+// host headers declare, and whatever is built from those. What is marked for the device stays.
+class HostOnly {
+ public:
+  HostOnly(const Origins& origins, const DevicePrelude& prelude)
+      : origins_(origins), prelude_(prelude) {}
+
+  bool Is(const clang::Decl* declaration);
+  // A host constructor, destructor or virtual function must stay declared, without its body, since
+  // the class's layout and its way of initialisation depend on it.
+  bool LosesOnlyItsBody(const clang::Decl* declaration);
+
+ private:
+  bool Decide(const clang::Decl& declaration);
+  bool DecideFunction(const clang::FunctionDecl& function);
+  bool DecideRecord(const clang::CXXRecordDecl& record);
+  bool DecideLibrary(const clang::Decl& declaration);
+  bool SignatureUsesHostOnly(const clang::FunctionDecl& function);
+
+  const Origins& origins_;
+  const DevicePrelude& prelude_;
+  llvm::DenseMap<const clang::Decl*, bool> decided_;
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_GPU_HOST_ONLY_H_

@@ -1,0 +1,115 @@
+#include "src/jit/compiler/gpu/nvrtc_log.h"
+
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/Regex.h>
+
+namespace hotjit::compiler {
+namespace {
+
+// NVRTC indents the source line and its caret by this much.
+constexpr size_t kExcerptIndent = 2;
+
+int ToNumber(llvm::StringRef digits) {
+  int number = 0;
+  digits.getAsInteger(10, number);
+  return number;
+}
+
+// The log's own excerpt shows the sliced text, so the line is taken from the original.
+Place PlaceIn(const DeviceSource& source, llvm::StringRef file, int line) {
+  Place place{file.str(), line, 1, ""};
+  const auto original = source.originals.find(place.file);
+  if (original == source.originals.end()) return place;
+  llvm::StringRef rest = original->second;
+  for (int i = 1; i < line; ++i) rest = rest.split('\n').second;
+  place.source_line = rest.split('\n').first.rtrim('\r');
+  place.column = static_cast<int>(place.source_line.find_first_not_of(" \t") + 1);
+  return place;
+}
+
+// For "... at line 6" and "... at line 6 of file", under an error in a template.
+void AddContext(llvm::StringRef line, const std::string& error_file, const DeviceSource& source,
+                Problem& problem) {
+  static const llvm::Regex kContext("^(.*) at line ([0-9]+)( of (.*))?$");
+  llvm::SmallVector<llvm::StringRef> match;
+  if (!kContext.match(line, &match)) {
+    if (line != "detected during:") problem.notes.push_back({{}, line.str()});
+    return;
+  }
+  const Place place = PlaceIn(source, match[4].empty() ? error_file : match[4], ToNumber(match[2]));
+  const bool is_users = source.originals.contains(place.file);
+  if (is_users && !source.originals.contains(problem.place.file)) {
+    problem.notes.insert(problem.notes.begin(), {problem.place, "reported here"});
+    problem.place = place;
+  }
+  problem.notes.push_back({is_users ? place : Place(), match[1].str()});
+}
+
+// The assembler knows no source lines, but the first mention of the name is the declaration.
+Problem UndefinedFunction(llvm::StringRef symbol, const DeviceSource& source) {
+  const std::string signature = llvm::demangle(symbol);
+  Problem problem{{}, "undefined symbol '" + signature + "' in device code"};
+  llvm::StringRef name = llvm::StringRef(signature).split('(').first.split('<').first;
+  name = name.substr(name.find_last_of(": ") + 1);
+  const llvm::Regex mention("(^|[^[:alnum:]_])(" + llvm::Regex::escape(name) + ") *[(<]");
+  for (const auto& [file, text] : source.originals) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!mention.match(text, &match)) continue;
+    const llvm::StringRef before(text.data(), match[2].data() - text.data());
+    problem.place = PlaceIn(source, file, static_cast<int>(before.count('\n') + 1));
+    problem.place.column = static_cast<int>(before.size() - before.rfind('\n'));
+    break;
+  }
+  return problem;
+}
+
+}  // namespace
+
+std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const DeviceSource& source) {
+  static const llvm::Regex kHeadline(
+      "^(.*)\\(([0-9]+)\\): ((catastrophic |internal )?[Ee]rror|[Ww]arning|remark)( #[^:]*)?: "
+      "(.*)$");
+  static const llvm::Regex kUndefined("Unresolved extern function '(.*)'");
+  static const llvm::Regex kToolError("([Ee]rror|fatal) *: (.*)$");
+  llvm::SmallVector<llvm::StringRef> lines;
+  llvm::StringRef(code.log).split(lines, '\n');
+
+  std::vector<Problem> errors;
+  std::string error_file;
+  bool is_inside_error = false;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const llvm::StringRef line = lines[i];
+    llvm::SmallVector<llvm::StringRef> match;
+    if (line.starts_with(" ")) {
+      if (!is_inside_error) continue;
+      if (i + 1 < lines.size() && lines[i + 1].trim() == "^") {
+        Place& place = errors.back().place;
+        const size_t column = lines[++i].find('^') + 1 - kExcerptIndent;
+        if (place.source_line.empty()) place.source_line = line.substr(kExcerptIndent);
+        place.column = static_cast<int>(column);
+      } else {
+        AddContext(line.trim(), error_file, source, errors.back());
+      }
+      continue;
+    }
+    is_inside_error = false;
+    if (kHeadline.match(line, &match)) {
+      is_inside_error = match[3].ends_with("rror");
+      error_file = match[1];
+      if (is_inside_error)
+        errors.push_back({PlaceIn(source, match[1], ToNumber(match[2])), match[6].str()});
+    } else if (kUndefined.match(line, &match)) {
+      errors.push_back(UndefinedFunction(match[1], source));
+    } else if (kToolError.match(line, &match)) {
+      errors.push_back({{}, match[2].str() + " (device code for " + code.target + ")"});
+    }
+  }
+  if (errors.empty())
+    errors.push_back({{}, "NVRTC failed: " + llvm::StringRef(code.log).trim().str()});
+  return errors;
+}
+
+}  // namespace hotjit::compiler

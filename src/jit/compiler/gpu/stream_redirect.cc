@@ -1,0 +1,268 @@
+#include "src/jit/compiler/gpu/stream_redirect.h"
+
+#include <clang/AST/Attr.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include <optional>
+
+#include "src/jit/compiler/gpu/device_bodies.h"
+#include "src/jit/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+bool IsStream(clang::QualType type) {
+  const clang::RecordDecl* record =
+      type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
+  return record != nullptr && record->getName() == "CUstream_st";
+}
+
+bool IsDriverName(llvm::StringRef name) {
+  return name.size() > 2 && name.starts_with("cu") && llvm::isUpper(name[2]);
+}
+
+// The driver functions that queue no work.
+bool IsDriverQuery(llvm::StringRef name) {
+  return StartsWithAny(name, {"cuTensorMap", "cuGetError", "cuDeviceGet", "cuDriverGetVersion",
+                              "cuInit", "cuCtxGet", "cuFuncGetAttribute", "cuFuncSetAttribute",
+                              "cuOccupancy", "cuPointerGetAttribute", "cuGetProcAddress"});
+}
+
+// By a direct call, or by a name to look up at run time.
+bool QueuesDriverWork(const llvm::Module& module) {
+  const auto queues_work = [](llvm::StringRef name) {
+    return IsDriverName(name) && !IsDriverQuery(name);
+  };
+  bool looks_up_names = false;
+  for (const llvm::Function& function : module) {
+    if (!function.isDeclaration() || function.use_empty()) continue;
+    if (queues_work(function.getName())) return true;
+    looks_up_names |=
+        StartsWithAny(function.getName(), {"cudaGetDriverEntryPoint", "cuGetProcAddress", "dlsym"});
+  }
+  return looks_up_names && llvm::any_of(module.globals(), [&](const llvm::GlobalVariable& global) {
+           const auto* text = global.hasInitializer()
+                                  ? llvm::dyn_cast<llvm::ConstantDataArray>(global.getInitializer())
+                                  : nullptr;
+           return text != nullptr && text->isCString() && queues_work(text->getAsCString());
+         });
+}
+
+class Redirector {
+ public:
+  explicit Redirector(TranslationUnit& unit)
+      : unit_(unit), module_(unit.module()), ir_(module_.getContext()) {}
+
+  // Returns false for a function that uses stream 0 in a way that cannot be changed.
+  bool Redirect(llvm::Function& function) {
+    const clang::FunctionDecl* declaration = FindDeclaration(function.getName());
+    if (declaration == nullptr ||
+        StartsWithAny(function.getName(), {"cudaStreamDestroy", "cudaGetDriverEntryPoint"})) {
+      return true;
+    }
+    const llvm::ArrayRef<clang::ParmVarDecl*> parameters = declaration->parameters();
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      if (!IsStream(parameters[i]->getType())) continue;
+      // A struct passed by value can become several arguments, so count from the side without one.
+      const auto is_scalar = [](const clang::ParmVarDecl* other) {
+        return other->getType()->isScalarType();
+      };
+      if (llvm::all_of(parameters.take_front(i), is_scalar)) return SwapArgument(function, i);
+      return llvm::all_of(parameters.drop_front(i), is_scalar) &&
+             SwapArgument(function, function.arg_size() - (parameters.size() - i));
+    }
+    if (function.getName().starts_with("cudaLaunchKernelExC"))
+      return SwapInConfig(function, *declaration);
+    if (StartsWithAny(function.getName(), {"cudaMemcpy", "cudaMemset"}))
+      return MakeAsync(function, *declaration);
+    return true;
+  }
+
+ private:
+  const clang::FunctionDecl* FindDeclaration(llvm::StringRef name) const {
+    clang::ASTContext& context = unit_.compiler().getASTContext();
+    // A C unit has no lookup table, but Clang knows the functions that it calls.
+    if (const clang::ValueDecl* called = unit_.DeclarationOf(name)) return called->getAsFunction();
+    for (const clang::NamedDecl* found :
+         context.getTranslationUnitDecl()->lookup(&context.Idents.get(name))) {
+      const auto* function = llvm::dyn_cast<clang::FunctionDecl>(found);
+      if (function != nullptr && function->isExternC() && !IsDeviceOnly(*function)) return function;
+    }
+    return nullptr;
+  }
+
+  llvm::Value* CallExternal(const char* name, llvm::Type* result,
+                            llvm::ArrayRef<llvm::Value*> arguments) {
+    llvm::SmallVector<llvm::Type*> types;
+    for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+    return ir_.CreateCall(
+        module_.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)),
+        arguments);
+  }
+
+  llvm::Value* LoadRuntime() {
+    llvm::GlobalVariable* slot = module_.getNamedGlobal(kRedirectSwitch);
+    if (slot == nullptr) {
+      slot = new llvm::GlobalVariable(
+          module_, ir_.getPtrTy(), false, llvm::GlobalValue::WeakAnyLinkage,
+          llvm::ConstantPointerNull::get(ir_.getPtrTy()), kRedirectSwitch);
+    }
+    return ir_.CreateLoad(ir_.getPtrTy(), slot);
+  }
+
+  // Continues in the branch where `value` is not null. `if_null` must end its branch.
+  void BranchOnNull(llvm::Value* value, llvm::function_ref<void()> if_null) {
+    llvm::Function* function = ir_.GetInsertBlock()->getParent();
+    llvm::BasicBlock* null = llvm::BasicBlock::Create(ir_.getContext(), "", function);
+    llvm::BasicBlock* other = llvm::BasicBlock::Create(ir_.getContext(), "", function);
+    ir_.CreateCondBr(ir_.CreateIsNull(value), null, other);
+    ir_.SetInsertPoint(null);
+    if_null();
+    ir_.SetInsertPoint(other);
+  }
+
+  llvm::Function* Begin(llvm::FunctionType* type, const llvm::Twine& name) {
+    llvm::Function* function =
+        llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage, name, module_);
+    ir_.SetInsertPoint(llvm::BasicBlock::Create(ir_.getContext(), "", function));
+    return function;
+  }
+
+  // The function that says what stream 0 stands for.
+  llvm::Function* DefaultStream() {
+    if (default_stream_ != nullptr) return default_stream_;
+    const llvm::IRBuilderBase::InsertPointGuard guard(ir_);
+    default_stream_ =
+        Begin(llvm::FunctionType::get(ir_.getPtrTy(), false), "hotjit_default_stream");
+    default_stream_->addFnAttr(llvm::Attribute::NoInline);
+    llvm::Value* runtime = LoadRuntime();
+    BranchOnNull(runtime, [&] {
+      CallExternal("HotjitNoteDefaultStream", ir_.getVoidTy(), {});
+      ir_.CreateRet(llvm::ConstantPointerNull::get(ir_.getPtrTy()));
+    });
+    llvm::Value* device = CallExternal("HotjitCurrentDevice", ir_.getInt32Ty(), {runtime});
+    ir_.CreateRet(
+        CallExternal("TVMFFIEnvGetCurrentStream", ir_.getPtrTy(), {ir_.getInt32(kDLCUDA), device}));
+    return default_stream_;
+  }
+
+  // Starts a function that all uses of `original` now reach, and returns its arguments.
+  llvm::SmallVector<llvm::Value*> BeginThunk(llvm::Function& original) {
+    llvm::Function* thunk = Begin(original.getFunctionType(), "hotjit_" + original.getName());
+    thunk->setAttributes(original.getAttributes().removeFnAttributes(ir_.getContext()));
+    thunk->addFnAttr(llvm::Attribute::NoInline);
+    original.replaceAllUsesWith(thunk);
+    return llvm::to_vector_of<llvm::Value*>(llvm::make_pointer_range(thunk->args()));
+  }
+
+  // `like` has the attributes that say how structs are passed.
+  llvm::Value* Forward(llvm::FunctionCallee callee, const llvm::Function& like,
+                       llvm::ArrayRef<llvm::Value*> arguments) {
+    llvm::CallInst* status = ir_.CreateCall(callee, arguments);
+    status->setAttributes(like.getAttributes().removeFnAttributes(ir_.getContext()));
+    if (like.getName().contains("Launch"))
+      CallExternal("HotjitNoteLaunchStatus", ir_.getVoidTy(), {status});
+    return status;
+  }
+
+  bool SwapArgument(llvm::Function& original, size_t index) {
+    llvm::SmallVector<llvm::Value*> arguments = BeginThunk(original);
+    BranchOnNull(arguments[index], [&] {
+      llvm::SmallVector<llvm::Value*> swapped = arguments;
+      swapped[index] = ir_.CreateCall(DefaultStream());
+      ir_.CreateRet(Forward(&original, original, swapped));
+    });
+    ir_.CreateRet(Forward(&original, original, arguments));
+    return true;
+  }
+
+  bool SwapInConfig(llvm::Function& original, const clang::FunctionDecl& declaration) {
+    const clang::ASTContext& context = declaration.getASTContext();
+    const clang::QualType config = declaration.getParamDecl(0)->getType()->getPointeeType();
+    const auto fields = config->getAsRecordDecl()->fields();
+    const auto field = llvm::find_if(
+        fields, [](const clang::FieldDecl* candidate) { return IsStream(candidate->getType()); });
+    if (field == fields.end()) return false;
+    const uint64_t size = context.getTypeSize(config) / 8;
+    const auto stream_of = [&](llvm::Value* base) {
+      return ir_.CreateConstGEP1_64(ir_.getInt8Ty(), base, context.getFieldOffset(*field) / 8);
+    };
+
+    const llvm::SmallVector<llvm::Value*> arguments = BeginThunk(original);
+    llvm::Value* copy = ir_.CreateAlloca(llvm::ArrayType::get(ir_.getInt64Ty(), size / 8 + 1));
+    BranchOnNull(arguments[0], [&] { ir_.CreateRet(Forward(&original, original, arguments)); });
+    BranchOnNull(ir_.CreateLoad(ir_.getPtrTy(), stream_of(arguments[0])), [&] {
+      ir_.CreateMemCpy(copy, llvm::Align(8), arguments[0], llvm::Align(8), size);
+      ir_.CreateStore(ir_.CreateCall(DefaultStream()), stream_of(copy));
+      llvm::SmallVector<llvm::Value*> swapped = arguments;
+      swapped[0] = copy;
+      ir_.CreateRet(Forward(&original, original, swapped));
+    });
+    ir_.CreateRet(Forward(&original, original, arguments));
+    return true;
+  }
+
+  // cudaMemcpy(...) becomes cudaMemcpyAsync(..., stream), and waits where cudaMemcpy would.
+  bool MakeAsync(llvm::Function& original, const clang::FunctionDecl& declaration) {
+    llvm::StringRef name = original.getName();
+    const std::string async_name =
+        name.consume_back("_ptds") ? name.str() + "Async_ptsz" : name.str() + "Async";
+    const clang::FunctionDecl* async = FindDeclaration(async_name);
+    if (async == nullptr || async->getNumParams() != declaration.getNumParams() + 1) return false;
+
+    llvm::SmallVector<llvm::Value*> arguments = BeginThunk(original);
+    llvm::Value* stream = ir_.CreateCall(DefaultStream());
+    BranchOnNull(stream, [&] { ir_.CreateRet(Forward(&original, original, arguments)); });
+    llvm::SmallVector<llvm::Type*> types(original.getFunctionType()->params());
+    types.push_back(ir_.getPtrTy());
+    llvm::Value* last = arguments.back();
+    arguments.push_back(stream);
+    llvm::Value* status =
+        Forward(module_.getOrInsertFunction(
+                    async_name, llvm::FunctionType::get(ir_.getInt32Ty(), types, false)),
+                original, arguments);
+    BranchOnNull(status, [&] {
+      if (name.starts_with("cudaMemset")) {
+        // A cudaPitchedPtr arrives in memory, and starts with the address.
+        llvm::Value* target = declaration.getParamDecl(0)->getType()->isRecordType()
+                                  ? ir_.CreateLoad(ir_.getPtrTy(), arguments[0])
+                                  : arguments[0];
+        ir_.CreateRet(
+            CallExternal("HotjitFinishMemset", ir_.getInt32Ty(), {LoadRuntime(), stream, target}));
+      } else {
+        const bool has_kind = declaration.parameters().back()->getType()->isEnumeralType();
+        ir_.CreateRet(CallExternal("HotjitFinishCopy", ir_.getInt32Ty(),
+                                   {LoadRuntime(), stream, has_kind ? last : ir_.getInt32(0)}));
+      }
+    });
+    ir_.CreateRet(status);
+    return true;
+  }
+
+  TranslationUnit& unit_;
+  llvm::Module& module_;
+  llvm::IRBuilder<> ir_;
+  llvm::Function* default_stream_ = nullptr;
+};
+
+}  // namespace
+
+bool RedirectDefaultStream(TranslationUnit& unit) {
+  bool is_complete = !QueuesDriverWork(unit.module());
+  std::vector<llvm::Function*> runtime_calls;
+  for (llvm::Function& function : unit.module()) {
+    if (!function.isDeclaration() || function.use_empty()) continue;
+    if (function.getName().starts_with("cuda")) runtime_calls.push_back(&function);
+  }
+  // The blocking functions go last, so that their calls to the others are not redirected again.
+  std::ranges::stable_partition(runtime_calls, [](const llvm::Function* function) {
+    return function->getName().contains("Async");
+  });
+  Redirector redirector(unit);
+  for (llvm::Function* function : runtime_calls) {
+    if (!redirector.Redirect(*function)) is_complete = false;
+  }
+  return is_complete;
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,75 @@
+// hotjit-compiler: serves build jobs from the socket that its parent gave it.
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/thread.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <thread>
+
+#include "cache/index.h"
+#include "src/jit/compiler/build.h"
+#include "src/jit/compiler/threads.h"
+#include "src/jit/protocol.h"
+
+namespace hotjit::compiler {
+namespace {
+
+constexpr int kIdleTimeoutMs = 5 * 60 * 1000;
+// A process that has grown past this gives its memory back by ending.
+constexpr int64_t kRetireAboveKib = 1 << 20;
+
+// A build that nobody waits for must not go on.
+void EndWhenParentHangsUp() {
+  pollfd hangup{kCompilerSocket, POLLRDHUP, 0};
+  while (poll(&hangup, 1, -1) <= 0) {
+  }
+  _exit(0);
+}
+
+bool HasGrownLarge() {
+  rusage usage{};
+  return getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss > kRetireAboveKib;
+}
+
+void Serve() {
+  pollfd request{kCompilerSocket, POLLIN, 0};
+  while (poll(&request, 1, kIdleTimeoutMs) != 0) {
+    const std::optional<std::string> frame = ReceiveFrame(kCompilerSocket);
+    if (!frame || !SendFrame(kCompilerSocket, "")) return;
+    // The build is torn down after the reply, while the caller has what it waited for.
+    Build build(Deserialize<Job>(*frame));
+    Reply reply = build.Run();
+    reply.is_last = reply.is_last || HasGrownLarge();
+    if (!SendFrame(kCompilerSocket, Serialize(reply)) || reply.is_last) return;
+    cache::Index::Flush();
+  }
+}
+
+}  // namespace
+}  // namespace hotjit::compiler
+
+int main() {
+  struct stat status{};
+  if (fstat(hotjit::kCompilerSocket, &status) != 0 || !S_ISSOCK(status.st_mode)) {
+    std::fputs("hotjit-compiler is started by the hotjit library, not by hand.\n", stderr);
+    return 2;
+  }
+  // An inherited pipe or lock would stay open for as long as this process lives.
+  syscall(SYS_close_range, hotjit::kCompilerSocket + 1, ~0U, 0);
+  // The next build needs the same memory again, and page faults are a large part of a small one.
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+  std::thread(hotjit::compiler::EndWhenParentHangsUp).detach();
+  llvm::thread(hotjit::compiler::kCompilerStackSize, hotjit::compiler::Serve).join();
+  _exit(0);
+}

@@ -1,0 +1,32 @@
+#ifndef HOTJIT_JIT_COMPILER_PRELUDE_H_
+#define HOTJIT_JIT_COMPILER_PRELUDE_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cache/inputs.h"
+#include "src/jit/compiler/file_system.h"
+#include "src/jit/compiler/report.h"
+
+namespace hotjit::compiler {
+
+// The headers that every source sees, precompiled.
+struct Prelude {
+  std::string source;  // what `precompiled` was made from; Clang may ask for it again
+  std::string precompiled;
+  std::vector<std::string> included_names;
+  cache::Inputs inputs;
+  std::string path;  // in the cache
+};
+
+inline const std::string kPreludeSourcePath = kVirtualDirectory + "/prelude.h";
+
+// Takes it from memory or the cache, or builds it, and tells `recorder` what it depends on. Clang's
+// own checks of a precompiled header are to be turned off: this has made them.
+std::shared_ptr<const Prelude> GetPrelude(const Job& job, Language language, const HostFlags& flags,
+                                          cache::InputRecorder& recorder, Report& report);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_PRELUDE_H_

@@ -1,0 +1,58 @@
+#ifndef HOTJIT_JIT_COMPILER_REPORT_H_
+#define HOTJIT_JIT_COMPILER_REPORT_H_
+
+#include <string>
+#include <vector>
+
+#include "src/jit/protocol.h"
+
+namespace hotjit::compiler {
+
+struct Place {
+  std::string file;  // empty if there is none
+  int line = 0;
+  int column = 0;
+  std::string source_line;
+};
+
+struct Note {
+  Place place;
+  std::string text;
+};
+
+struct Problem {
+  Place place;
+  std::string text;
+  std::vector<Note> notes = {};
+};
+
+// Thrown once the reason is in the Report. It must not pass through Clang's own frames.
+struct BuildStopped {};
+
+// What the tools said, in one format.
+class Report {
+ public:
+  void AddError(const Problem& problem);
+  void AddWarning(const Problem& problem);
+  void AddToLog(const std::string& text) { log_ += text; }
+
+  bool has_errors() const { return !diagnostics_.empty(); }
+  void StopOnErrors() const {
+    if (has_errors()) throw BuildStopped();
+  }
+  [[noreturn]] void Fail(const Problem& problem) {
+    AddError(problem);
+    throw BuildStopped();
+  }
+
+  void MoveInto(Reply& reply);
+
+ private:
+  std::vector<Diagnostic> diagnostics_;
+  std::string errors_;
+  std::string log_;
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_REPORT_H_

@@ -1,0 +1,128 @@
+#include "src/jit/compiler_process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+#include "src/jit/text.h"
+
+namespace hotjit {
+namespace {
+
+// Above the numbers that it will be copied to in the child, in case the program has closed those.
+cache::FileDescriptor MoveHigh(int fd) {
+  const cache::FileDescriptor original(fd);
+  cache::FileDescriptor moved(fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, kCompilerSocket + 1));
+  if (moved.get() < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot connect to the compiler");
+  }
+  return moved;
+}
+
+pid_t Spawn(std::string program, int socket, int output) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, socket, kCompilerSocket);
+
+  // Its own process group keeps Ctrl-C from it: whether a build stops is the caller's decision.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+  // It gets no other variable, so that nothing outside the key can change what it builds.
+  std::string library_path = "LD_LIBRARY_PATH=" + EnvironmentVariable("LD_LIBRARY_PATH");
+  const std::array<char*, 2> environment = {library_path.data(), nullptr};
+  const std::array<char*, 2> arguments = {program.data(), nullptr};
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, program.c_str(), &actions, &attributes, arguments.data(),
+                                environment.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw CompileError("cannot start '" + program + "': " + std::generic_category().message(error));
+  }
+  return pid;
+}
+
+std::optional<int> WaitFor(pid_t pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0) {
+    if (errno != EINTR) return std::nullopt;  // the program reaps its children itself
+  }
+  return status;
+}
+
+}  // namespace
+
+CompilerProcess::CompilerProcess(const Toolchain& toolchain)
+    : output_(MoveHigh(memfd_create("hotjit-compiler-output", MFD_CLOEXEC))),
+      tools_(toolchain.environment.tools) {
+  std::array<int, 2> ends = {-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  const cache::FileDescriptor their_end = MoveHigh(ends[1]);
+  socket_ = MoveHigh(ends[0]);
+  pid_ = Spawn(toolchain.compiler(), their_end.get(), output_.get());
+}
+
+CompilerProcess::~CompilerProcess() {
+  // The pid may be someone else's by now, unless it is still a running child.
+  if (pid_ == 0 || waitpid(pid_, nullptr, WNOHANG) != 0) return;
+  kill(pid_, SIGKILL);
+  WaitFor(pid_);
+}
+
+void CompilerProcess::Disown() {
+  pid_ = 0;
+  socket_ = cache::FileDescriptor();
+  output_ = cache::FileDescriptor();
+}
+
+bool CompilerProcess::CanServe(const Toolchain& toolchain) const {
+  return std::ranges::all_of(toolchain.environment.tools, [&](const auto& wanted) {
+    const auto loaded = tools_.find(wanted.first);
+    return loaded == tools_.end() || loaded->second == wanted.second;
+  });
+}
+
+std::optional<Reply> CompilerProcess::Run(const Job& job,
+                                          const std::function<void()>& check_interrupt) {
+  tools_.insert(job.toolchain.environment.tools.begin(), job.toolchain.environment.tools.end());
+  // An empty frame says that the job was taken.
+  if (!SendFrame(socket_.get(), Serialize(job)) || !ReceiveFrame(socket_.get(), check_interrupt)) {
+    return std::nullopt;
+  }
+  const std::optional<std::string> reply = ReceiveFrame(socket_.get(), check_interrupt);
+  if (!reply) throw CompileError(DescribeDeath());
+  return Deserialize<Reply>(*reply);
+}
+
+std::string CompilerProcess::DescribeDeath() {
+  const std::optional<int> status = WaitFor(std::exchange(pid_, 0));
+  std::string message = "the compiler process ended unexpectedly";
+  if (status && WIFSIGNALED(*status)) {
+    message = std::string("the compiler process ") +
+              (WTERMSIG(*status) == SIGKILL ? "was killed" : "crashed") + " (signal " +
+              std::to_string(WTERMSIG(*status)) + ", " + strsignal(WTERMSIG(*status)) + ")";
+  } else if (status) {
+    message += " with status " + std::to_string(WEXITSTATUS(*status));
+  }
+  std::array<char, 8192> printed{};
+  const ssize_t size = pread(output_.get(), printed.data(), printed.size(), 0);
+  return size <= 0 ? message : message + "\n" + std::string(printed.data(), size);
+}
+
+}  // namespace hotjit

@@ -1,0 +1,44 @@
+#ifndef HOTJIT_JIT_COMPILER_PROCESS_H_
+#define HOTJIT_JIT_COMPILER_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "cache/files.h"
+#include "src/jit/protocol.h"
+
+namespace hotjit {
+
+// A child that runs one job at a time. It ends with this object, with this process, or when idle.
+class CompilerProcess {
+ public:
+  explicit CompilerProcess(const Toolchain& toolchain);
+  CompilerProcess(const CompilerProcess&) = delete;
+  CompilerProcess& operator=(const CompilerProcess&) = delete;
+  ~CompilerProcess();
+
+  // A process keeps the tools that it has loaded.
+  bool CanServe(const Toolchain& toolchain) const;
+
+  // Returns nothing if the process had ended before it took the job, and throws CompileError if it
+  // dies during it.
+  std::optional<Reply> Run(const Job& job, const std::function<void()>& check_interrupt);
+  // Waits for a process that has closed its socket, and says how it ended.
+  std::string DescribeDeath();
+
+  // For a forked child, which must neither use nor end its parent's compiler.
+  void Disown();
+
+ private:
+  pid_t pid_ = 0;
+  cache::FileDescriptor socket_;
+  cache::FileDescriptor output_;  // what it prints
+  std::map<std::string, std::string> tools_;
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_COMPILER_PROCESS_H_

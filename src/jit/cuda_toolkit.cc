@@ -1,0 +1,143 @@
+#include "src/jit/cuda_toolkit.h"
+
+#include <hotjit/compile_error.h>
+
+#include <optional>
+
+#include "cache/files.h"
+#include "src/jit/text.h"
+
+namespace hotjit {
+namespace {
+
+constexpr int kMajorVersions[] = {13, 12};
+constexpr int kHighestMinorVersion = 15;
+
+bool Exists(const std::string& path) { return cache::StampOf(path).has_value(); }
+
+std::string FindIn(const std::vector<std::string>& directories, const std::string& name) {
+  for (const std::string& directory : directories) {
+    if (Exists(directory + "/" + name)) return directory + "/" + name;
+  }
+  return "";
+}
+
+// A toolkit, a conda environment or a CUDA 13 wheel: one tree.
+GpuToolkit LayOutTree(const std::string& root) {
+  GpuToolkit toolkit;
+  toolkit.root = RealPath(root);
+  for (const char* part : {"/targets/x86_64-linux", "/targets/sbsa-linux", ""}) {
+    const std::string base = toolkit.root + part;
+    if (!Exists(base + "/include")) continue;
+    // Conda's own include folder holds all of its packages, and is not the toolkit's.
+    toolkit.include_directories = {RealPath(base + "/include")};
+    toolkit.library_directories = {base + "/lib64", base + "/lib"};
+    break;
+  }
+  return toolkit;
+}
+
+// CUDA 12 wheels: a tree for each component.
+GpuToolkit LayOutComponents(const std::string& root) {
+  GpuToolkit toolkit;
+  toolkit.root = RealPath(root);
+  for (const std::string& component : cache::ListDirectory(toolkit.root)) {
+    const std::string base = toolkit.root + "/" + component;
+    if (component == "cu13" || !Exists(base + "/include")) continue;
+    toolkit.include_directories.push_back(base + "/include");
+    toolkit.library_directories.push_back(base + "/lib");
+  }
+  return toolkit;
+}
+
+// Fills in the rest of `toolkit`, or names a file that it lacks.
+std::optional<std::string> Complete(GpuToolkit& toolkit) {
+  for (const int major : kMajorVersions) {
+    toolkit.major_version = major;
+    toolkit.compiler_library =
+        FindIn(toolkit.library_directories, "libnvrtc.so." + std::to_string(major));
+    if (!toolkit.compiler_library.empty()) break;
+  }
+  if (toolkit.compiler_library.empty()) return "libnvrtc.so.12 or libnvrtc.so.13";
+  for (const char* header : {"cuda_runtime.h", "crt/host_config.h"}) {
+    if (FindIn(toolkit.include_directories, header).empty()) return header;
+  }
+  const std::string major = std::to_string(toolkit.major_version);
+  toolkit.runtime_library = FindIn(toolkit.library_directories, "libcudart.so." + major);
+  if (toolkit.runtime_library.empty()) return "libcudart.so." + major;
+
+  const std::string beside = std::filesystem::path(toolkit.compiler_library).parent_path();
+  for (int minor = 0; minor <= kHighestMinorVersion && toolkit.builtins_library.empty(); ++minor) {
+    toolkit.minor_version = minor;
+    toolkit.builtins_library =
+        FindIn({beside}, "libnvrtc-builtins.so." + major + "." + std::to_string(minor));
+  }
+  if (toolkit.builtins_library.empty()) return "libnvrtc-builtins.so";
+
+  if (const std::string cccl = FindIn(toolkit.include_directories, "cccl"); !cccl.empty()) {
+    toolkit.include_directories.push_back(cccl);
+  }
+  if (FindIn(toolkit.include_directories, "nv/target").empty()) return "the CCCL headers";
+  return std::nullopt;
+}
+
+class Search {
+ public:
+  bool Try(GpuToolkit (*lay_out)(const std::string&), const std::string& root) {
+    if (root.empty() || !Exists(root)) return false;
+    found_ = lay_out(root);
+    const std::optional<std::string> missing = Complete(found_);
+    if (missing) shortcomings_ += "\n  " + root + " lacks " + *missing;
+    return !missing;
+  }
+
+  const GpuToolkit& found() const { return found_; }
+  const std::string& shortcomings() const { return shortcomings_; }
+
+ private:
+  GpuToolkit found_;
+  std::string shortcomings_;
+};
+
+}  // namespace
+
+GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) {
+  Search search;
+  if (const std::string home = EnvironmentVariable("HOTJIT_CUDA_HOME"); !home.empty()) {
+    if (search.Try(LayOutTree, home) || search.Try(LayOutComponents, home)) return search.found();
+    throw CompileError("HOTJIT_CUDA_HOME is '" + home + "', which is no complete CUDA toolkit" +
+                       search.shortcomings());
+  }
+  for (const std::string& directory : package_directories) {
+    const std::string wheels = directory + "/nvidia";
+    if (search.Try(LayOutTree, wheels + "/cu13") ||
+        (Exists(wheels + "/cuda_nvrtc") && search.Try(LayOutComponents, wheels))) {
+      return search.found();
+    }
+  }
+  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"}) {
+    if (search.Try(LayOutTree, EnvironmentVariable(variable))) return search.found();
+  }
+  const std::string nvcc = FindIn(Split(EnvironmentVariable("PATH"), ":"), "nvcc");
+  if ((!nvcc.empty() &&
+       search.Try(LayOutTree, std::filesystem::path(RealPath(nvcc)).parent_path().parent_path())) ||
+      search.Try(LayOutTree, "/usr/local/cuda") || search.Try(LayOutTree, "/opt/cuda")) {
+    return search.found();
+  }
+  throw CompileError(
+      "CUDA sources need NVRTC and the CUDA headers. Run `pip install 'hotjit[cu13]'`, or set "
+      "HOTJIT_CUDA_HOME to a toolkit" +
+      search.shortcomings());
+}
+
+std::vector<std::string> NvidiaWheelLibraries(const std::vector<std::string>& package_directories) {
+  std::vector<std::string> libraries;
+  for (const std::string& directory : package_directories) {
+    for (const std::string& component : cache::ListDirectory(directory + "/nvidia")) {
+      libraries.push_back(directory + "/nvidia/" + component + "/lib");
+    }
+  }
+  return libraries;
+}
+
+}  // namespace hotjit

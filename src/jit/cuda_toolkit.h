@@ -1,0 +1,20 @@
+#ifndef HOTJIT_JIT_CUDA_TOOLKIT_H_
+#define HOTJIT_JIT_CUDA_TOOLKIT_H_
+
+#include <string>
+#include <vector>
+
+#include "src/jit/toolchain.h"
+
+namespace hotjit {
+
+// The first complete set among HOTJIT_CUDA_HOME, NVIDIA's wheels, conda and the system. Throws
+// CompileError with what each one lacks.
+GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories);
+
+// The library folders of NVIDIA's wheels, complete or not.
+std::vector<std::string> NvidiaWheelLibraries(const std::vector<std::string>& package_directories);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_CUDA_TOOLKIT_H_

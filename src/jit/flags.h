@@ -1,0 +1,24 @@
+// Reads flags as people pass them to g++ and to the linker.
+#ifndef HOTJIT_JIT_FLAGS_H_
+#define HOTJIT_JIT_FLAGS_H_
+
+#include <string>
+#include <vector>
+
+#include "src/jit/request.h"
+
+namespace hotjit {
+
+// Splits each element into words as a shell would, since other loaders hand flags to one.
+std::vector<std::string> SplitFlags(const std::vector<std::string>& elements);
+
+// These throw CompileError, naming the flag, for one that cannot be honoured.
+void AddHostFlags(const std::vector<std::string>& words, HostFlags& flags,
+                  std::vector<std::string>& link_flags);
+void AddLinkFlags(const std::vector<std::string>& words, std::vector<std::string>& link_flags);
+
+[[noreturn]] void RefuseFlag(const std::string& flag, const std::string& reason);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_FLAGS_H_

@@ -1,0 +1,182 @@
+#include "src/jit/request.h"
+
+#include <hotjit/abi.h>
+#include <hotjit/compile_error.h>
+#include <hotjit/error.h>
+
+#include <set>
+
+#include "cache/digest.h"
+#include "cache/files.h"
+#include "src/jit/flags.h"
+#include "src/jit/native_cpu.h"
+#include "src/jit/nvcc_flags.h"
+#include "src/jit/targets.h"
+#include "src/jit/text.h"
+
+namespace hotjit {
+namespace {
+
+[[noreturn]] void Refuse(const std::string& message) { throw Error(Error::Kind::kValue, message); }
+
+NamedText MakePart(std::string name, std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    Refuse(name + " is in UTF-16; save it as UTF-8");
+  }
+  if (text.find('\0') != std::string_view::npos) Refuse(name + " holds a NUL byte");
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  // C++ reads every kind of line ending as "\n", even inside a raw string.
+  std::string normalized;
+  normalized.reserve(text.size());
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i, 2) != "\r\n") normalized += text[i] == '\r' ? '\n' : text[i];
+  }
+  return {std::move(name), std::move(normalized)};
+}
+
+void AddInlineUnit(const std::vector<std::string>& sources, const std::string& argument,
+                   Language language, std::vector<Unit>& units) {
+  // Programs written for other loaders pass "" for the half that they do not use.
+  if (std::ranges::all_of(sources, &std::string::empty)) return;
+  Unit& unit = units.emplace_back(Unit{language, "", {}});
+  for (size_t i = 0; i < sources.size(); ++i) {
+    unit.parts.push_back(MakePart(argument + "[" + std::to_string(i) + "]", sources[i]));
+  }
+}
+
+Language LanguageOfFile(const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension();
+  if (extension == ".c") return Language::kC;
+  if (IsOneOf(extension, {".cc", ".cpp", ".cxx"})) return Language::kCpp;
+  if (IsOneOf(extension, {".cu", ".hip"})) return Language::kGpu;
+  Refuse("cannot compile '" + path + "': expected a .c, .cc, .cpp, .cxx, .cu or .hip file");
+}
+
+std::vector<Unit> MakeUnits(const CompileOptions& options) {
+  std::vector<Unit> units;
+  AddInlineUnit(options.cpp_sources, "cpp_sources", Language::kCpp, units);
+  AddInlineUnit(options.cuda_sources, "cuda_sources", Language::kGpu, units);
+  for (const std::string& file : options.files) {
+    const std::string path = AbsolutePath(file);
+    units.push_back({LanguageOfFile(path), path, {MakePart(path, cache::ReadFile(path))}});
+  }
+  if (units.empty()) Refuse("there is no source to compile");
+  // GPU sources go first, so that their device halves compile beside everything else.
+  std::ranges::stable_partition(units,
+                                [](const Unit& unit) { return unit.language == Language::kGpu; });
+  return units;
+}
+
+std::vector<std::string> CheckedFunctionNames(const std::vector<std::string>& names) {
+  std::vector<std::string> unique;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    // The name is compiled as an expression, and must not be able to become anything else.
+    const bool is_name =
+        !name.empty() &&
+        name.find_first_of(std::string("\0\r\n;{}#\"\\", 9)) == std::string::npos &&
+        name.find("//") == std::string::npos && name.find("/*") == std::string::npos;
+    if (!is_name) Refuse("'" + name + "' in functions is not the name of a function");
+    if (seen.insert(name).second) unique.push_back(name);
+  }
+  return unique;
+}
+
+void AddSearchPaths(const CompileOptions& options, HostFlags& flags) {
+  for (const std::string& directory : options.extra_include_paths) {
+    flags.search_paths.push_back("-I" + AbsolutePath(directory));
+  }
+  // The compiler process gets no environment, so that what counts is in the key.
+  for (const std::string& directory : Split(EnvironmentVariable("CPATH"), ":")) {
+    flags.search_paths.push_back("-I" + AbsolutePath(directory));
+  }
+  for (const std::string& directory : Split(EnvironmentVariable("CPLUS_INCLUDE_PATH"), ":")) {
+    flags.search_paths.push_back("-isystem" + AbsolutePath(directory));
+  }
+}
+
+Backend ParseBackend(const std::string& name) {
+  if (name.empty()) return Backend::kNone;
+  if (name == "cuda") return Backend::kCuda;
+  if (name == "hip") return Backend::kHip;
+  Refuse("unknown backend '" + name + "'; expected 'cuda' or 'hip'");
+}
+
+void ChooseTargets(const CompileOptions& options, Request& request) {
+  const std::vector<std::string> from_flags =
+      AddNvccFlags(SplitFlags(options.extra_cuda_cflags), request);
+  request.targets = NormalizeTargets(options.arch);
+  if (request.targets.empty()) request.targets = NormalizeTargets(from_flags);
+  if (request.targets.empty())
+    request.targets = NormalizeTargets({EnvironmentVariable("HOTJIT_ARCH")});
+  if (request.targets.empty()) request.targets = DetectTargets();
+  if (request.targets.empty()) {
+    throw CompileError(
+        "no GPU is visible, so the target must be named: pass arch=\"sm_90\", or set "
+        "HOTJIT_ARCH=sm_90");
+  }
+  if (request.backend == Backend::kNone) request.backend = BackendOfTarget(request.targets[0]);
+  for (const std::string& target : request.targets) {
+    if (BackendOfTarget(target) != request.backend) {
+      Refuse("the target '" + target + "' does not belong to the " +
+             (request.backend == Backend::kCuda ? "cuda" : "hip") + " backend");
+    }
+  }
+}
+
+void AddToKey(const HostFlags& flags, cache::KeyBuilder& key) {
+  key.Add("code", flags.code).Add("macros", flags.macros);
+  key.Add("search_paths", flags.search_paths).Add("forced_includes", flags.forced_includes);
+  key.Add("cpu", DescribeCpuIfNative(flags));
+}
+
+}  // namespace
+
+Request MakeRequest(const CompileOptions& options) {
+  Request request;
+  request.units = MakeUnits(options);
+  request.functions = CheckedFunctionNames(options.functions);
+  request.infer_functions = options.infer_functions && options.functions.empty();
+  request.backend = ParseBackend(options.backend);
+  if (!IsOneOf(options.device_compiler, {"auto", "nvrtc", "hiprtc", "clang"})) {
+    Refuse("unknown device_compiler '" + options.device_compiler +
+           "'; expected 'auto', 'nvrtc', 'hiprtc' or 'clang'");
+  }
+
+  AddHostFlags(SplitFlags(options.extra_cflags), request.cpp_flags, request.link_flags);
+  AddSearchPaths(options, request.cpp_flags);
+  if (request.units[0].language == Language::kGpu) {
+    ChooseTargets(options, request);
+    AddSearchPaths(options, request.gpu_host_flags);
+    request.device_compiler = options.device_compiler;
+  }
+  if (request.backend != Backend::kNone) {
+    request.follow_stream =
+        options.follow_stream && EnvironmentVariable("HOTJIT_FOLLOW_STREAM") != "0";
+  }
+  AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
+  if (!request.link_flags.empty()) {
+    for (const std::string& directory : Split(EnvironmentVariable("LIBRARY_PATH"), ":")) {
+      request.link_flags.push_back("-L" + AbsolutePath(directory));
+    }
+  }
+  return request;
+}
+
+std::string KeyOf(const Request& request) {
+  cache::KeyBuilder key;
+  key.Add("abi", std::to_string(HOTJIT_ABI_VERSION)).Add("platform", HOTJIT_PLATFORM);
+  for (const Unit& unit : request.units) {
+    key.Add("language", std::to_string(static_cast<int>(unit.language))).Add("path", unit.path);
+    for (const NamedText& part : unit.parts) key.Add("part", part.text);
+  }
+  key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
+  AddToKey(request.cpp_flags, key);
+  AddToKey(request.gpu_host_flags, key);
+  key.Add("device_flags", request.device_flags).Add("link_flags", request.link_flags);
+  key.Add("backend", std::to_string(static_cast<int>(request.backend)));
+  key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);
+  return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();
+}
+
+}  // namespace hotjit

@@ -1,0 +1,62 @@
+// CompileOptions with nothing left open: files read, flags translated, targets chosen.
+#ifndef HOTJIT_JIT_REQUEST_H_
+#define HOTJIT_JIT_REQUEST_H_
+
+#include <hotjit/compile_options.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hotjit {
+
+enum class Language : uint8_t { kC, kCpp, kGpu };
+enum class Backend : uint8_t { kNone, kCuda, kHip };
+
+struct NamedText {
+  std::string name;
+  std::string text;
+};
+
+// One translation unit.
+struct Unit {
+  Language language = Language::kCpp;
+  std::string path;  // empty for inline sources
+  std::vector<NamedText> parts;
+};
+
+// Clang's flags, sorted by what they can affect. Each path in them is absolute.
+struct HostFlags {
+  std::vector<std::string> code;
+  std::vector<std::string> macros;        // "-DNAME=value" and "-UNAME"
+  std::vector<std::string> search_paths;  // "-I/path", "-isystem/path" and so on
+  std::vector<std::string> forced_includes;
+};
+
+inline std::string DirectoryOfSearchPath(const std::string& flag) {
+  return flag.substr(flag.find('/'));
+}
+
+struct Request {
+  std::vector<Unit> units;
+  std::vector<std::string> functions;
+  bool infer_functions = false;
+  HostFlags cpp_flags;
+  HostFlags gpu_host_flags;               // for the host half of GPU sources
+  std::vector<std::string> device_flags;  // as NVRTC or hiprtc spells them
+  std::vector<std::string> link_flags;
+  Backend backend = Backend::kNone;
+  std::vector<std::string> targets;
+  std::string device_compiler;
+  bool follow_stream = true;
+};
+
+// Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
+Request MakeRequest(const CompileOptions& options);
+
+// The first level of a lookup. The toolchain and the included files are the second.
+std::string KeyOf(const Request& request);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_REQUEST_H_

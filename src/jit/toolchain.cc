@@ -1,0 +1,65 @@
+#include "src/jit/toolchain.h"
+
+#include <dlfcn.h>
+#include <hotjit/compile_error.h>
+
+#include "cache/files.h"
+#include "src/jit/binary_identity.h"
+#include "src/jit/cuda_toolkit.h"
+#include "src/jit/text.h"
+
+namespace hotjit {
+namespace {
+
+// Fixed while libhotjit loads: the path that it was loaded by may be relative.
+const std::string kInstallationRoot = [] {
+  Dl_info self{};
+  dladdr(&kInstallationRoot, &self);
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(self.dli_fname, ignored).parent_path().parent_path();
+}();
+
+std::vector<std::string> WithOwnPackageDirectory(std::vector<std::string> directories) {
+  directories.push_back(std::filesystem::path(kInstallationRoot).parent_path());
+  return directories;
+}
+
+}  // namespace
+
+Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package_directories) {
+  Toolchain toolchain;
+  toolchain.root = kInstallationRoot;
+  if (!cache::StampOf(toolchain.compiler())) {
+    throw CompileError("hotjit's compiler is missing from '" + toolchain.compiler() +
+                       "'; reinstall hotjit");
+  }
+  toolchain.environment.tools["compiler"] = IdentifyBinary(toolchain.compiler());
+  toolchain.environment.roots["$HOTJIT"] = toolchain.root;
+  if (backend == Backend::kHip) throw CompileError("this version of hotjit has no HIP back end");
+  if (backend == Backend::kCuda) {
+    toolchain.gpu = FindCudaToolkit(WithOwnPackageDirectory(package_directories));
+    toolchain.environment.tools["device compiler"] =
+        IdentifyBinary(toolchain.gpu.compiler_library) +
+        IdentifyBinary(toolchain.gpu.builtins_library);
+    toolchain.environment.roots["$GPU"] = toolchain.gpu.root;
+  }
+  return toolchain;
+}
+
+std::vector<std::string> FindLibrary(const std::string& soname, const Toolchain& toolchain,
+                                     const std::vector<std::string>& package_directories) {
+  std::vector<std::string> directories = Split(EnvironmentVariable("LD_LIBRARY_PATH"), ":");
+  directories.push_back(toolchain.resource_directory());
+  if (!toolchain.gpu.root.empty()) {
+    // The first library of a name serves the whole process, so prefer the one that torch will want.
+    Append(directories, NvidiaWheelLibraries(WithOwnPackageDirectory(package_directories)));
+    Append(directories, toolchain.gpu.library_directories);
+  }
+  std::vector<std::string> paths;
+  for (const std::string& directory : directories) {
+    if (cache::StampOf(directory + "/" + soname)) paths.push_back(directory + "/" + soname);
+  }
+  return paths;
+}
+
+}  // namespace hotjit

@@ -1,0 +1,46 @@
+// Finds the tools that a build would use, without starting or loading any of them.
+#ifndef HOTJIT_JIT_TOOLCHAIN_H_
+#define HOTJIT_JIT_TOOLCHAIN_H_
+
+#include <string>
+#include <vector>
+
+#include "cache/inputs.h"
+#include "src/jit/request.h"
+
+namespace hotjit {
+
+// One matching set: the run-time compiler, its headers and the runtime.
+struct GpuToolkit {
+  std::string root;
+  std::string compiler_library;
+  std::string builtins_library;
+  std::string runtime_library;
+  std::vector<std::string> include_directories;
+  std::vector<std::string> library_directories;
+  int major_version = 0;
+  int minor_version = 0;
+};
+
+struct Toolchain {
+  std::string root;  // of hotjit's installation
+  GpuToolkit gpu;    // empty for host-only code
+  cache::Environment environment;
+
+  std::string compiler() const { return root + "/libexec/hotjit/hotjit-compiler"; }
+  std::string runtime_library() const { return root + "/lib/libhotjit.so"; }
+  std::string include_directory() const { return root + "/include"; }
+  // Holds Clang's resource headers under "include", and OpenMP's runtime.
+  std::string resource_directory() const { return root + "/lib/hotjit"; }
+};
+
+// Throws CompileError, saying what to install, if a tool is missing.
+Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package_directories);
+
+// Where to load a library that a module needs from, best first, if the process does not have it.
+std::vector<std::string> FindLibrary(const std::string& soname, const Toolchain& toolchain,
+                                     const std::vector<std::string>& package_directories);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_TOOLCHAIN_H_
