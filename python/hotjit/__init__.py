@@ -1,0 +1,35 @@
+"""Compile C++ and CUDA source strings in milliseconds, cache them, and call them."""
+
+from hotjit._build import build_inline, load, load_inline
+from hotjit._core import BuildInfo, KernelInfo, Tensor
+from hotjit._module import Kernel, Module
+from hotjit._streams import current_stream, use_stream
+
+# Importing `typing` alone would take longer than all of this package, so its modules do without.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hotjit._errors import CompileError, Diagnostic
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in ("CompileError", "Diagnostic"):
+            raise AttributeError(f"module 'hotjit' has no attribute {name!r}")
+        from hotjit import _errors
+
+        return getattr(_errors, name)
+
+
+__all__ = [
+    "BuildInfo",
+    "CompileError",
+    "Diagnostic",
+    "Kernel",
+    "KernelInfo",
+    "Module",
+    "Tensor",
+    "build_inline",
+    "current_stream",
+    "load",
+    "load_inline",
+    "use_stream",
+]

@@ -1,0 +1,163 @@
+"""The entry points. They put their arguments into shape, and leave the rest to C++."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from hotjit import _core
+from hotjit._module import Module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any, TypeAlias
+
+    Path: TypeAlias = "str | os.PathLike[str]"
+    Strings: TypeAlias = "str | Iterable[str] | None"
+    Paths: TypeAlias = "Path | Iterable[Path] | None"
+    Functions: TypeAlias = "str | Iterable[str] | Mapping[str, str] | None"
+
+_SOURCES = ("cpp_sources", "cuda_sources")
+_LISTS = (
+    *_SOURCES,
+    "files",
+    "functions",
+    "extra_cflags",
+    "extra_cuda_cflags",
+    "extra_ldflags",
+    "extra_include_paths",
+    "arch",
+)
+_TEXTS = ("name", "build_directory", "backend", "device_compiler")
+
+
+def _text(argument: str, value: object) -> str | bytes:
+    if isinstance(value, (str, bytes)):
+        return value
+    if not isinstance(value, os.PathLike):
+        raise TypeError(f"{argument} takes strings, got {type(value).__name__}")
+    if argument in _SOURCES:
+        raise TypeError(f"{argument} takes source text; to compile files, use hotjit.load")
+    return os.fsdecode(value)
+
+
+def _texts(argument: str, value: Any) -> list[str | bytes]:
+    if value is None:
+        return []
+    if isinstance(value, (str, bytes)) or not hasattr(value, "__iter__"):
+        value = [value]
+    # A set's order differs from one process to the next, and so would the key.
+    items = sorted(value) if isinstance(value, (set, frozenset)) else value
+    return [_text(argument, item) for item in items]
+
+
+def _options(arguments: dict[str, Any]) -> dict[str, object]:
+    options: dict[str, object] = {name: _texts(name, arguments.get(name)) for name in _LISTS}
+    for name in _TEXTS:
+        options[name] = "" if arguments[name] is None else _text(name, arguments[name])
+    options["infer_functions"] = arguments["functions"] is None
+    options["follow_stream"] = bool(arguments["follow_stream"])
+    options["verbose"] = bool(arguments["verbose"])
+    options["package_directories"] = [path for path in sys.path if isinstance(path, str) and path]
+    return options
+
+
+def _load(arguments: dict[str, Any]) -> Module:
+    functions, release_gil = arguments["functions"], arguments["release_gil"]
+    docs = dict(functions) if hasattr(functions, "keys") else {}
+    core = _core.compile(_options(arguments))
+    if isinstance(release_gil, bool):
+        releasing = core.names() if release_gil else []
+    else:
+        releasing = [os.fsdecode(name) for name in _texts("release_gil", release_gil)]
+        for name in releasing:
+            core.find(name)
+    return Module(core, arguments["name"], docs, frozenset(releasing))
+
+
+def load_inline(
+    cpp_sources: Strings = None,
+    cuda_sources: Strings = None,
+    *,
+    name: str | None = None,
+    functions: Functions = None,
+    extra_cflags: Strings = None,
+    extra_cuda_cflags: Strings = None,
+    extra_ldflags: Paths = None,
+    extra_include_paths: Paths = None,
+    build_directory: Path | None = None,
+    backend: str | None = None,
+    arch: Strings = None,
+    device_compiler: str = "auto",
+    follow_stream: bool = True,
+    verbose: bool = False,
+    release_gil: bool | Strings = False,
+) -> Module:
+    """Compile source strings, or find them in the cache, and load them.
+
+    Args:
+        cpp_sources: C++ text. A list is joined into one translation unit.
+        cuda_sources: CUDA text, likewise. Kernels and host functions may be mixed.
+        name: A label for listings.
+        functions: The names to export, or a mapping from name to docstring. By default, every
+            non-static, non-template function and kernel at global scope that can be bound.
+        extra_cflags: Flags for `cpp_sources`, as for g++.
+        extra_cuda_cflags: Flags for `cuda_sources`, as for nvcc.
+        extra_ldflags: Flags, objects and libraries for the link.
+        extra_include_paths: Folders to search for headers.
+        build_directory: A folder that also receives the generated sources and the library.
+        backend: "cuda". By default it follows from `arch` or the GPU.
+        arch: Targets such as "sm_90" or "9.0a". By default the flags', then HOTJIT_ARCH, then
+            those of the visible GPUs.
+        device_compiler: "auto" or "nvrtc".
+        follow_stream: Whether stream 0 inside the module means the caller's stream.
+        verbose: Print the compilers' warnings, and whether the cache was hit, to stderr.
+        release_gil: The functions that run without the GIL, or True for all.
+
+    Raises:
+        CompileError: The build failed.
+    """
+    return _load(locals())
+
+
+def build_inline(
+    cpp_sources: Strings = None,
+    cuda_sources: Strings = None,
+    *,
+    name: str | None = None,
+    functions: Functions = None,
+    extra_cflags: Strings = None,
+    extra_cuda_cflags: Strings = None,
+    extra_ldflags: Paths = None,
+    extra_include_paths: Paths = None,
+    build_directory: Path | None = None,
+    backend: str | None = None,
+    arch: Strings = None,
+    device_compiler: str = "auto",
+    follow_stream: bool = True,
+    verbose: bool = False,
+) -> _core.BuildInfo:
+    """Compile into the cache and load nothing. The arguments are those of `load_inline`."""
+    return _core.build(_options(locals()))
+
+
+def load(
+    files: Paths,
+    *,
+    name: str | None = None,
+    functions: Functions = None,
+    extra_cflags: Strings = None,
+    extra_cuda_cflags: Strings = None,
+    extra_ldflags: Paths = None,
+    extra_include_paths: Paths = None,
+    build_directory: Path | None = None,
+    backend: str | None = None,
+    arch: Strings = None,
+    device_compiler: str = "auto",
+    follow_stream: bool = True,
+    verbose: bool = False,
+    release_gil: bool | Strings = False,
+) -> Module:
+    """As `load_inline`, from .c, .cc, .cpp, .cxx and .cu files. Each is a translation unit."""
+    return _load(locals())

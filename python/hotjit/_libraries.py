@@ -1,0 +1,208 @@
+"""What differs between tensor libraries. The extension calls this, and imports none of them."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from hotjit._core import Tensor
+
+_DLPACK_VERSION = (1, 3)
+_NO_SYNCHRONISATION = -1
+
+
+class Library:
+    """Any DLPack producer. Devices and dtypes come as hotjit spells them."""
+
+    is_numpy = False
+    has_stream = False
+    torch_version: Any = None
+
+    def export(self, tensor: Any, stream: int | None) -> Any:
+        """Return a DLPack capsule, whose data is ready on `stream`."""
+        options = {} if stream is None else {"stream": stream}
+        try:
+            return tensor.__dlpack__(max_version=_DLPACK_VERSION, **options)
+        except TypeError:  # from before DLPack 1.0
+            return tensor.__dlpack__(**options)
+
+    def empty(self, shape: list[int], dtype: str, device: str, stream: int | None) -> Any:
+        """Allocate with `stream` current, if it is given. None leaves it to hotjit."""
+        return None
+
+    def adopt(self, tensor: Tensor, example: Any) -> Any:
+        """Return `tensor` as the type of `example`, where that is possible."""
+        if not hasattr(example, "__array_namespace__"):
+            return tensor
+        return example.__array_namespace__().from_dlpack(tensor)
+
+
+class NumPy(Library):
+    is_numpy = True
+
+    def __init__(self, numpy: Any) -> None:
+        self._numpy = numpy
+
+    def empty(self, shape: list[int], dtype: str, device: str, stream: int | None) -> Any:
+        if device != "cpu" or dtype not in self._numpy.sctypeDict:
+            return None
+        return self._numpy.empty(shape, dtype)
+
+    def adopt(self, tensor: Tensor, example: Any) -> Any:
+        if tensor.device != "cpu" or not hasattr(self._numpy, tensor.dtype):
+            return tensor
+        return self._numpy.from_dlpack(tensor)
+
+
+class Torch(Library):
+    has_stream = True
+
+    def __init__(self, torch: Any) -> None:
+        self._torch = torch
+        self.torch_version = torch.version
+
+    def current_stream(self, index: int) -> int:
+        return int(self._torch.cuda.current_stream(index).cuda_stream)
+
+    def export(self, tensor: Any, stream: int | None) -> Any:
+        # Unlike __dlpack__, this touches no stream and does not mind which device is current.
+        return self._torch.utils.dlpack.to_dlpack(tensor.detach())
+
+    def empty(self, shape: list[int], dtype: str, device: str, stream: int | None) -> Any:
+        torch = self._torch
+        kind, _, index = device.partition(":")
+        if kind not in ("cpu", "cuda", _gpu_kind(torch)) or not hasattr(torch, dtype):
+            return None
+        place = "cpu" if kind == "cpu" else f"cuda:{index}"
+        if stream is None:
+            return torch.empty(shape, dtype=getattr(torch, dtype), device=place)
+        # ExternalStream(0) would take a new stream from torch's pool.
+        cuda = torch.cuda
+        current = cuda.ExternalStream(stream, place) if stream else cuda.default_stream(place)
+        with cuda.stream(current):
+            return torch.empty(shape, dtype=getattr(torch, dtype), device=place)
+
+    def adopt(self, tensor: Tensor, example: Any) -> Any:
+        return self._torch.from_dlpack(tensor)
+
+
+class CuPy(Library):
+    has_stream = True
+
+    def __init__(self, cupy: Any) -> None:
+        self._cupy = cupy
+
+    def current_stream(self, index: int) -> int:
+        return int(self._cupy.cuda.get_current_stream(index).ptr)
+
+    def export(self, tensor: Any, stream: int | None) -> Any:
+        return super().export(tensor, _NO_SYNCHRONISATION)
+
+    def empty(self, shape: list[int], dtype: str, device: str, stream: int | None) -> Any:
+        kind, _, index = device.partition(":")
+        if (
+            kind not in ("cuda", "rocm", "cuda_managed")
+            or dtype not in sys.modules["numpy"].sctypeDict
+        ):
+            return None
+        cuda = self._cupy.cuda
+        with cuda.Device(int(index)):
+            if stream is None:
+                return self._cupy.empty(shape, dtype)
+            with cuda.ExternalStream(stream):
+                return self._cupy.empty(shape, dtype)
+
+    def adopt(self, tensor: Tensor, example: Any) -> Any:
+        return tensor if tensor.device == "cpu" else self._cupy.from_dlpack(tensor)
+
+
+def _is_subclass(cls: type, package: str, name: str) -> bool:
+    base = getattr(sys.modules.get(package), name, None)
+    return isinstance(base, type) and issubclass(cls, base)
+
+
+def library_of(cls: type) -> Library:
+    for package, name, library in (
+        ("numpy", "ndarray", NumPy),
+        ("torch", "Tensor", Torch),
+        ("cupy", "ndarray", CuPy),
+    ):
+        if _is_subclass(cls, package, name):
+            return library(sys.modules[package])
+    return Library()
+
+
+def _gpu_kind(torch: Any) -> str:
+    # torch calls its AMD GPUs "cuda" too.
+    return "cuda" if getattr(torch.version, "hip", None) is None else "rocm"
+
+
+def _torch_with_gpu() -> Any:
+    torch = sys.modules.get("torch")
+    # Another thread may be in the middle of importing it.
+    is_initialized = getattr(getattr(torch, "cuda", None), "is_initialized", None)
+    return torch if is_initialized is not None and is_initialized() else None
+
+
+def torch_gpu() -> str | None:
+    """Return torch's current GPU, if the program has already initialised one."""
+    torch = _torch_with_gpu()
+    return None if torch is None else f"{_gpu_kind(torch)}:{torch.cuda.current_device()}"
+
+
+def torch_stream(is_rocm: bool, index: int) -> int:
+    torch = _torch_with_gpu()
+    if torch is None or is_rocm != (_gpu_kind(torch) == "rocm"):
+        return 0
+    return Torch(torch).current_stream(index)
+
+
+def address_of(value: Any) -> int | None:
+    """Return the address that a stream, a c_void_p or an integer stands for."""
+    protocol = getattr(value, "__cuda_stream__", None)
+    if protocol is not None:
+        _, handle = protocol() if callable(protocol) else protocol
+        return address_of(handle)
+    cls = type(value)
+    if _is_subclass(cls, "ctypes", "c_void_p"):
+        return value.value or 0
+    # Streams from before the protocol.
+    if cls.__module__.startswith("torch.") and hasattr(value, "cuda_stream"):
+        return int(value.cuda_stream)
+    if cls.__module__.startswith("cupy.cuda.stream"):
+        return int(value.ptr)
+    is_integer = hasattr(cls, "__index__") and cls is not bool and not hasattr(cls, "__dlpack__")
+    return int(value.__index__()) if is_integer else None
+
+
+def dtype_name(value: Any) -> str | None:
+    if _is_subclass(type(value), "torch", "dtype"):
+        return str(value).removeprefix("torch.")
+    if isinstance(value, type) and (
+        hasattr(value, "dtype") or value in (bool, int, float, complex)
+    ):
+        numpy = sys.modules.get("numpy")  # np.float32 and jnp.float32 are classes
+        value = value if numpy is None else numpy.dtype(value)
+    if _is_subclass(type(value), "numpy", "dtype"):
+        return str(value.name if value.isnative else value.str)
+    return None
+
+
+def device_name(value: Any) -> str | None:
+    cls = type(value)
+    if _is_subclass(cls, "torch", "device"):
+        if value.type != "cuda":
+            return str(value.type)
+        kind = _gpu_kind(sys.modules["torch"])
+        return f"{kind}:{value.index}" if value.index is not None else torch_gpu() or f"{kind}:0"
+    if _is_subclass(cls, "cupy.cuda", "Device"):
+        return f"{'rocm' if sys.modules['cupy.cuda'].runtime.is_hip else 'cuda'}:{value.id}"
+    if _is_subclass(cls, "jax", "Device"):
+        if value.platform != "gpu":
+            return str(value.platform)
+        kind = "rocm" if "rocm" in value.client.platform_version else "cuda"
+        return f"{kind}:{value.local_hardware_id}"
+    return None

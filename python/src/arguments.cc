@@ -1,0 +1,268 @@
+#include "python/src/arguments.h"
+
+#include <hotjit/arguments.h>
+#include <hotjit/function.h>
+
+#include <cstring>
+
+namespace hotjit::python {
+namespace {
+
+using Kind = Type::Kind;
+
+[[noreturn]] void Refuse(const Type& type, nb::handle object) {
+  ThrowWrongType(type, DescribeObject(object));
+}
+
+// A one-element tensor would convert to a number, by waiting for its GPU.
+bool IsScalar(nb::handle object) {
+  return !PyUnicode_Check(object.ptr()) && !PyBytes_Check(object.ptr()) &&
+         Producer::Of(object) == nullptr;
+}
+
+// Python refuses to print a very long one.
+std::string DescribeInteger(nb::handle number) {
+  const size_t bits = nb::cast<size_t>(number.attr("bit_length")());
+  return bits > 256 ? "an integer of " + std::to_string(bits) + " bits" : ToBytes(nb::str(number));
+}
+
+bool ToBool(const Type& type, nb::handle object) {
+  if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
+  if (std::string_view(Py_TYPE(object.ptr())->tp_name).starts_with("numpy.bool")) {
+    return PyObject_IsTrue(object.ptr()) == 1;
+  }
+  if (PyIndex_Check(object.ptr()) == 0 || !IsScalar(object)) Refuse(type, object);
+  const nb::object number = Own(PyNumber_Index(object.ptr()));
+  if (!number.equal(nb::int_(0)) && !number.equal(nb::int_(1)))
+    ThrowOutOfRange(type, DescribeInteger(number));
+  return number.equal(nb::int_(1));
+}
+
+double ToReal(const Type& type, nb::handle object) {
+  if (PyFloat_Check(object.ptr())) return CheckedReal(type, PyFloat_AS_DOUBLE(object.ptr()));
+  const bool is_real = PyLong_Check(object.ptr()) ||
+                       (nb::hasattr(object, "__float__") && IsScalar(object) &&
+                        std::strstr(Py_TYPE(object.ptr())->tp_name, "complex") == nullptr);
+  if (!is_real) Refuse(type, object);
+  const double value = PyFloat_AsDouble(object.ptr());
+  if (value == -1 && PyErr_Occurred() != nullptr) {
+    if (!PyLong_Check(object.ptr())) throw nb::python_error();
+    PyErr_Clear();
+    ThrowOutOfRange(type, DescribeInteger(object));
+  }
+  return CheckedReal(type, value);
+}
+
+// Nothing, if `object` is neither an address nor a stream.
+std::optional<void*> ToAddress(nb::handle object) {
+  static const Type kAddress = detail::Describe<uint64_t>();
+  const nb::object number =
+      PyLong_CheckExact(object.ptr()) ? nb::borrow(object) : Libraries().attr("address_of")(object);
+  if (number.is_none()) return std::nullopt;
+  return reinterpret_cast<void*>(ToInteger(kAddress, number));
+}
+
+std::string NameOf(const Type& type, nb::handle object, const char* helper) {
+  const nb::object name =
+      PyUnicode_Check(object.ptr()) ? nb::borrow(object) : Libraries().attr(helper)(object);
+  if (name.is_none()) Refuse(type, object);
+  return ToBytes(name);
+}
+
+// The array API standard keeps 0 from CUDA, where it is ambiguous, and calls the default stream 1.
+nb::object SpellStream(void* stream, DLDevice device) {
+  return nb::int_(
+      stream == nullptr && device.device_type != kDLROCM ? 1 : reinterpret_cast<uintptr_t>(stream));
+}
+
+}  // namespace
+
+int64_t ToInteger(const Type& type, nb::handle object) {
+  nb::object converted;
+  if (!PyLong_Check(object.ptr())) {
+    if (PyIndex_Check(object.ptr()) == 0 || !IsScalar(object)) Refuse(type, object);
+    converted = Own(PyNumber_Index(object.ptr()));
+    object = converted;
+  }
+  int overflow = 0;
+  const int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  if (overflow == 0) return CheckedInteger(type, value);
+  const uint64_t large = PyLong_AsUnsignedLongLong(object.ptr());
+  if (PyErr_Occurred() == nullptr) return CheckedUnsigned(type, large);
+  PyErr_Clear();
+  ThrowOutOfRange(type, DescribeInteger(object));
+}
+
+void* ToStream(nb::handle object) {
+  const std::optional<void*> stream = ToAddress(object);
+  if (!stream) Refuse(detail::Describe<CUstream_st*>(), object);
+  return *stream;
+}
+
+template <class Work>
+void Arguments::Blaming(size_t index, Work work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    BlameArgument(call_.target().signature, index, error);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) throw;
+    // torch puts a C++ stack trace after the first line.
+    const std::string message = ToBytes(nb::str(error.value()));
+    BlameArgument(call_.target().signature, index,
+                  Error(error.matches(PyExc_TypeError) ? Error::Kind::kType : Error::Kind::kValue,
+                        std::string(Py_TYPE(error.value().ptr())->tp_name) + ": " +
+                            message.substr(0, message.find('\n'))));
+  }
+}
+
+void Arguments::Convert(size_t index, nb::handle object, HotjitValue& slot) {
+  index_ = index;
+  Blaming(index, [&] { ConvertAs(call_.target().signature.parameters[index].type, object, slot); });
+}
+
+void Arguments::ConvertAs(const Type& type, nb::handle object, HotjitValue& slot) {
+  switch (type.kind) {
+    case Kind::kVoid:
+      break;
+    case Kind::kBool:
+      slot.integer = ToBool(type, object) ? 1 : 0;
+      break;
+    case Kind::kInteger:
+      slot.integer = ToInteger(type, object);
+      break;
+    case Kind::kReal:
+      slot.real = ToReal(type, object);
+      break;
+    case Kind::kPointer:
+      if (!object.is_none()) ConvertTensor(type, object, slot);
+      break;
+    case Kind::kTensor:
+    case Kind::kDLTensor:
+      ConvertTensor(type, object, slot);
+      break;
+    case Kind::kOpaque:
+      if (!object.is_none()) ConvertOpaque(type, object, slot);
+      break;
+    case Kind::kStream:
+      if (!object.is_none()) slot.pointer = ToStream(object);
+      break;
+    case Kind::kCString:
+    case Kind::kString:
+      ConvertString(type, object, slot);
+      break;
+    case Kind::kDataType:
+      slot.dtype = ParseDType(NameOf(type, object, "dtype_name"));
+      break;
+    case Kind::kDevice:
+      slot.device = ParseDevice(NameOf(type, object, "device_name"));
+      break;
+    case Kind::kOptional:
+      if (!object.is_none())
+        ConvertAs(type.elements[0], object, *HotjitStoreList(call_.handle(), &slot, 1));
+      break;
+    case Kind::kVector:
+    case Kind::kArray:
+    case Kind::kTuple:
+      ConvertSequence(type, object, slot);
+      break;
+  }
+}
+
+void Arguments::ConvertString(const Type& type, nb::handle object, HotjitValue& slot) {
+  Py_ssize_t size = 0;
+  const char* text = nullptr;
+  if (PyUnicode_Check(object.ptr())) {
+    text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
+    if (text == nullptr) {
+      PyErr_Clear();
+      object = kept_.emplace_back(
+          Own(PyUnicode_AsEncodedString(object.ptr(), "utf-8", "surrogateescape")));
+    }
+  }
+  if (text == nullptr) {
+    if (!PyBytes_Check(object.ptr())) Refuse(type, object);
+    text = PyBytes_AS_STRING(object.ptr());
+    size = PyBytes_GET_SIZE(object.ptr());
+  }
+  if (type.kind == Kind::kCString && std::memchr(text, 0, size) != nullptr) {
+    throw Error(Error::Kind::kValue,
+                "expected a string with no NUL in it, got one that would be cut short");
+  }
+  slot.pointer = const_cast<char*>(text);
+  slot.size = size;
+}
+
+void Arguments::ConvertSequence(const Type& type, nb::handle object, HotjitValue& slot) {
+  if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) Refuse(type, object);
+  // Another thread may change a list while the call runs.
+  const nb::handle items = kept_.emplace_back(Own(PySequence_Tuple(object.ptr())));
+  const Py_ssize_t size = PyTuple_GET_SIZE(items.ptr());
+  const int64_t expected = type.kind == Kind::kArray ? type.length : std::ssize(type.elements);
+  if (type.kind != Kind::kVector && size != expected) {
+    throw Error(Error::Kind::kValue,
+                "expected " + std::to_string(expected) + " items, got " + std::to_string(size));
+  }
+  HotjitValue* values = HotjitStoreList(call_.handle(), &slot, size);
+  for (Py_ssize_t i = 0; i < size; ++i) {
+    try {
+      ConvertAs(type.element(i), PyTuple_GET_ITEM(items.ptr(), i), values[i]);
+    } catch (const Error& error) {
+      throw Error(error.kind(), "item " + std::to_string(i) + ": " + error.what());
+    }
+  }
+}
+
+void Arguments::ConvertOpaque(const Type& type, nb::handle object, HotjitValue& slot) {
+  if (!PyLong_CheckExact(object.ptr()) && Producer::Of(object) != nullptr &&
+      !nb::hasattr(object, "__cuda_stream__")) {
+    return ConvertTensor(type, object, slot);
+  }
+  const std::optional<void*> address = ToAddress(object);
+  if (!address) Refuse(type, object);
+  slot.pointer = *address;
+}
+
+void Arguments::ConvertTensor(const Type& type, nb::handle object, HotjitValue& slot) {
+  const Producer* producer = Producer::Of(object);
+  if (producer == nullptr) Refuse(type, object);
+  const auto see = [&](DLDevice device) {
+    call_.SeeTensor(device);
+    caller_.SeeTensor(*producer, object, device);
+  };
+  if (const std::optional<DLDevice> device = producer->DeviceIfStreamIsNeeded(object)) {
+    see(*device);
+    deferred_.push_back({index_, &type, producer, object, *device, &slot});
+    return;
+  }
+  BorrowedTensor tensor;
+  producer->Borrow(object, tensor);
+  see(tensor.view.device);
+  Store(type, object, tensor, slot);
+}
+
+void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor& tensor,
+                      HotjitValue& slot) {
+  if (type.kind == Kind::kTensor || type.kind == Kind::kDLTensor) {
+    slot.pointer = call_.Keep(Share(object, tensor));
+    return;
+  }
+  slot.pointer = CheckedPointer(type, tensor.view, tensor.is_read_only());
+  if (tensor.owner.defined()) call_.Keep(tensor.owner);
+}
+
+void Arguments::Finish() {
+  for (const Deferred& argument : deferred_) {
+    Blaming(argument.index, [&] {
+      // A tensor on another GPU than the call's gets that GPU's entry in the table.
+      const DLDevice device = argument.device;
+      void* stream =
+          TVMFFIEnvGetCurrentStream(GpuTypeOf(device).value_or(kDLCUDA), device.device_id);
+      BorrowedTensor tensor;
+      argument.producer->Borrow(argument.object, tensor, SpellStream(stream, device));
+      Store(*argument.type, argument.object, tensor, *argument.slot);
+    });
+  }
+}
+
+}  // namespace hotjit::python

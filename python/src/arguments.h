@@ -1,0 +1,54 @@
+#ifndef HOTJIT_PYTHON_ARGUMENTS_H_
+#define HOTJIT_PYTHON_ARGUMENTS_H_
+
+#include <hotjit/call.h>
+
+#include <vector>
+
+#include "python/src/caller.h"
+
+namespace hotjit::python {
+
+// Converts the Python arguments of one call, and keeps alive what the values point to.
+class Arguments {
+ public:
+  Arguments(Call& call, PythonCaller& caller) : call_(call), caller_(caller) {}
+
+  // Throws Error, naming the function and the parameter.
+  void Convert(size_t index, nb::handle object, HotjitValue& slot);
+  // Reads the tensors whose library had to be told the launch stream. It follows Call::Enter.
+  void Finish();
+
+ private:
+  struct Deferred {
+    size_t index;
+    const Type* type;
+    const Producer* producer;
+    nb::handle object;
+    DLDevice device;
+    HotjitValue* slot;
+  };
+
+  template <class Work>
+  void Blaming(size_t index, Work work);
+  void ConvertAs(const Type& type, nb::handle object, HotjitValue& slot);
+  void ConvertString(const Type& type, nb::handle object, HotjitValue& slot);
+  void ConvertSequence(const Type& type, nb::handle object, HotjitValue& slot);
+  void ConvertOpaque(const Type& type, nb::handle object, HotjitValue& slot);
+  void ConvertTensor(const Type& type, nb::handle object, HotjitValue& slot);
+  void Store(const Type& type, nb::handle object, const BorrowedTensor& tensor, HotjitValue& slot);
+
+  Call& call_;
+  PythonCaller& caller_;
+  size_t index_ = 0;
+  std::vector<nb::object> kept_;
+  std::vector<Deferred> deferred_;
+};
+
+// Reads an int, a c_void_p or an object with __cuda_stream__. Throws Error for anything else.
+void* ToStream(nb::handle object);
+int64_t ToInteger(const Type& type, nb::handle object);
+
+}  // namespace hotjit::python
+
+#endif  // HOTJIT_PYTHON_ARGUMENTS_H_

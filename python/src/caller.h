@@ -1,0 +1,36 @@
+#ifndef HOTJIT_PYTHON_CALLER_H_
+#define HOTJIT_PYTHON_CALLER_H_
+
+#include <hotjit/call.h>
+
+#include <optional>
+
+#include "python/src/producer.h"
+
+namespace hotjit::python {
+
+// The tensor libraries behind the arguments of one call.
+class PythonCaller final : public Caller {
+ public:
+  // To be told of each tensor argument, in order. `object` must outlive the call.
+  void SeeTensor(const Producer& producer, nb::handle object, DLDevice device);
+
+  std::optional<DLDevice> AmbientGpu() override;
+  void* CurrentStream(DLDevice device) override;
+  Tensor Allocate(Shape shape, DLDataType dtype, DLDevice device) override;
+
+  // A result, as the type of the library that the arguments came from.
+  nb::object ToPython(const Tensor& tensor, void* stream) const;
+
+ private:
+  // Of the first GPU tensor, else of the first tensor.
+  const Producer* owner_ = nullptr;
+  nb::handle example_;
+  std::optional<DLDevice> gpu_;
+  // Of the first tensor on that GPU whose library has a current stream.
+  const Producer* stream_owner_ = nullptr;
+};
+
+}  // namespace hotjit::python
+
+#endif  // HOTJIT_PYTHON_CALLER_H_

@@ -1,0 +1,123 @@
+#include "python/src/errors.h"
+
+#include <cxxabi.h>
+#include <hotjit/compile_error.h>
+#include <hotjit/error.h>
+
+#include <system_error>
+
+namespace hotjit::python {
+namespace {
+
+void Raise(PyObject* type, std::string_view message) {
+  PyErr_SetObject(type, ToPrintable(message).ptr());
+}
+
+PyObject* TypeFor(Error::Kind kind) {
+  switch (kind) {
+    case Error::Kind::kType:
+      return PyExc_TypeError;
+    case Error::Kind::kValue:
+      return PyExc_ValueError;
+    case Error::Kind::kOverflow:
+      return PyExc_OverflowError;
+    case Error::Kind::kIndex:
+      return PyExc_IndexError;
+    case Error::Kind::kRuntime:
+      break;
+  }
+  return PyExc_RuntimeError;
+}
+
+void RaiseCompileError(const CompileError& error) {
+  const nb::module_ errors = nb::module_::import_("hotjit._errors");
+  nb::list diagnostics;
+  for (const Diagnostic& diagnostic : error.diagnostics()) {
+    diagnostics.append(errors.attr("Diagnostic")(ToStr(diagnostic.file), diagnostic.line,
+                                                 diagnostic.column,
+                                                 ToPrintable(diagnostic.message)));
+  }
+  const nb::object type = errors.attr("CompileError");
+  PyErr_SetObject(type.ptr(),
+                  type(ToPrintable(error.what()), diagnostics, ToPrintable(error.log())).ptr());
+}
+
+void RaiseSystemError(const std::system_error& error) {
+  if (error.code().default_error_condition().category() != std::generic_category()) {
+    return Raise(PyExc_RuntimeError, error.what());
+  }
+  // OSError picks FileNotFoundError and its siblings by the number.
+  PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code().value(), ToStr(error.what())).ptr());
+}
+
+void Translate() {
+  try {
+    throw;
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const CompileError& error) {
+    RaiseCompileError(error);
+  } catch (const Error& error) {
+    Raise(TypeFor(error.kind()), error.what());
+  } catch (const std::bad_alloc& error) {
+    Raise(PyExc_MemoryError, error.what());
+  } catch (const std::invalid_argument& error) {
+    Raise(PyExc_ValueError, error.what());
+  } catch (const std::domain_error& error) {
+    Raise(PyExc_ValueError, error.what());
+  } catch (const std::out_of_range& error) {
+    Raise(PyExc_IndexError, error.what());
+  } catch (const std::overflow_error& error) {
+    Raise(PyExc_OverflowError, error.what());
+  } catch (const std::system_error& error) {
+    RaiseSystemError(error);
+  } catch (const std::exception& error) {
+    Raise(PyExc_RuntimeError, error.what());
+  } catch (const char* message) {
+    Raise(PyExc_RuntimeError, message == nullptr ? "" : message);
+  } catch (const std::string& message) {
+    Raise(PyExc_RuntimeError, message);
+  } catch (const abi::__forced_unwind&) {
+    throw;  // the interpreter is ending this thread
+  } catch (...) {
+    Raise(PyExc_RuntimeError, "a C++ exception that is no std::exception was thrown");
+  }
+}
+
+}  // namespace
+
+void RaiseCurrentException() {
+  try {
+    Translate();
+  } catch (nb::python_error& while_translating) {
+    while_translating.restore();
+  }
+}
+
+nb::object Own(PyObject* object) {
+  if (object == nullptr) throw nb::python_error();
+  return nb::steal(object);
+}
+
+nb::object ToStr(std::string_view bytes) {
+  return Own(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
+}
+
+nb::object ToPrintable(std::string_view bytes) {
+  return Own(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
+}
+
+std::string ToBytes(nb::handle str_or_bytes) {
+  const nb::object bytes =
+      PyBytes_Check(str_or_bytes.ptr())
+          ? nb::borrow(str_or_bytes)
+          : Own(PyUnicode_AsEncodedString(str_or_bytes.ptr(), "utf-8", "surrogateescape"));
+  return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
+}
+
+std::string DescribeObject(nb::handle object) {
+  return object.is_none() ? "None"
+                          : std::string("a value of type '") + Py_TYPE(object.ptr())->tp_name + "'";
+}
+
+}  // namespace hotjit::python

@@ -1,0 +1,160 @@
+// hotjit._core: the C++ API as the package sees it.
+#include <hotjit/jit_module.h>
+
+#include "python/src/arguments.h"
+#include "python/src/errors.h"
+#include "python/src/function.h"
+#include "python/src/tensor_object.h"
+
+namespace hotjit::python {
+namespace {
+
+CompileOptions ToOptions(const nb::dict& values) {
+  const auto strings = [&](const char* name) {
+    std::vector<std::string> items;
+    for (const nb::handle item : values[name]) items.push_back(ToBytes(item));
+    return items;
+  };
+  CompileOptions options;
+  options.cpp_sources = strings("cpp_sources");
+  options.cuda_sources = strings("cuda_sources");
+  options.files = strings("files");
+  options.name = ToBytes(values["name"]);
+  options.functions = strings("functions");
+  options.infer_functions = nb::cast<bool>(values["infer_functions"]);
+  options.extra_cflags = strings("extra_cflags");
+  options.extra_cuda_cflags = strings("extra_cuda_cflags");
+  options.extra_ldflags = strings("extra_ldflags");
+  options.extra_include_paths = strings("extra_include_paths");
+  options.build_directory = ToBytes(values["build_directory"]);
+  options.backend = ToBytes(values["backend"]);
+  options.arch = strings("arch");
+  options.device_compiler = ToBytes(values["device_compiler"]);
+  options.follow_stream = nb::cast<bool>(values["follow_stream"]);
+  options.verbose = nb::cast<bool>(values["verbose"]);
+  options.package_directories = strings("package_directories");
+  options.check_interrupt = [] {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  };
+  return options;
+}
+
+template <auto kWork>
+auto WithoutGil(const nb::dict& values) {
+  const CompileOptions options = ToOptions(values);
+  const nb::gil_scoped_release released;
+  return kWork(options);
+}
+
+template <class Class>
+auto Text(std::string Class::* member) {
+  return [member](const Class& self) { return ToStr(self.*member); };
+}
+
+auto TextOrNone(std::string BuildInfo::* member) {
+  return [member](const BuildInfo& self) {
+    return (self.*member).empty() ? nb::none() : ToStr(self.*member);
+  };
+}
+
+void DefineBuildInfo(nb::module_& module) {
+  nb::class_<KernelInfo>(module, "KernelInfo")
+      .def_prop_ro("name", Text(&KernelInfo::name))
+      .def_prop_ro("symbol", Text(&KernelInfo::symbol))
+      .def("__repr__", [](nb::handle self) {
+        return nb::str("KernelInfo(name={0.name!r}, symbol={0.symbol!r})").format(self);
+      });
+  nb::class_<BuildInfo>(module, "BuildInfo",
+                        "Where a module is in the cache, and how it got there.")
+      .def_prop_ro("key", Text(&BuildInfo::key))
+      .def_prop_ro("path", Text(&BuildInfo::path))
+      .def_ro("cache_hit", &BuildInfo::cache_hit)
+      .def_prop_ro("miss_reason", TextOrNone(&BuildInfo::miss_reason))
+      .def_ro("seconds", &BuildInfo::seconds)
+      .def_prop_ro("device_compiler", TextOrNone(&BuildInfo::device_compiler))
+      .def_prop_ro("fallback_reason", TextOrNone(&BuildInfo::fallback_reason))
+      .def_prop_ro("stream_mode", Text(&BuildInfo::stream_mode))
+      .def_prop_ro("log", [](const BuildInfo& self) { return ToPrintable(self.log); })
+      .def_prop_ro("kernels",
+                   [](const BuildInfo& self) {
+                     nb::list kernels;
+                     for (const KernelInfo& kernel : self.kernels)
+                       kernels.append(nb::cast(kernel, nb::rv_policy::copy));
+                     return kernels;
+                   })
+      .def(
+          "device_code",
+          [](const BuildInfo& self, const nb::str& arch, size_t source) {
+            const std::string code = self.device_code(ToBytes(arch), source);
+            return nb::bytes(code.data(), code.size());
+          },
+          nb::arg("arch"), nb::arg("source") = 0)
+      .def("__repr__", [](nb::handle self) {
+        return nb::str(
+                   "BuildInfo(key={0.key!r}, cache_hit={0.cache_hit}, seconds={0.seconds:.4f}, "
+                   "path={0.path!r})")
+            .format(self);
+      });
+}
+
+void DefineModule(nb::module_& module) {
+  nb::class_<JitModule>(module, "JitModule")
+      .def_prop_ro("info", &JitModule::info)
+      .def(
+          "find",
+          [](const JitModule& self, const nb::str& name) { return &self.GetExport(ToBytes(name)); },
+          nb::rv_policy::reference)
+      .def("names", [](const JitModule& self) {
+        nb::list names;
+        for (const std::string& name : self.names()) names.append(ToStr(name));
+        return names;
+      });
+  module.def("compile", WithoutGil<&JitModule::Compile>);
+  module.def("build", WithoutGil<&JitModule::Build>);
+}
+
+void DefineStreams(nb::module_& module) {
+  // It is closed by hand, because the garbage collector might do so on another thread.
+  struct OpenGuard {
+    StreamGuard* guard;
+  };
+  nb::class_<OpenGuard>(module, "StreamGuard")
+      .def("__init__",
+           [](OpenGuard* self, uintptr_t stream, const nb::str& device) {
+             new (self) OpenGuard{
+                 new StreamGuard(reinterpret_cast<void*>(stream), ParseDevice(ToBytes(device)))};
+           })
+      .def("close", [](OpenGuard& self) { delete std::exchange(self.guard, nullptr); });
+  module.def(
+      "stream_address",
+      [](nb::handle stream) { return reinterpret_cast<uintptr_t>(ToStream(stream)); },
+      nb::arg("stream").none());
+  module.def("current_gpu", [] { return ToStr(ToString(CurrentGpu())); });
+  module.def("current_stream", [](const nb::str& name) {
+    const DLDevice device = ParseDevice(ToBytes(name));
+    return reinterpret_cast<uintptr_t>(
+        TVMFFIEnvGetCurrentStream(device.device_type, device.device_id));
+  });
+}
+
+}  // namespace
+}  // namespace hotjit::python
+
+NB_MODULE(_core, module) {
+  namespace python = hotjit::python;
+  // Modules and their functions are meant to outlive the interpreter.
+  nanobind::set_leak_warnings(false);
+  nanobind::register_exception_translator([](const std::exception_ptr& exception, void*) {
+    try {
+      std::rethrow_exception(exception);
+    } catch (const std::exception&) {
+      python::RaiseCurrentException();
+    }
+  });
+  python::DefineBuildInfo(module);
+  python::DefineFunctionTypes(module);
+  python::DefineModule(module);
+  python::DefineStreams(module);
+  python::DefineTensorType(module);
+}

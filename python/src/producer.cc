@@ -1,0 +1,258 @@
+#include "python/src/producer.h"
+
+#include <hotjit/error.h>
+
+#include <memory>
+#include <unordered_map>
+
+#include "python/src/numpy_array.h"
+#include "python/src/tensor_object.h"
+
+namespace hotjit::python {
+namespace {
+
+// For a name that is used on every call. It is never released.
+PyObject* Interned(const char* name) {
+  return Own(PyUnicode_InternFromString(name)).release().ptr();
+}
+
+const DLPackExchangeAPI* FindExchangeApi(nb::handle type) {
+  for (const char* name : {"__dlpack_c_exchange_api__", "__c_dlpack_exchange_api__"}) {
+    const nb::object value = nb::getattr(type, name, nb::none());
+    void* table = nullptr;
+    if (PyCapsule_IsValid(value.ptr(), "dlpack_exchange_api") != 0) {
+      table = PyCapsule_GetPointer(value.ptr(), "dlpack_exchange_api");
+    } else if (PyLong_CheckExact(value.ptr())) {
+      table = reinterpret_cast<void*>(nb::cast<uintptr_t>(value));
+    }
+    for (auto* header = static_cast<DLPackExchangeAPIHeader*>(table); header != nullptr;
+         header = header->prev_api) {
+      if (header->version.major == DLPACK_MAJOR_VERSION)
+        return reinterpret_cast<DLPackExchangeAPI*>(header);
+      if (header->version.major < DLPACK_MAJOR_VERSION) break;
+    }
+  }
+  return nullptr;
+}
+
+void CheckApiStatus(int status) {
+  if (status == 0) return;
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  throw Error(Error::Kind::kValue, "the tensor's library failed without saying why");
+}
+
+void TakeOver(Tensor owner, BorrowedTensor& tensor) {
+  tensor.owner = std::move(owner);
+  tensor.view = tensor.owner.object()->view;
+  tensor.flags = tensor.owner.object()->flags;
+}
+
+// A capsule that the caller passed stays theirs, so that they can pass it again.
+void ReadCapsule(nb::handle capsule, bool consume, BorrowedTensor& tensor) {
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0) {
+    auto* managed = static_cast<DLManagedTensorVersioned*>(
+        PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
+    if (!consume && managed->version.major == DLPACK_MAJOR_VERSION) {
+      return TakeOver(Tensor::View(managed->dl_tensor, managed->flags), tensor);
+    }
+    PyCapsule_SetName(capsule.ptr(), "used_dltensor_versioned");
+    return TakeOver(Tensor::FromDLPack(managed), tensor);
+  }
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor") == 0) {
+    throw Error(Error::Kind::kType,
+                "expected an unused DLPack capsule, got " + DescribeObject(capsule));
+  }
+  auto* managed = static_cast<DLManagedTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
+  if (!consume) return TakeOver(Tensor::View(managed->dl_tensor), tensor);
+  PyCapsule_SetName(capsule.ptr(), "used_dltensor");
+  const auto release = [](void* owner) {
+    auto* legacy = static_cast<DLManagedTensor*>(owner);
+    if (legacy->deleter != nullptr) legacy->deleter(legacy);
+  };
+  TakeOver(Tensor::View(managed->dl_tensor, 0, managed, release), tensor);
+}
+
+// torch keeps these as bits beside the data, and exports the data without them.
+void RefusePendingBit(nb::handle tensor, PyObject* method, const char* what, const char* remedy) {
+  if (Own(PyObject_CallMethodNoArgs(tensor.ptr(), method)).ptr() != Py_True) return;
+  throw Error(Error::Kind::kValue,
+              std::string("expected a materialised tensor, got one with a pending ") + what +
+                  "; call " + remedy + "() first");
+}
+
+// A module may keep a tensor in a static, and let go of it on any thread or after Python has ended.
+template <class Work>
+void WithGil(Work work) {
+  if (Py_IsInitialized() == 0) return;
+  const PyGILState_STATE state = PyGILState_Ensure();
+  work();
+  PyGILState_Release(state);
+}
+
+void ReleaseObject(void* object) {
+  WithGil([&] { Py_DECREF(static_cast<PyObject*>(object)); });
+}
+
+struct ExportedObject {
+  nb::object source;
+  Tensor exported;
+};
+
+void ReleaseExportedObject(void* owner) {
+  WithGil([&] { delete static_cast<ExportedObject*>(owner); });
+}
+
+}  // namespace
+
+nb::handle Libraries() {
+  // Not a static initialiser: an import may let go of the GIL, and that would deadlock.
+  static nb::handle module;
+  if (!module) module = nb::module_::import_("hotjit._libraries").release();
+  return module;
+}
+
+Producer::Producer(nb::handle type)
+    : type_(nb::borrow(type)),
+      library_(Libraries().attr("library_of")(type)),
+      api_(FindExchangeApi(type)),
+      is_numpy_(nb::cast<bool>(library_.attr("is_numpy"))),
+      is_capsule_(type.ptr() == reinterpret_cast<PyObject*>(&PyCapsule_Type)),
+      has_python_stream_(nb::cast<bool>(library_.attr("has_stream"))),
+      type_has_protocol_(nb::hasattr(type, "__dlpack__")) {
+  if (nb::object version = library_.attr("torch_version"); !version.is_none())
+    torch_version_ = std::move(version);
+}
+
+const Producer* Producer::Of(nb::handle object) {
+  // The GIL guards these. Each producer holds its type, so an address is never reused.
+  static auto* const kProducers = new std::unordered_map<PyObject*, std::unique_ptr<Producer>>;
+  static const Producer* latest = nullptr;
+  const nb::handle type = object.type();
+  if (latest == nullptr || !latest->type_.is(type)) {
+    auto known = kProducers->find(type.ptr());
+    if (known == kProducers->end()) {
+      known = kProducers->emplace(type.ptr(), std::unique_ptr<Producer>(new Producer(type))).first;
+    }
+    latest = known->second.get();
+  }
+  const Producer* producer = latest;
+  const bool is_tensor = producer->is_numpy_ || producer->api_ != nullptr ||
+                         producer->type_has_protocol_ || producer->is_capsule_ ||
+                         (!PyType_Check(object.ptr()) && nb::hasattr(object, "__dlpack__"));
+  return is_tensor ? producer : nullptr;
+}
+
+bool Producer::IsRocmTorch() const {
+  static PyObject* const kHip = Interned("hip");
+  return torch_version_ && !nb::getattr(torch_version_, kHip, nb::none()).is_none();
+}
+
+void* Producer::CurrentStream(DLDevice device) const {
+  // Some ROCm builds of torch answer wrongly through the exchange API.
+  if (api_ == nullptr || IsRocmTorch()) {
+    return reinterpret_cast<void*>(
+        nb::cast<uintptr_t>(library_.attr("current_stream")(device.device_id)));
+  }
+  void* stream = nullptr;
+  CheckApiStatus(api_->current_work_stream(device.device_type, device.device_id, &stream));
+  return stream;
+}
+
+std::optional<DLDevice> Producer::DeviceIfStreamIsNeeded(nb::handle object) const {
+  if (is_numpy_ || has_stream() || !nb::hasattr(object, "__dlpack_device__")) return std::nullopt;
+  const nb::object pair = object.attr("__dlpack_device__")();
+  const DLDevice device{static_cast<DLDeviceType>(nb::cast<int>(nb::int_(pair[0]))),
+                        nb::cast<int>(nb::int_(pair[1]))};
+  return GpuTypeOf(device) ? std::optional(device) : std::nullopt;
+}
+
+void Producer::BorrowThroughApi(nb::handle object, BorrowedTensor& tensor) const {
+  if (api_->dltensor_from_py_object_no_sync != nullptr && torch_version_) {
+    return CheckApiStatus(api_->dltensor_from_py_object_no_sync(object.ptr(), &tensor.view));
+  }
+  // Only the managed form can say that a tensor is read-only, which torch's never are.
+  DLManagedTensorVersioned* managed = nullptr;
+  CheckApiStatus(api_->managed_tensor_from_py_object_no_sync(object.ptr(), &managed));
+  TakeOver(Tensor::FromDLPack(managed), tensor);
+}
+
+void Producer::Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stream) const {
+  if (is_numpy_) return BorrowNumpyArray(object, tensor);
+  if (api_ != nullptr) {
+    BorrowThroughApi(object, tensor);
+  } else if (is_capsule_) {
+    ReadCapsule(object, /*consume=*/false, tensor);
+  } else {
+    ReadCapsule(library_.attr("export")(object, stream), /*consume=*/true, tensor);
+  }
+  if (!torch_version_) return;
+  static PyObject* const kIsConj = Interned("is_conj");
+  static PyObject* const kIsNeg = Interned("is_neg");
+  if (tensor.view.dtype.code == kDLComplex)
+    RefusePendingBit(object, kIsConj, "conjugate", "resolve_conj");
+  RefusePendingBit(object, kIsNeg, "negation", "resolve_neg");
+  if (tensor.view.device.device_type == kDLCUDA && IsRocmTorch())
+    tensor.view.device.device_type = kDLROCM;
+}
+
+Tensor Producer::Allocate(Shape shape, DLDataType dtype, DLDevice device,
+                          std::optional<void*> stream) const {
+  // torch's own `empty` gives a tensor that record_stream works on, and its exchange API does not.
+  if (api_ != nullptr && !torch_version_) {
+    DLTensor prototype{nullptr,
+                       device,
+                       static_cast<int32_t>(shape.size()),
+                       dtype,
+                       const_cast<int64_t*>(shape.begin()),
+                       nullptr,
+                       0};
+    DLManagedTensorVersioned* managed = nullptr;
+    std::string failure = "the tensor's library could not allocate";
+    const auto set_error = [](void* text, const char* kind, const char* message) {
+      *static_cast<std::string*>(text) = std::string(kind) + ": " + message;
+    };
+    if (api_->managed_tensor_allocator(&prototype, &managed, &failure, set_error) != 0 ||
+        managed == nullptr) {
+      throw Error(Error::Kind::kRuntime, "Tensor::Empty: " + failure);
+    }
+    BorrowedTensor allocated;
+    TakeOver(Tensor::FromDLPack(managed), allocated);
+    return Share(nb::handle(), allocated);
+  }
+  nb::list sizes;
+  for (const int64_t size : shape) sizes.append(size);
+  const nb::object created = library_.attr("empty")(
+      sizes, ToStr(ToString(dtype)), ToStr(ToString(device)),
+      stream ? nb::object(nb::int_(reinterpret_cast<uintptr_t>(*stream))) : nb::none());
+  if (created.is_none()) return {};
+  BorrowedTensor borrowed;
+  Of(created)->Borrow(created, borrowed);
+  return Share(created, borrowed);
+}
+
+nb::object Producer::Adopt(const Tensor& tensor, void* stream, nb::handle example) const {
+  if (api_ == nullptr) return library_.attr("adopt")(WrapTensor(tensor, stream), example);
+  void* object = nullptr;
+  CheckApiStatus(api_->managed_tensor_to_py_object_no_sync(tensor.ToDLPack(), &object));
+  return Own(static_cast<PyObject*>(object));
+}
+
+Tensor Share(nb::handle object, const BorrowedTensor& borrowed) {
+  const uint64_t flags =
+      borrowed.flags | (borrowed.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0);
+  if (!borrowed.owner.defined()) {
+    return Tensor::View(borrowed.view, flags, object.inc_ref().ptr(), ReleaseObject);
+  }
+  return Tensor::View(borrowed.view, flags, new ExportedObject{nb::borrow(object), borrowed.owner},
+                      ReleaseExportedObject);
+}
+
+nb::handle SourceOf(const Tensor& tensor) {
+  const HotjitTensorObject& object = *tensor.object();
+  if (object.release_owner == ReleaseObject) return static_cast<PyObject*>(object.owner);
+  if (object.release_owner != ReleaseExportedObject) return {};
+  const nb::handle source = static_cast<ExportedObject*>(object.owner)->source;
+  return source && PyCapsule_CheckExact(source.ptr()) ? nb::handle() : source;
+}
+
+}  // namespace hotjit::python

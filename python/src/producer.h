@@ -1,0 +1,74 @@
+// Reads the tensors of any library. Neither way here copies data or waits for a GPU.
+#ifndef HOTJIT_PYTHON_PRODUCER_H_
+#define HOTJIT_PYTHON_PRODUCER_H_
+
+#include <hotjit/tensor.h>
+
+#include <array>
+#include <optional>
+
+#include "python/src/errors.h"
+
+namespace hotjit::python {
+
+// A tensor's description, valid while its Python object is.
+struct BorrowedTensor {
+  static constexpr size_t kMaxNumpyDimensions = 64;
+
+  DLTensor view;
+  uint64_t flags = 0;
+  Tensor owner;  // defined if the producer handed out something that must be released
+  std::array<int64_t, kMaxNumpyDimensions> strides;
+
+  bool is_read_only() const {
+    return (flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) != 0;
+  }
+};
+
+// How to deal with the tensors of one Python type. hotjit/_libraries.py has the slow parts.
+class Producer {
+ public:
+  // Null if `object` is no tensor.
+  static const Producer* Of(nb::handle object);
+
+  // Whether the library has a current stream. One that has not is told the launch stream instead.
+  bool has_stream() const { return api_ != nullptr || has_python_stream_; }
+  void* CurrentStream(DLDevice device) const;
+
+  // The device of a tensor that cannot be read until the launch stream is known; else nothing.
+  std::optional<DLDevice> DeviceIfStreamIsNeeded(nb::handle object) const;
+  // `stream` is spelled as `__dlpack__` wants it.
+  void Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stream = nb::none()) const;
+
+  // Undefined if the library cannot. `stream` is to be current meanwhile, if it is given.
+  Tensor Allocate(Shape shape, DLDataType dtype, DLDevice device,
+                  std::optional<void*> stream) const;
+  // As the type of `example`, if its library can hold it. `stream` has the work that fills it.
+  nb::object Adopt(const Tensor& tensor, void* stream, nb::handle example) const;
+
+ private:
+  explicit Producer(nb::handle type);
+  bool IsRocmTorch() const;
+  void BorrowThroughApi(nb::handle object, BorrowedTensor& tensor) const;
+
+  nb::object type_;
+  nb::object library_;
+  const DLPackExchangeAPI* api_ = nullptr;
+  nb::object torch_version_;  // null unless it is torch
+  bool is_numpy_ = false;
+  bool is_capsule_ = false;
+  bool has_python_stream_ = false;
+  bool type_has_protocol_ = false;
+};
+
+// A Tensor that keeps `object`, and what was borrowed from it, alive.
+Tensor Share(nb::handle object, const BorrowedTensor& borrowed);
+// The object that Share was given, or a null handle.
+nb::handle SourceOf(const Tensor& tensor);
+
+// hotjit._libraries, imported on first use.
+nb::handle Libraries();
+
+}  // namespace hotjit::python
+
+#endif  // HOTJIT_PYTHON_PRODUCER_H_
