@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# The internals are hidden in libhotjit, so their tests link the object files.
+add_executable(internal_tests cpp/cache_test.cc cpp/request_test.cc
+               $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
+target_link_libraries(internal_tests PRIVATE hotjit_protocol GTest::gmock GTest::gtest_main)
+gtest_discover_tests(internal_tests DISCOVERY_MODE PRE_TEST)
+
+add_executable(api_tests cpp/jit_module_test.cc cpp/stream_test.cc cpp/tensor_test.cc)
+target_link_libraries(api_tests PRIVATE hotjit::hotjit GTest::gmock GTest::gtest_main)
+set(test_cache "HOTJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+gtest_discover_tests(api_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "${test_cache}")
+
+add_test(NAME embedding_example COMMAND embedding)
+set_tests_properties(embedding_example PROPERTIES ENVIRONMENT "${test_cache};PATH="
+                     PASS_REGULAR_EXPRESSION "1 \\+ 2 = 3\n3 \\* 10 = 30\n")
+
+# pytest builds this itself. It is here so that clang-tidy knows how it compiles.
+add_library(recording_cudart OBJECT support/recording_cudart.cc)

@@ -1,0 +1,116 @@
+#include "src/jit/request.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <hotjit/compile_error.h>
+#include <hotjit/error.h>
+
+#include <functional>
+#include <set>
+
+#include "src/jit/flags.h"
+#include "src/jit/targets.h"
+
+namespace hotjit {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::ThrowsMessage;
+
+CompileOptions CudaOptions(const std::vector<std::string>& flags = {}) {
+  CompileOptions options;
+  options.cuda_sources = {"__global__ void k() {}"};
+  options.arch = {"sm_90"};
+  options.extra_cuda_cflags = flags;
+  return options;
+}
+
+TEST(SplitFlags, ReadsWordsAsAShellDoes) {
+  EXPECT_THAT(SplitFlags({"", " -O3\n-g ", R"(-DA="x y")", R"(-DB=\"z\")", R"('-DC="q"')"}),
+              ElementsAre("-O3", "-g", "-DA=x y", R"(-DB="z")", R"(-DC="q")"));
+  EXPECT_THAT([] { SplitFlags({"-DA='x"}); }, ThrowsMessage<CompileError>(HasSubstr("quote")));
+}
+
+TEST(NvccFlags, GoToTheHalfThatTheyAreFor) {
+  const Request request = MakeRequest(CudaOptions(
+      {"-O3 --use_fast_math -DA=1,B -U C -I /inc", "-Xcompiler", "-fopenmp,-Wall", "-Xptxas=-v,-O2",
+       "-lcublas", "--maxrregcount 64", "--threads 4 --expt-relaxed-constexpr"}));
+  EXPECT_THAT(request.gpu_host_flags.code, ElementsAre("-O3", "-fopenmp=libomp", "-Wall"));
+  EXPECT_THAT(request.gpu_host_flags.macros, ElementsAre("-DA=1", "-DB", "-UC"));
+  EXPECT_EQ(request.gpu_host_flags.search_paths.at(0), "-I/inc");
+  EXPECT_THAT(request.device_flags, ElementsAre("--maxrregcount=64", "--use_fast_math",
+                                                "--ptxas-options=-v", "--ptxas-options=-O2"));
+  EXPECT_THAT(request.link_flags, ::testing::Contains("-lcublas"));
+  EXPECT_THAT(request.cpp_flags.code, IsEmpty());
+}
+
+TEST(NvccFlags, TheLastValueWins) {
+  EXPECT_THAT(MakeRequest(CudaOptions({"-fmad=true", "--fmad", "false"})).device_flags,
+              ElementsAre("--fmad=false"));
+}
+
+TEST(NvccFlags, WhatCannotBeHonouredIsRefusedByName) {
+  for (const char* flag : {"-rdc=true", "-dlto", "--no-such-flag", "-maxrregcount"}) {
+    EXPECT_THAT([&] { MakeRequest(CudaOptions({flag})); },
+                ThrowsMessage<CompileError>(HasSubstr(flag)));
+  }
+}
+
+TEST(NvccFlags, NameTargetsUnlessArchDoes) {
+  CompileOptions options = CudaOptions({"-gencode arch=compute_80,code=sm_80",
+                                        "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]"});
+  EXPECT_THAT(MakeRequest(options).targets, ElementsAre("sm_90"));
+  options.arch = {};
+  EXPECT_THAT(MakeRequest(options).targets, ElementsAre("compute_90a", "sm_80", "sm_90a"));
+}
+
+TEST(Targets, HaveOneSpelling) {
+  EXPECT_THAT(NormalizeTargets({"9.0a; 8.9+PTX", "sm_89,10.0f", "120"}),
+              ElementsAre("compute_89", "sm_100f", "sm_120", "sm_89", "sm_90a"));
+  for (const char* bad : {"sm_", "9", "hopper", "sm_90x", "9.0.1", "gfx"}) {
+    EXPECT_THAT([&] { NormalizeTargets({bad}); }, ThrowsMessage<Error>(HasSubstr(bad)));
+  }
+}
+
+TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
+  const std::vector<std::function<void(CompileOptions&)>> changes = {
+      [](CompileOptions&) {},
+      [](CompileOptions& options) { options.cuda_sources[0] += " "; },
+      [](CompileOptions& options) { options.cuda_sources.emplace_back(" "); },
+      [](CompileOptions& options) { options.cpp_sources = {" "}; },
+      [](CompileOptions& options) { options.cpp_sources.swap(options.cuda_sources); },
+      [](CompileOptions& options) { options.functions = {"k"}; },
+      [](CompileOptions& options) { options.infer_functions = false; },
+      [](CompileOptions& options) { options.extra_cflags = {"-DA"}; },
+      [](CompileOptions& options) { options.extra_cuda_cflags = {"-DA"}; },
+      [](CompileOptions& options) { options.extra_cuda_cflags = {"-lineinfo"}; },
+      [](CompileOptions& options) { options.extra_ldflags = {"-lz"}; },
+      [](CompileOptions& options) { options.extra_include_paths = {"/a"}; },
+      [](CompileOptions& options) { options.arch = {"sm_90a"}; },
+      [](CompileOptions& options) { options.device_compiler = "nvrtc"; },
+      [](CompileOptions& options) { options.follow_stream = false; },
+  };
+  std::set<std::string> keys;
+  for (const auto& change : changes) {
+    CompileOptions options = CudaOptions();
+    change(options);
+    keys.insert(KeyOf(MakeRequest(options)));
+  }
+  EXPECT_EQ(keys.size(), changes.size());
+}
+
+TEST(Key, IgnoresLabelsSpellingsAndLineEndings) {
+  CompileOptions plain = CudaOptions();
+  plain.cuda_sources = {"int a;\nint b;"};
+  CompileOptions dressed = CudaOptions({"", "--threads=2"});
+  dressed.cuda_sources = {"\xEF\xBB\xBFint a;\r\nint b;"};
+  dressed.arch = {"9.0"};
+  dressed.name = "label";
+  dressed.verbose = true;
+  EXPECT_EQ(KeyOf(MakeRequest(plain)), KeyOf(MakeRequest(dressed)));
+}
+
+}  // namespace
+}  // namespace hotjit

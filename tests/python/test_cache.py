@@ -1,0 +1,178 @@
+import contextlib
+import os
+import re
+import shutil
+import sqlite3
+import stat
+from pathlib import Path
+
+import hotjit
+import pytest
+from support import toolkit
+from support.processes import run_python
+
+LOAD = """
+    import sys, hotjit
+    from support.processes import compilers
+    module = hotjit.load_inline(sys.argv[1], name="label")
+    print(module.f(), module.info.cache_hit, len(compilers()))"""
+
+
+def rows(cache, query):
+    with contextlib.closing(sqlite3.connect(cache / "v1" / "index.sqlite")) as index:
+        return index.execute(query).fetchall()
+
+
+def test_a_second_process_hits_and_starts_no_compiler(unseen):
+    source = "int f() { return 5; }" + unseen
+    assert run_python(LOAD, source, PATH="") == "5 False 1"
+    assert run_python(LOAD, source, PATH="") == "5 True 0"
+
+
+def test_info_describes_the_miss_and_the_hit(unseen):
+    built = hotjit.build_inline("int f() { return 1; }" + unseen)
+    loaded = hotjit.load_inline("int f() { return 1; }" + unseen, name="other").info
+    assert (built.cache_hit, built.miss_reason) == (False, "not in the cache")
+    assert (loaded.cache_hit, loaded.miss_reason) == (True, None)
+    assert (loaded.key, loaded.path) == (built.key, built.path)
+    assert len(built.key) == 32
+    assert built.seconds > 0
+
+
+def test_build_inline_loads_nothing(unseen):
+    path = hotjit.build_inline("int f() { return 1; }" + unseen).path
+    assert path not in Path("/proc/self/maps").read_text()
+
+
+def test_sources_under_one_name_coexist_with_their_own_statics(unseen):
+    def count(start):
+        source = f"inline int n = {start}; int next() {{ return ++n; }}" + unseen
+        return hotjit.load_inline(source, name="same").next()
+
+    assert [count(0), count(100), count(0)] == [1, 101, 2]
+
+
+@pytest.mark.parametrize("argument", ["cpp_sources", "cuda_sources"])
+def test_headers_are_followed_by_content(tmp_path, argument):
+    first, second = tmp_path / "first", tmp_path / "second"
+    first.mkdir()
+    second.mkdir()
+    (second / "outer.h").write_text("#include <inner.h>\n")
+    inner = second / "inner.h"
+
+    def load():
+        source = '#include "outer.h"\nint f() { return VALUE; }'
+        module = hotjit.load_inline(
+            **{argument: source}, extra_include_paths=[first, second], arch="sm_90"
+        )
+        return module.f(), module.info.miss_reason
+
+    inner.write_text("#define VALUE 1\n")
+    assert load() == (1, "not in the cache")
+    before = inner.stat()
+    inner.write_text("#define VALUE 2\n")
+    os.utime(inner, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert load() == (2, f"'{inner}' changed")
+    inner.write_text("#define VALUE 1\n")
+    assert load() == (1, None)
+    (first / "inner.h").write_text("#define VALUE 3\n")
+    assert load()[0] == 3
+
+
+def test_a_flipped_has_include_rebuilds(tmp_path):
+    source = "int f() {\n#if __has_include(<deep/extra.h>)\nreturn 1;\n#endif\nreturn 0; }"
+    assert hotjit.load_inline(source, extra_include_paths=tmp_path).f() == 0
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "deep" / "extra.h").touch()
+    assert hotjit.load_inline(source, extra_include_paths=tmp_path).f() == 1
+
+
+def test_cpath_is_honoured_and_part_of_the_key(tmp_path, monkeypatch):
+    for value in (1, 2):
+        (tmp_path / str(value)).mkdir()
+        (tmp_path / str(value) / "value.h").write_text(f"#define VALUE {value}\n")
+        monkeypatch.setenv("CPATH", str(tmp_path / str(value)))
+        assert hotjit.load_inline("#include <value.h>\nint f() { return VALUE; }").f() == value
+
+
+def test_a_changed_static_library_rebuilds(tmp_path):
+    for value in (1, 2):
+        (tmp_path / "v.cc").write_text(f"int value() {{ return {value}; }}")
+        toolkit.run("g++", "-c", "-fPIC", tmp_path / "v.cc", "-o", tmp_path / "v.o")
+        toolkit.run("ar", "r", tmp_path / "libv.a", tmp_path / "v.o")
+        flags = [f"-L{tmp_path}", "-lv"]
+        assert (
+            hotjit.load_inline("int value();", functions="value", extra_ldflags=flags).value()
+            == value
+        )
+
+
+def test_a_damaged_entry_is_rebuilt(unseen):
+    source = "int f() { return 1; }" + unseen
+    path = Path(hotjit.build_inline(source).path)
+    path.write_bytes(b"\0" * 200 + path.read_bytes()[200:])
+    module = hotjit.load_inline(source)
+    assert (module.f(), module.info.miss_reason) == (1, "the cached entry was damaged")
+
+
+def test_no_compile_serves_hits_and_explains_misses(monkeypatch, unseen):
+    hotjit.build_inline("int f() { return 1; }" + unseen)
+    monkeypatch.setenv("HOTJIT_NO_COMPILE", "1")
+    assert hotjit.load_inline("int f() { return 1; }" + unseen).f() == 1
+    with pytest.raises(hotjit.CompileError, match=r"HOTJIT_NO_COMPILE.*not in the cache"):
+        hotjit.load_inline("int f() { return 2; }" + unseen)
+
+
+def test_the_index_counts_hits_and_is_rebuilt_from_the_entries(empty_cache):
+    for _ in range(3):
+        run_python(LOAD, "int f() { return 1; }")
+    assert rows(empty_cache, "SELECT name, hits FROM entries WHERE kind = 'module'") == [
+        ("label", 2)
+    ]
+    (empty_cache / "v1" / "index.sqlite").write_bytes(b"not a database" * 100)
+    assert run_python(LOAD, "int f() { return 1; }") == "1 True 0"
+    indexed = rows(empty_cache, "SELECT path, size FROM entries ORDER BY path")
+    files = sorted((empty_cache / "v1").glob("entries/*/*/*"))
+    assert indexed == [
+        (str(file.relative_to(empty_cache / "v1")), file.stat().st_size) for file in files
+    ]
+    assert sorted(file.suffix for file in files) == [".pch", ".so"]
+
+
+def test_a_locked_index_fails_no_build(empty_cache):
+    hotjit.build_inline("int f() { return 1; }")
+    with contextlib.closing(sqlite3.connect(empty_cache / "v1" / "index.sqlite")) as index:
+        index.execute("BEGIN EXCLUSIVE")
+        assert hotjit.load_inline("int f() { return 2; }").f() == 2
+
+
+def test_the_cache_is_private_tidy_and_can_move(tmp_path):
+    old, new = tmp_path / "it's a $cache #1 é", tmp_path / "moved"
+    run_python(LOAD, "int f() { return 1; }", HOTJIT_CACHE_DIR=str(old))
+    assert stat.S_IMODE(old.stat().st_mode) == 0o700
+    assert list((old / "v1" / "tmp").iterdir()) == []
+    shutil.move(old, new)
+    assert run_python(LOAD, "int f() { return 1; }", HOTJIT_CACHE_DIR=str(new)) == "1 True 0"
+
+
+def test_the_default_folder_follows_xdg(tmp_path, monkeypatch):
+    monkeypatch.delenv("HOTJIT_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert Path(hotjit.build_inline("int a;").path).is_relative_to(tmp_path / "hotjit")
+
+
+def test_one_prelude_serves_ordinary_flags(empty_cache, tmp_path):
+    for flags in ("", "-O3 -DBLOCK=128 -Wall -g", f"-I{tmp_path}"):
+        hotjit.build_inline("int a;", extra_cflags=flags)
+    assert len(list(empty_cache.glob("v1/entries/*/*/*.pch"))) == 1
+
+
+@pytest.mark.parametrize("argument", ["cpp_sources", "cuda_sources"])
+def test_the_precompiled_prelude_is_really_used(argument):
+    # This pragma reports how much source was read now, and how much came precompiled.
+    source = "#include <vector>\n#include <cmath>\n#pragma clang __debug sloc_usage 1\n"
+    log = hotjit.build_inline(**{argument: source}, arch="sm_90").log
+    local, loaded = (
+        int(size) for size in re.search(r"(\d+)B .*in local .*?(\d+)B .*loaded", log).groups()
+    )
+    assert local < 100_000 < loaded

@@ -1,0 +1,163 @@
+"""Building and loading CUDA with the real NVRTC and the real runtime. No GPU is needed."""
+
+import inspect
+from pathlib import Path
+
+import hotjit
+import pytest
+from support import cubin, toolkit
+from support.processes import run_python
+
+KERNEL = "__global__ void k(float* x, int n = 1) { x[0] = x[1] / n; }\n"
+
+
+def build(source=KERNEL, arch="sm_90", **options):
+    return hotjit.build_inline(cuda_sources=source, arch=arch, **options)
+
+
+def code_of(info, arch="sm_90"):
+    return cubin.sections(info.device_code(arch))[f".text.{info.kernels[0].symbol}"]
+
+
+def test_a_function_may_be_declared_in_cpp_and_defined_in_cuda():
+    for functions in (None, ["twice", "quadruple"]):
+        module = hotjit.load_inline(
+            "int twice(int a = 21); int quadruple(int a) { return twice(twice(a)); }",
+            KERNEL + "int twice(int a) { return 2 * a; }",
+            functions=functions,
+            arch="sm_90",
+        )
+        assert (module.twice(), module.quadruple(1)) == (42, 4)
+
+
+def test_info_lists_the_kernels_that_host_code_can_reach():
+    info = build("""
+        template <class T> __global__ void used(T*) {}
+        template <class T> __global__ void unused(T*) {}
+        extern "C" __global__ void plain() {}
+        void run(float* x) { used<<<1, 1>>>(x); }""")
+    assert info.device_compiler == "nvrtc"
+    assert [(kernel.name, kernel.symbol) for kernel in info.kernels] == [
+        ("plain", "plain"),
+        ("used<float>", "_Z4usedIfEvPT_"),
+    ]
+
+
+def test_a_kernel_shows_its_parameters_and_how_to_launch_it():
+    kernel = hotjit.load_inline(cuda_sources=KERNEL, arch="sm_90").k
+    assert str(inspect.signature(kernel)) == "(x, n=1)"
+    with pytest.raises(TypeError, match=r"launch it as k\[grid, block\]"):
+        kernel(None)
+
+
+def test_a_cuda_source_builds_with_an_empty_path_and_hits_in_a_second_process(unseen):
+    code = """
+        import sys, hotjit
+        from support.processes import compilers
+        info = hotjit.load_inline(cuda_sources=sys.argv[1]).info
+        print(info.cache_hit, len(compilers()), "nvrtc" in open("/proc/self/maps").read())"""
+    for expected in ("False 1 False", "True 0 False"):
+        home = str(toolkit.home())
+        assert (
+            run_python(code, KERNEL + unseen, PATH="", HOTJIT_ARCH="9.0", CUDA_HOME=home)
+            == expected
+        )
+
+
+def test_with_no_gpu_and_no_target_the_error_says_how_to_name_one():
+    code = """
+        import hotjit
+        try:
+            hotjit.load_inline(cuda_sources="__global__ void k() {}")
+        except hotjit.CompileError as error:
+            print(error)"""
+    message = run_python(code, CUDA_VISIBLE_DEVICES="")
+    assert 'arch="sm_90"' in message
+    assert "HOTJIT_ARCH" in message
+
+
+def test_the_driver_names_the_targets_of_all_visible_gpus(tmp_path):
+    (tmp_path / "driver.c").write_text("""
+        int cuInit(unsigned flags) { return 0; }
+        int cuDeviceGetCount(int* count) { *count = 2; return 0; }
+        int cuDeviceGetAttribute(int* value, int attribute, int device) {
+          *value = attribute == 75 ? 8 + device : 6 * !device;
+          return 0;
+        }""")
+    toolkit.run(
+        "gcc",
+        "-shared",
+        "-fPIC",
+        tmp_path / "driver.c",
+        "-o",
+        tmp_path / "driver.so",
+        "-Wl,-soname,libcuda.so.1",
+    )
+    code = """
+        import ctypes, sys, hotjit
+        ctypes.CDLL(sys.argv[1])
+        info = hotjit.build_inline(cuda_sources="__global__ void k() {}")
+        print(info.device_code("sm_86") != info.device_code("sm_90"))"""
+    assert run_python(code, tmp_path / "driver.so") == "True"
+
+
+def test_a_target_that_was_not_built_or_does_not_exist_is_named():
+    with pytest.raises(ValueError, match="no device code for sm_80; it has sm_90"):
+        build().device_code("sm_80")
+    with pytest.raises(hotjit.CompileError, match="sm_42"):
+        build(arch="sm_42")
+
+
+def test_the_container_equals_fatbinarys(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOTJIT_CUDA_HOME", str(toolkit.home()))
+    targets = ["100f", "120", "80", "90a"]
+    info = build(arch=targets)
+    images = []
+    for target in targets:
+        (tmp_path / target).write_bytes(info.device_code(target))
+        images.append(f"--image3=kind=elf,sm={target},file={tmp_path / target}")
+    toolkit.run("fatbinary", "-64", "--compress=false", f"--create={tmp_path / 'all'}", *images)
+    ours = cubin.sections(Path(info.path).read_bytes())[".nv_fatbin"]
+    assert ours == (tmp_path / "all").read_bytes()
+
+
+def test_ptx_is_added_on_request():
+    assert b".target sm_80" in build(arch="8.0+PTX").device_code("compute_80")
+
+
+def test_device_flags_reach_nvrtc_and_its_remarks_reach_the_log():
+    info = build(extra_cuda_cflags=["--use_fast_math", "-Xptxas -v"])
+    assert code_of(info) != code_of(build())
+    assert "registers" in info.log
+
+
+def test_a_header_that_only_device_code_includes_is_followed(tmp_path):
+    source = (
+        '#ifdef __CUDA_ARCH__\n#include "v.h"\n#endif\n__global__ void k(int* x) { *x = VALUE; }'
+    )
+    codes = []
+    for value in (1, 2, 1):
+        (tmp_path / "v.h").write_text(f"#define VALUE {value}\n")
+        codes.append(code_of(build(source, extra_include_paths=tmp_path)))
+    assert codes[0] == codes[2] != codes[1]
+
+
+def test_the_build_directory_shows_the_device_half(tmp_path):
+    build(KERNEL + "int host_only() { return 1; }", build_directory=tmp_path)
+    device_half = (tmp_path / "device.cuda_sources.cu").read_text()
+    assert KERNEL in device_half
+    assert "host_only" not in device_half
+
+
+def test_an_incomplete_toolkit_is_explained(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOTJIT_CUDA_HOME", str(tmp_path))
+    with pytest.raises(hotjit.CompileError, match=r"HOTJIT_CUDA_HOME(.|\n)*lacks libnvrtc"):
+        build()
+
+
+def test_a_toolkit_reached_by_a_symlink_hits(tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to(toolkit.home())
+    for home in (toolkit.home(), tmp_path / "link"):
+        monkeypatch.setenv("HOTJIT_CUDA_HOME", str(home))
+        info = build()
+    assert info.cache_hit
