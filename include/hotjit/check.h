@@ -6,10 +6,11 @@
 #include <hotjit/dtype.h>
 #include <hotjit/export.h>
 
+#include <cstddef>
 #include <iosfwd>
+#include <string>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 
 namespace hotjit::detail {
 
@@ -17,77 +18,59 @@ namespace hotjit::detail {
 // calls to a module and no stream code.
 class HOTJIT_API CheckFailure {
  public:
-  CheckFailure() = default;
   CheckFailure(const char* file, int line, const char* condition);
-  CheckFailure(CheckFailure&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
-  CheckFailure& operator=(CheckFailure&&) = delete;
-  ~CheckFailure() {
-    if (state_ != nullptr) Discard();
-  }
+  CheckFailure(const CheckFailure&) = delete;
+  CheckFailure& operator=(const CheckFailure&) = delete;
+  ~CheckFailure();
 
-  explicit operator bool() const { return state_ != nullptr; }
   [[noreturn]] void Throw() const;
   // What is printed after this is the user's explanation.
   CheckFailure& Explanation();
 
-  template <class T>
+  // Overloads and not one template, which every module would have to instantiate.
+  CheckFailure& operator<<(bool value);
+  CheckFailure& operator<<(char value);
+  CheckFailure& operator<<(int value);
+  CheckFailure& operator<<(long value);
+  CheckFailure& operator<<(long long value);
+  CheckFailure& operator<<(unsigned value);
+  CheckFailure& operator<<(unsigned long value);
+  CheckFailure& operator<<(unsigned long long value);
+  CheckFailure& operator<<(double value);
+  CheckFailure& operator<<(long double value);
+  CheckFailure& operator<<(const char* value);
+  CheckFailure& operator<<(const std::string& value);
+  CheckFailure& operator<<(std::string_view value);
+  CheckFailure& operator<<(const void* value);
+  CheckFailure& operator<<(std::nullptr_t value);
+  CheckFailure& operator<<(DLDataType value);
+  CheckFailure& operator<<(DLDevice value);
+  CheckFailure& operator<<(std::ostream& (*manipulator)(std::ostream&));
+
+  template <class T, std::enable_if_t<__is_class(T) || __is_enum(T), int> = 0>
   CheckFailure& operator<<(const T& value) {
-    if constexpr (std::is_same_v<T, DLDataType> || std::is_same_v<T, DLDevice> ||
-                  std::is_same_v<T, bool> || std::is_same_v<T, char>) {
-      Print(value);
-    } else if constexpr (std::is_floating_point_v<T>) {
-      Print(static_cast<double>(value));
-    } else if constexpr (std::is_unsigned_v<T>) {
-      Print(static_cast<uint64_t>(value));
-    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-      Print(static_cast<int64_t>(value));
-    } else if constexpr (std::is_null_pointer_v<T>) {
-      Print("nullptr");
-    } else if constexpr (std::is_convertible_v<const T&, const char*>) {
-      Print(static_cast<const char*>(value));
-    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-      Print(std::string_view(value));
-    } else if constexpr (std::is_convertible_v<const T&, const void*>) {
-      Print(static_cast<const void*>(value));
+    if constexpr (std::is_enum_v<T>) {
+      *this << static_cast<long>(value);
+    } else if constexpr (std::is_convertible_v<T, float>) {
+      *this << static_cast<float>(value);  // half and its kin
     } else {
       stream() << value;
     }
     return *this;
   }
-  CheckFailure& operator<<(std::ostream& (*manipulator)(std::ostream&));
 
  private:
   struct State;
 
-  void Print(bool value);
-  void Print(char value);
-  void Print(int64_t value);
-  void Print(uint64_t value);
-  void Print(double value);
-  void Print(const char* value);
-  void Print(std::string_view value);
-  void Print(const void* value);
-  void Print(DLDataType value);
-  void Print(DLDevice value);
   std::ostream& stream();
-  void Discard() noexcept;
 
-  State* state_ = nullptr;
+  State* state_;
 };
 
 // `&` binds looser than `<<`, so this throws once the whole message is there.
 struct Thrower {
   [[noreturn]] void operator&(const CheckFailure& failure) const { failure.Throw(); }
 };
-
-template <class A, class B, class Compare>
-CheckFailure CheckBinary(const A& a, const B& b, Compare holds, const char* file, int line,
-                         const char* condition) {
-  if (holds(a, b)) return {};
-  CheckFailure failure(file, line, condition);
-  failure << " (" << a << " vs. " << b << ")";
-  return failure;
-}
 
 }  // namespace hotjit::detail
 
@@ -96,12 +79,15 @@ CheckFailure CheckBinary(const A& a, const B& b, Compare holds, const char* file
   ::hotjit::detail::Thrower() &               \
       ::hotjit::detail::CheckFailure(__FILE__, __LINE__, #__VA_ARGS__).Explanation()
 
-#define HOTJIT_CHECK_BINARY(a, op, b)                                                         \
-  while (auto hotjit_failure = ::hotjit::detail::CheckBinary(                                 \
-             a, b,                                                                            \
-             [](const auto& hotjit_a, const auto& hotjit_b) { return hotjit_a op hotjit_b; }, \
-             __FILE__, __LINE__, #a " " #op " " #b))                                          \
-  ::hotjit::detail::Thrower() & hotjit_failure.Explanation()
+// The operands are copied, because a reference might point into a temporary.
+#define HOTJIT_CHECK_BINARY(a, op, b)                                                \
+  if (const auto hotjit_a = (a); false) {                                            \
+  } else if (const auto hotjit_b = (b); __builtin_expect(hotjit_a op hotjit_b, 1)) { \
+  } else                                                                             \
+    ::hotjit::detail::Thrower() &                                                    \
+        (::hotjit::detail::CheckFailure(__FILE__, __LINE__, #a " " #op " " #b)       \
+         << " (" << hotjit_a << " vs. " << hotjit_b << ")")                          \
+            .Explanation()
 
 #define HOTJIT_CHECK_EQ(a, b) HOTJIT_CHECK_BINARY(a, ==, b)
 #define HOTJIT_CHECK_NE(a, b) HOTJIT_CHECK_BINARY(a, !=, b)

@@ -110,7 +110,7 @@ def load_inline(
         backend: "cuda". By default it follows from `arch` or the GPU.
         arch: Targets such as "sm_90" or "9.0a". By default the flags', then HOTJIT_ARCH, then
             those of the visible GPUs.
-        device_compiler: "auto" or "nvrtc".
+        device_compiler: "auto", "nvrtc" or "clang". A named compiler never falls back.
         follow_stream: Whether stream 0 inside the module means the caller's stream.
         verbose: Print the compilers' warnings, and whether the cache was hit, to stderr.
         release_gil: The functions that run without the GIL, or True for all.

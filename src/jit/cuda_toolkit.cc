@@ -74,6 +74,10 @@ std::optional<std::string> Complete(GpuToolkit& toolkit) {
   }
   if (toolkit.builtins_library.empty()) return "libnvrtc-builtins.so";
 
+  toolkit.assembler_library = FindIn(toolkit.library_directories, "libnvJitLink.so." + major);
+  toolkit.math_bitcode =
+      FindIn({toolkit.root, toolkit.root + "/cuda_nvcc"}, "nvvm/libdevice/libdevice.10.bc");
+
   if (const std::string cccl = FindIn(toolkit.include_directories, "cccl"); !cccl.empty()) {
     toolkit.include_directories.push_back(cccl);
   }

@@ -21,8 +21,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, units, functions, infer_functions, c
                                    gpu_host_flags, device_flags, link_flags, backend, targets,
                                    device_compiler, follow_stream)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, compiler_library, builtins_library,
-                                   runtime_library, include_directories, library_directories,
-                                   major_version, minor_version)
+                                   runtime_library, assembler_library, math_bitcode,
+                                   include_directories, library_directories, major_version,
+                                   minor_version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Toolchain, root, gpu, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, request, toolchain, cache_directory, scratch_directory,
                                    working_directory)

@@ -41,6 +41,10 @@ Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package
     toolchain.environment.tools["device compiler"] =
         IdentifyBinary(toolchain.gpu.compiler_library) +
         IdentifyBinary(toolchain.gpu.builtins_library);
+    if (!toolchain.gpu.assembler_library.empty()) {
+      toolchain.environment.tools["device assembler"] =
+          IdentifyBinary(toolchain.gpu.assembler_library);
+    }
     toolchain.environment.roots["$GPU"] = toolchain.gpu.root;
   }
   return toolchain;

@@ -16,6 +16,9 @@ struct GpuToolkit {
   std::string compiler_library;
   std::string builtins_library;
   std::string runtime_library;
+  // These two are for Clang's device back end alone, and are empty if the toolkit lacks them.
+  std::string assembler_library;
+  std::string math_bitcode;
   std::vector<std::string> include_directories;
   std::vector<std::string> library_directories;
   int major_version = 0;

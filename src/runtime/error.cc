@@ -31,23 +31,35 @@ void CheckFailure::Throw() const {
               state_->headline + (explanation.empty() ? "" : ": ") + explanation);
 }
 
-CheckFailure& CheckFailure::operator<<(std::ostream& (*manipulator)(std::ostream&)) {
-  manipulator(stream());
-  return *this;
-}
+CheckFailure::~CheckFailure() { delete state_; }
 
-void CheckFailure::Print(bool value) { stream() << value; }
-void CheckFailure::Print(char value) { stream() << value; }
-void CheckFailure::Print(int64_t value) { stream() << value; }
-void CheckFailure::Print(uint64_t value) { stream() << value; }
-void CheckFailure::Print(double value) { stream() << value; }
-void CheckFailure::Print(const char* value) { stream() << (value == nullptr ? "nullptr" : value); }
-void CheckFailure::Print(std::string_view value) { stream() << value; }
-void CheckFailure::Print(const void* value) { stream() << value; }
-void CheckFailure::Print(DLDataType value) { stream() << ToString(value); }
-void CheckFailure::Print(DLDevice value) { stream() << ToString(value); }
 std::ostream& CheckFailure::stream() { return state_->text; }
-void CheckFailure::Discard() noexcept { delete state_; }
+
+#define HOTJIT_PRINT(Type, printed)                    \
+  CheckFailure& CheckFailure::operator<<(Type value) { \
+    stream() << (printed);                             \
+    return *this;                                      \
+  }
+using Manipulator = std::ostream& (*)(std::ostream&);
+HOTJIT_PRINT(bool, value)
+HOTJIT_PRINT(char, value)
+HOTJIT_PRINT(int, value)
+HOTJIT_PRINT(long, value)
+HOTJIT_PRINT(long long, value)
+HOTJIT_PRINT(unsigned, value)
+HOTJIT_PRINT(unsigned long, value)
+HOTJIT_PRINT(unsigned long long, value)
+HOTJIT_PRINT(double, value)
+HOTJIT_PRINT(long double, value)
+HOTJIT_PRINT(const std::string&, value)
+HOTJIT_PRINT(std::string_view, value)
+HOTJIT_PRINT(const void*, value)
+HOTJIT_PRINT(std::nullptr_t, value)
+HOTJIT_PRINT(Manipulator, value)
+HOTJIT_PRINT(const char*, value == nullptr ? "nullptr" : value)
+HOTJIT_PRINT(DLDataType, ToString(value))
+HOTJIT_PRINT(DLDevice, ToString(value))
+#undef HOTJIT_PRINT
 
 }  // namespace detail
 }  // namespace hotjit

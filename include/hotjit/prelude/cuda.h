@@ -10,6 +10,14 @@
 #include <hotjit/prelude/host.h>
 #include <math.h>
 
+// Clang ignores this for CUDA, and host code would then use a copy that the GPU never sees.
+#undef __managed__
+#define __managed__ \
+  __attribute__((   \
+      device,       \
+      unavailable(  \
+          "host code cannot use a __managed__ variable under hotjit; use cudaMallocManaged")))
+
 namespace hotjit::detail {
 // As fmin and fmax, these prefer a number to a NaN.
 template <class T>

@@ -2,12 +2,15 @@ add_executable(hotjit-compiler
   build.cc clang_diagnostics.cc driver.cc exporter.cc file_system.cc linker.cc llvm_stand_ins.cc
   main.cc origins.cc prelude.cc report.cc spelling.cc translation_unit.cc type_binding.cc
   wrapper_writer.cc
+  gpu/clang_device.cc gpu/cubin.cc gpu/layout_checks.cc gpu/nvjitlink.cc
   gpu/device_bodies.cc gpu/device_half.cc gpu/device_prelude.cc gpu/device_source.cc gpu/fatbin.cc
   gpu/host_code.cc gpu/host_only.cc gpu/nvrtc.cc gpu/nvrtc_log.cc gpu/raw_tokens.cc
   gpu/registration.cc gpu/stream_redirect.cc gpu/token_log.cc)
 target_link_libraries(hotjit-compiler PRIVATE hotjit_protocol StaticLLVM)
 target_precompile_headers(hotjit-compiler PRIVATE <clang/Frontend/CompilerInstance.h>
                           <clang/Sema/Sema.h> <llvm/IR/IRBuilder.h> <filesystem>)
+# A system upgrade gives headers new times that may be too old for the build tool to notice.
+target_compile_options(hotjit-compiler PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 # Without relocations to apply, the process starts several milliseconds sooner.
 set_target_properties(hotjit-compiler PROPERTIES POSITION_INDEPENDENT_CODE OFF
                       RUNTIME_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/libexec/hotjit"

@@ -56,11 +56,10 @@ std::vector<std::string> LanguageArguments(const Job& job, Language language) {
     Append(arguments, {"-x", "c++"});
     return arguments;
   }
-  // The host half is the same for every target, and we find the toolkit ourselves. The SDK version
-  // picks the calls that a launch turns into.
+  // We find the toolkit ourselves. The SDK version picks the calls that a launch turns into.
   Append(arguments,
-         {"-x", "cuda", "--cuda-host-only", "--offload-arch=sm_90", "-fuse-cuid=none", "-nocudainc",
-          "-nocudalib", "--cuda-path=" + kVirtualDirectory, "-Xclang", "-target-sdk-version=12.0",
+         {"-x", "cuda", "-fuse-cuid=none", "-nocudainc", "-nocudalib",
+          "--cuda-path=" + kVirtualDirectory, "-Xclang", "-target-sdk-version=12.0",
           "-Wno-unknown-cuda-version", "-Wno-unknown-attributes", "-U__CUDA_ARCH_LIST__",
           "-isystem" + job.toolchain.resource_directory() + "/include/cuda_wrappers",
           "-isystem" + job.toolchain.include_directory() + "/hotjit/prelude/cuda_wrappers"});
@@ -103,13 +102,17 @@ HostFlags FlagsFor(const Job& job, Language language) {
   return flags;
 }
 
-std::shared_ptr<clang::CompilerInvocation> MakeInvocation(const Job& job, Language language,
-                                                          const HostFlags& flags,
-                                                          const std::string& path, Report& report) {
+std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
+    const Job& job, Language language, const HostFlags& flags, const std::string& path,
+    Report& report, const std::vector<std::string>& device_pass) {
   std::vector<std::string> arguments = LanguageArguments(job, language);
+  // The host half is the same for every target.
+  if (language == Language::kGpu && device_pass.empty())
+    Append(arguments, {"--cuda-host-only", "--offload-arch=sm_90"});
   Append(arguments, {"-c", "-O2", "-fPIC", "-fvisibility=hidden", "-Wno-unknown-warning-option",
                      "-Wno-pragma-once-outside-header", "-Wno-ignored-optimization-argument"});
   Append(arguments, flags.code);
+  Append(arguments, device_pass);
   Append(arguments, flags.macros);
   Append(arguments, flags.search_paths);
   for (const std::string& header : flags.forced_includes) {
@@ -133,7 +136,8 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(const Job& job, Langua
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getCodeGenOpts().DisableFree = false;
   invocation->getCodeGenOpts().ClearASTBeforeBackend = false;
-  invocation->getFrontendOpts().SkipFunctionBodies = language == Language::kGpu;
+  invocation->getFrontendOpts().SkipFunctionBodies =
+      language == Language::kGpu && device_pass.empty();
   return invocation;
 }
 

@@ -13,10 +13,11 @@
 
 namespace hotjit::compiler {
 
-// These throw BuildStopped for a flag that Clang refuses.
-std::shared_ptr<clang::CompilerInvocation> MakeInvocation(const Job& job, Language language,
-                                                          const HostFlags& flags,
-                                                          const std::string& path, Report& report);
+// These throw BuildStopped for a flag that Clang refuses. A GPU source gets its host pass, unless
+// `device_pass` has the flags for the other.
+std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
+    const Job& job, Language language, const HostFlags& flags, const std::string& path,
+    Report& report, const std::vector<std::string>& device_pass = {});
 std::vector<std::string> MakeLinkerCommand(const Job& job,
                                            const std::vector<std::string>& arguments,
                                            Report& report);

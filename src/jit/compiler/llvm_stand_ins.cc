@@ -1,5 +1,12 @@
-// Entry points for the parts of LLVM that are left out of the compiler, to keep it small.
+// Definitions that LLVM links against, in place of things that the compiler does without.
 #include <llvm/Plugins/PassPlugin.h>
+
+#include <cstdint>
+#include <random>
+
+// LLVM's one use of glibc 2.36. With this, a wheel built on Debian 12 runs on Ubuntu 22.04.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" uint32_t arc4random() noexcept { return std::random_device()(); }
 
 // The build gives it the names that register unused back ends.
 extern "C" void HotjitSkipBackEnd() {}

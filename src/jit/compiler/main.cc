@@ -69,6 +69,10 @@ int main() {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   llvm::InitializeNativeTargetAsmParser();
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
   std::thread(hotjit::compiler::EndWhenParentHangsUp).detach();
   llvm::thread(hotjit::compiler::kCompilerStackSize, hotjit::compiler::Serve).join();
   _exit(0);

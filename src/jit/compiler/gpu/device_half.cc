@@ -1,9 +1,13 @@
 #include "src/jit/compiler/gpu/device_half.h"
 
+#include <clang/AST/DeclTemplate.h>
+
 #include <mutex>
 
+#include "src/jit/compiler/gpu/clang_device.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/gpu/fatbin.h"
+#include "src/jit/compiler/gpu/layout_checks.h"
 #include "src/jit/compiler/gpu/nvrtc_log.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/threads.h"
@@ -12,62 +16,104 @@
 namespace hotjit::compiler {
 namespace {
 
-std::vector<std::string> NameExpressions(const std::vector<const clang::ValueDecl*>& entities,
-                                         const TranslationUnit& unit) {
-  std::vector<std::string> names;
+bool HasUnnameableArgument(llvm::ArrayRef<clang::TemplateArgument> arguments) {
+  return llvm::any_of(arguments, [](const clang::TemplateArgument& argument) {
+    if (argument.getKind() == clang::TemplateArgument::Pack)
+      return HasUnnameableArgument(argument.pack_elements());
+    return argument.getKind() == clang::TemplateArgument::Type &&
+           argument.getAsType()->hasUnnamedOrLocalType();
+  });
+}
+
+// What shows, before any attempt, that NVRTC cannot build this.
+std::optional<Problem> FindObstacle(const std::vector<const clang::ValueDecl*>& entities,
+                                    const TranslationUnit& unit) {
   for (const clang::ValueDecl* entity : entities) {
-    names.push_back(SpellAddress(*entity));
-    if (names.back().find("(lambda") == std::string::npos) continue;
     const clang::FunctionDecl* kernel = entity->getAsFunction();
-    unit.session().report.Fail(
-        {PlaceOf(kernel == nullptr ? entity->getLocation() : kernel->getPointOfInstantiation(),
-                 unit.compiler().getSourceManager()),
-         "a lambda cannot be a kernel's argument; use a named functor"});
+    if (kernel == nullptr || kernel->getTemplateSpecializationArgs() == nullptr) continue;
+    const Place place =
+        PlaceOf(kernel->getPointOfInstantiation(), unit.compiler().getSourceManager());
+    const std::string subject = "the kernel '" + kernel->getQualifiedNameAsString() + "' ";
+    if (!unit.origins().IsUser(kernel->getLocation())) {
+      return Problem{place, subject + "belongs to a library whose host code NVRTC cannot read"};
+    }
+    if (HasUnnameableArgument(kernel->getTemplateSpecializationArgs()->asArray())) {
+      return Problem{
+          place,
+          subject + "is instantiated with a lambda or a local type, which NVRTC cannot be told of"};
+    }
   }
-  return names;
+  return std::nullopt;
+}
+
+// Whether an error comes from what was kept from NVRTC, and is not the user's mistake.
+bool IsDueToSlicing(const Problem& error, const DeviceSource& source) {
+  if (error.place.file.empty()) return false;
+  if (!source.originals.contains(error.place.file)) return !IsLayoutMismatch(error.text);
+  const llvm::StringRef at_caret =
+      llvm::StringRef(error.place.source_line).substr(error.place.column - 1);
+  std::vector<std::string> names = Split(error.text, "\"");
+  names.emplace_back(
+      at_caret.take_while([](char letter) { return llvm::isAlnum(letter) || letter == '_'; }));
+  return llvm::any_of(names,
+                      [&](const std::string& name) { return source.withheld.contains(name); });
 }
 
 }  // namespace
 
 void DeviceHalf::Prepare(Session& session) {
   const Job& job = session.job;
-  if (!IsOneOf(job.request.device_compiler, {"auto", "nvrtc"})) {
-    session.report.Fail(
-        {{},
-         "this version of hotjit compiles device code with NVRTC only, and not with " +
-             job.request.device_compiler});
-  }
+  if (job.request.device_compiler == "hiprtc")
+    session.report.Fail({{}, "hiprtc cannot compile for the cuda backend"});
+  if (job.request.device_compiler == "clang") return;
   // NVRTC's first compilation takes several times as long as the next.
   static std::once_flag warmed;
   std::call_once(warmed, [&] {
     RunInBackground([toolkit = job.toolchain.gpu, target = job.request.targets[0]] {
-      return CompileWithNvrtc(toolkit, {"__global__ void warm_up() {}", {}, {}}, {}, target, {});
+      return CompileWithNvrtc(toolkit, {"__global__ void warm_up() {}", {}, {}, {}, {}}, target,
+                              {});
     });
   });
+}
+
+void DeviceHalf::FallBack(const Problem& obstacle) {
+  if (unit_.session().job.request.device_compiler != "auto") unit_.session().report.Fail(obstacle);
+  uses_clang_ = true;
+  fallback_reason_ =
+      obstacle.place.file + ":" + std::to_string(obstacle.place.line) + ": " + obstacle.text;
 }
 
 void DeviceHalf::Start() {
   if (registration_.entities().empty()) return;
   const Job& job = unit_.session().job;
-  const std::vector<std::string> names = NameExpressions(registration_.entities(), unit_);
-  source_ = std::make_shared<DeviceSource>(SliceForDevice(unit_));
+  uses_clang_ = job.request.device_compiler == "clang";
+  if (uses_clang_) return;
+  if (const std::optional<Problem> obstacle = FindObstacle(registration_.entities(), unit_))
+    return FallBack(*obstacle);
+
+  source_ = std::make_shared<DeviceSource>(SliceForDevice(unit_, registration_.entities()));
   std::vector<std::string> flags = job.request.device_flags;
   flags.emplace_back(unit_.compiler().getLangOpts().CPlusPlus20 ? "--std=c++20" : "--std=c++17");
   for (const std::string& target : job.request.targets) {
     pending_.push_back(
-        RunInBackground([toolkit = job.toolchain.gpu, source = source_, names, target, flags] {
-          return CompileWithNvrtc(toolkit, *source, names, target, flags);
+        RunInBackground([toolkit = job.toolchain.gpu, source = source_, target, flags] {
+          return CompileWithNvrtc(toolkit, *source, target, flags);
         }));
   }
 }
 
-std::optional<std::string> DeviceHalf::Finish() {
-  if (pending_.empty()) return std::nullopt;
+void DeviceHalf::CollectFromNvrtc() {
   Report& report = unit_.session().report;
   for (std::future<DeviceCode>& pending : pending_) {
     const DeviceCode& code = codes_.emplace_back(pending.get());
     if (!code.succeeded) {
-      for (const Problem& error : ReadNvrtcErrors(code, *source_)) report.AddError(error);
+      const std::vector<Problem> errors = ReadNvrtcErrors(code, *source_);
+      if (unit_.session().job.request.device_compiler == "auto" &&
+          IsDueToSlicing(errors[0], *source_)) {
+        codes_.clear();
+        return FallBack(errors[0]);
+      }
+      for (const Problem& error : errors) report.AddError(error);
     }
     if (code.log != codes_[0].log || &code == codes_.data()) report.AddToLog(code.log);
     report.StopOnErrors();
@@ -77,12 +123,26 @@ std::optional<std::string> DeviceHalf::Finish() {
                        ": a kernel's signature must not depend on __CUDA_ARCH__"});
     }
   }
+}
+
+std::optional<std::string> DeviceHalf::Finish() {
+  CollectFromNvrtc();
+  if (uses_clang_) {
+    for (const std::string& target : unit_.session().job.request.targets) {
+      codes_.push_back(CompileWithClang(unit_, registration_.entities(), target));
+      codes_.back().symbols = registration_.clang_symbols();
+    }
+  }
+  if (codes_.empty()) return std::nullopt;
+  for (const DeviceCode& code : codes_) CheckParameterSizes(unit_, registration_.entities(), code);
   return registration_.EmitObject(MakeFatbin(codes_), codes_[0].symbols);
 }
 
 void DeviceHalf::Describe(const std::string& library, Description& description) const {
   if (codes_.empty()) return;
-  description.device_compiler = "nvrtc";
+  if (uses_clang_ || description.device_compiler.empty())
+    description.device_compiler = uses_clang_ ? "clang" : "nvrtc";
+  if (description.fallback_reason.empty()) description.fallback_reason = fallback_reason_;
   for (const DeviceCode& code : codes_) {
     description.device_images.push_back({code.target, library.find(code.image), code.image.size()});
   }

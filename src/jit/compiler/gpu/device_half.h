@@ -13,7 +13,8 @@
 
 namespace hotjit::compiler {
 
-// The device code of one parsed GPU source. It compiles on other threads, one for each target.
+// The device code of one parsed GPU source. NVRTC compiles it on other threads, one for each
+// target. What NVRTC cannot build goes to Clang's device back end.
 class DeviceHalf {
  public:
   // Checks the choice of compiler, and warms it up while Clang parses.
@@ -31,11 +32,17 @@ class DeviceHalf {
   const DeviceSource* source() const { return source_.get(); }
 
  private:
+  void CollectFromNvrtc();
+  // Throws BuildStopped if the request names NVRTC.
+  void FallBack(const Problem& obstacle);
+
   TranslationUnit& unit_;
   Registration registration_;
   std::shared_ptr<const DeviceSource> source_;
   std::vector<std::future<DeviceCode>> pending_;
   std::vector<DeviceCode> codes_;
+  bool uses_clang_ = false;
+  std::string fallback_reason_;
 };
 
 }  // namespace hotjit::compiler

@@ -202,6 +202,11 @@ void DevicePrelude::AddDeclarations(const std::string& name, const std::string& 
       typedefs_.insert(space.empty() ? text : "namespace " + space + " { " + text + " }");
       continue;
     }
+    const clang::FunctionDecl* function = declaration->getAsFunction();
+    const bool is_host_function =
+        function != nullptr && !function->isConstexpr() && !IsMarkedForDevice(*function);
+    if (header.origin != Origin::kUser && !is_host_function && !CanProvide(*declaration))
+      withheld_.insert(name);
     // A host library's header may be what brought `half` in.
     const auto* tag = llvm::dyn_cast<clang::TagDecl>(declaration);
     if (tag != nullptr && tag->getDefinition() != nullptr) declaration = tag->getDefinition();

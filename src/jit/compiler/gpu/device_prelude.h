@@ -26,6 +26,9 @@ class DevicePrelude {
   // Notes a name in the device half. Returns what to write in its place, if it must change.
   std::optional<std::string> Use(const std::string& name);
 
+  // The names in the device half that host headers declare and that this cannot provide.
+  const std::set<std::string>& withheld() const { return withheld_; }
+
   // Returns the text to put first, and adds the headers that it includes to `headers`.
   std::string Write(std::vector<NamedText>& headers) const;
 
@@ -38,6 +41,7 @@ class DevicePrelude {
   std::map<std::string, std::string> own_header_by_name_;
   std::set<std::string> used_names_;
   std::set<std::string> included_by_user_;
+  std::set<std::string> withheld_;
 
   std::string macros_;
   std::set<std::string> typedefs_;

@@ -2,6 +2,7 @@
 
 #include "src/jit/compiler/gpu/device_prelude.h"
 #include "src/jit/compiler/gpu/host_code.h"
+#include "src/jit/compiler/gpu/layout_checks.h"
 #include "src/jit/compiler/gpu/raw_tokens.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/translation_unit.h"
@@ -97,13 +98,14 @@ class Editor {
 
 class Slicer {
  public:
-  explicit Slicer(const TranslationUnit& unit) : unit_(unit), prelude_(unit) {
-    HostOnly host_only(unit.origins(), prelude_);
-    host_spans_ =
-        unit.tokens().Trace(FindHostCode(unit, host_only), unit.compiler(), unit.origins());
-  }
+  explicit Slicer(const TranslationUnit& unit)
+      : unit_(unit),
+        prelude_(unit),
+        host_only_(unit.origins(), prelude_),
+        host_spans_(
+            unit.tokens().Trace(FindHostCode(unit, host_only_), unit.compiler(), unit.origins())) {}
 
-  DeviceSource Slice() {
+  DeviceSource Slice(const std::vector<const clang::ValueDecl*>& entities) {
     for (const NamedText& part : unit_.unit().parts) source_.originals[part.name] = part.text;
     const std::string command_line = kVirtualDirectory + "/command_line";
     const std::string macros = SliceFile(command_line, MacroFlagsAsSource());
@@ -112,8 +114,18 @@ class Slicer {
       includes += SliceFile(command_line, "#include \"" + header + "\"\n");
     }
     const std::string body = SliceFile(unit_.path(), std::string(unit_.user_text()));
+    // These may name types that only host code mentions, so the prelude must hear of them.
+    for (const clang::ValueDecl* entity : entities) {
+      source_.names.push_back(SliceFile(command_line, SpellAddress(*entity)));
+    }
+    const std::string checks =
+        SliceFile(command_line, WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {
+                    return !host_only_.Is(&record);
+                  }));
     source_.main = macros + prelude_.Write(source_.headers) + includes + "#line 1 " +
-                   Quote(unit_.path()) + "\n" + body + "\n";
+                   Quote(unit_.path()) + "\n" + body + checks;
+    source_.withheld = prelude_.withheld();
+    source_.withheld.merge(host_only_.NamesBuiltOnHostHeaders());
     return std::move(source_);
   }
 
@@ -215,6 +227,7 @@ class Slicer {
 
   const TranslationUnit& unit_;
   DevicePrelude prelude_;
+  HostOnly host_only_;
   std::map<std::string, std::vector<Span>> host_spans_;
   std::map<std::string, std::string> header_names_;
   DeviceSource source_;
@@ -222,6 +235,9 @@ class Slicer {
 
 }  // namespace
 
-DeviceSource SliceForDevice(const TranslationUnit& unit) { return Slicer(unit).Slice(); }
+DeviceSource SliceForDevice(const TranslationUnit& unit,
+                            const std::vector<const clang::ValueDecl*>& entities) {
+  return Slicer(unit).Slice(entities);
+}
 
 }  // namespace hotjit::compiler

@@ -1,7 +1,10 @@
 #ifndef HOTJIT_JIT_COMPILER_GPU_DEVICE_SOURCE_H_
 #define HOTJIT_JIT_COMPILER_GPU_DEVICE_SOURCE_H_
 
+#include <clang/AST/Decl.h>
+
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,9 +22,14 @@ struct DeviceSource {
   std::vector<NamedText> headers;
   // What the user wrote, by the name that diagnostics use.
   std::map<std::string, std::string> originals;
+  // An expression for the address of each kernel and variable that the host registers.
+  std::vector<std::string> names;
+  // Names that nvcc would let device code use, and that the slice has no declaration for.
+  std::set<std::string> withheld;
 };
 
-DeviceSource SliceForDevice(const TranslationUnit& unit);
+DeviceSource SliceForDevice(const TranslationUnit& unit,
+                            const std::vector<const clang::ValueDecl*>& entities);
 
 }  // namespace hotjit::compiler
 

@@ -1,6 +1,9 @@
 #include "src/jit/compiler/gpu/fatbin.h"
 
-#include <llvm/Object/ELF.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/BinaryFormat/ELF.h>
+
+#include "src/jit/compiler/gpu/cubin.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -52,16 +55,6 @@ std::string Padded(std::string bytes) {
   return bytes;
 }
 
-std::string SectionOf(const std::string& cubin, llvm::StringRef name) {
-  const auto elf = llvm::cantFail(llvm::object::ELF64LEFile::create(cubin));
-  for (const auto& section : llvm::cantFail(elf.sections())) {
-    if (llvm::cantFail(elf.getSectionName(section)) == name) {
-      return cubin.substr(section.sh_offset, section.sh_size);
-    }
-  }
-  return "";
-}
-
 std::string MakeExtension(const std::string& data) {
   return Padded(BytesOf(Extension{.data_size = static_cast<uint32_t>(data.size())}) + '\0' + data);
 }
@@ -72,7 +65,7 @@ std::string MakeImage(const DeviceCode& code) {
   header.flags = kFlag64BitLinux | (code.target.ends_with('a') ? kFlagArchSpecific : 0) |
                  (code.target.ends_with('f') ? kFlagFamilySpecific : 0);
   std::string extension;
-  if (code.target.starts_with("compute_")) {
+  if (code.is_ptx()) {
     header.kind = kKindPtx;
     const auto [major, minor] =
         llvm::StringRef(code.image).split("\n.version ").second.split('\n').first.split('.');
@@ -85,7 +78,7 @@ std::string MakeImage(const DeviceCode& code) {
     header.format_minor = static_cast<uint8_t>(code.image[llvm::ELF::EI_ABIVERSION]);
     if (header.arch >= kFirstBlackwellArch) {
       header.flags |= kFlagBlackwellFormat;
-      const std::string compatibility = SectionOf(code.image, ".nv.compat");
+      const std::string compatibility = Cubin(code.image).Section(".nv.compat").value_or("").str();
       if (!compatibility.empty()) extension = MakeExtension(compatibility);
     }
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "src/jit/compiler/gpu/nvrtc.h"
+#include "src/jit/compiler/gpu/device_code.h"
 
 namespace hotjit::compiler {
 

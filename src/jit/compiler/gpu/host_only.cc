@@ -105,6 +105,23 @@ bool HostOnly::LosesOnlyItsBody(const clang::Decl* declaration) {
          function->getLexicalDeclContext()->isRecord() && !SignatureUsesHostOnly(*function);
 }
 
+std::set<std::string> HostOnly::NamesBuiltOnHostHeaders() const {
+  std::set<std::string> names;
+  for (const auto& [declaration, is_host_only] : decided_) {
+    const auto* named = llvm::dyn_cast<clang::NamedDecl>(declaration);
+    if (!is_host_only || named == nullptr || named->getIdentifier() == nullptr ||
+        !origins_.IsUser(named->getLocation()))
+      continue;
+    const clang::FunctionDecl* function = named->getAsFunction();
+    const auto* variable = llvm::dyn_cast<clang::VarDecl>(named);
+    if ((function == nullptr || !RunsOnHostAlone(*function)) &&
+        (variable == nullptr || variable->getType().isConstant(variable->getASTContext()))) {
+      names.insert(named->getName().str());
+    }
+  }
+  return names;
+}
+
 bool HostOnly::SignatureUsesHostOnly(const clang::FunctionDecl& function) {
   Scan scan(*this);
   return !scan.Allows(function.getTypeSourceInfo()) ||

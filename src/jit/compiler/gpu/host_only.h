@@ -21,6 +21,9 @@ class HostOnly {
   // the class's layout and its way of initialisation depend on it.
   bool LosesOnlyItsBody(const clang::Decl* declaration);
 
+  // Of the user's declarations that were found host-only, those that nvcc would give device code.
+  std::set<std::string> NamesBuiltOnHostHeaders() const;
+
  private:
   bool Decide(const clang::Decl& declaration);
   bool DecideFunction(const clang::FunctionDecl& function);

@@ -1,70 +1,36 @@
 #include "src/jit/compiler/gpu/nvrtc.h"
 
-#include <dlfcn.h>
-
 #include <memory>
-#include <stdexcept>
 
+#include "src/jit/compiler/gpu/vendor_library.h"
 #include "src/jit/text.h"
 
 namespace hotjit::compiler {
 namespace {
 
-void* OpenLibrary(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_LAZY);
-  if (library == nullptr) throw std::runtime_error(std::string("cannot load NVRTC: ") + dlerror());
-  return library;
-}
-
 // Declared here, so that hotjit builds without nvrtc.h. Each returns 0 on success.
-class Api {
- public:
-  // NVRTC opens its builtins by name, and finds them if they are loaded already.
+struct Api {
   explicit Api(const GpuToolkit& toolkit)
-      : library_((OpenLibrary(toolkit.builtins_library), OpenLibrary(toolkit.compiler_library))) {}
+      : builtins(toolkit.builtins_library), nvrtc(toolkit.compiler_library) {}
 
- private:
-  struct Symbol {
-    template <class Function>
-    operator Function*() const {
-      return reinterpret_cast<Function*>(address);
-    }
-    void* address;
-  };
-
-  Symbol Find(const std::string& name) const {
-    void* address = dlsym(library_, ("nvrtc" + name).c_str());
-    if (address == nullptr) throw std::runtime_error(std::string("cannot use NVRTC: ") + dlerror());
-    return {address};
-  }
-
-  void* library_;
-
- public:
-  using GetSize = int (*)(void*, size_t*);
-  using GetBytes = int (*)(void*, char*);
+  // NVRTC opens its builtins by name, and finds them if they are loaded already.
+  VendorLibrary builtins;
+  VendorLibrary nvrtc;
 
   int (*create)(void**, const char*, const char*, int, const char* const*,
-                const char* const*) = Find("CreateProgram");
-  int (*destroy)(void**) = Find("DestroyProgram");
-  int (*add_name)(void*, const char*) = Find("AddNameExpression");
-  int (*compile)(void*, int, const char* const*) = Find("CompileProgram");
-  int (*lowered_name)(void*, const char*, const char**) = Find("GetLoweredName");
-  const char* (*error_string)(int) = Find("GetErrorString");
-  GetSize log_size = Find("GetProgramLogSize");
-  GetBytes log = Find("GetProgramLog");
-  GetSize cubin_size = Find("GetCUBINSize");
-  GetBytes cubin = Find("GetCUBIN");
-  GetSize ptx_size = Find("GetPTXSize");
-  GetBytes ptx = Find("GetPTX");
+                const char* const*) = nvrtc.Find("nvrtcCreateProgram");
+  int (*destroy)(void**) = nvrtc.Find("nvrtcDestroyProgram");
+  int (*add_name)(void*, const char*) = nvrtc.Find("nvrtcAddNameExpression");
+  int (*compile)(void*, int, const char* const*) = nvrtc.Find("nvrtcCompileProgram");
+  int (*lowered_name)(void*, const char*, const char**) = nvrtc.Find("nvrtcGetLoweredName");
+  const char* (*error_string)(int) = nvrtc.Find("nvrtcGetErrorString");
+  GetSize log_size = nvrtc.Find("nvrtcGetProgramLogSize");
+  GetBytes log = nvrtc.Find("nvrtcGetProgramLog");
+  GetSize cubin_size = nvrtc.Find("nvrtcGetCUBINSize");
+  GetBytes cubin = nvrtc.Find("nvrtcGetCUBIN");
+  GetSize ptx_size = nvrtc.Find("nvrtcGetPTXSize");
+  GetBytes ptx = nvrtc.Find("nvrtcGetPTX");
 };
-
-std::string Fetch(void* program, Api::GetSize get_size, Api::GetBytes get_bytes) {
-  size_t size = 0;
-  if (get_size(program, &size) != 0) return "";
-  std::string bytes(size, '\0');
-  return size > 0 && get_bytes(program, bytes.data()) == 0 ? bytes : "";
-}
 
 std::vector<std::string> Options(const GpuToolkit& toolkit, const std::string& target,
                                  const std::vector<std::string>& flags) {
@@ -86,8 +52,7 @@ std::vector<std::string> Options(const GpuToolkit& toolkit, const std::string& t
 }  // namespace
 
 DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& source,
-                            const std::vector<std::string>& names, const std::string& target,
-                            const std::vector<std::string>& flags) {
+                            const std::string& target, const std::vector<std::string>& flags) {
   // The caller's pool never hands one process a second toolkit.
   static const Api kApi(toolkit);
   std::vector<const char*> header_names;
@@ -101,7 +66,7 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& sourc
       kApi.create(&program, source.main.c_str(), "/hotjit-in-memory/device.cu",
                   static_cast<int>(header_names.size()), header_texts.data(), header_names.data());
   const std::unique_ptr<void*, int (*)(void**)> owner(&program, kApi.destroy);
-  for (const std::string& name : names) {
+  for (const std::string& name : source.names) {
     if (status == 0) status = kApi.add_name(program, name.c_str());
   }
   const std::vector<std::string> options = Options(toolkit, target, flags);
@@ -110,8 +75,8 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& sourc
 
   DeviceCode code;
   code.target = target;
-  code.log = Fetch(program, kApi.log_size, kApi.log).c_str();  // NOLINT: drops the final NUL
-  for (const std::string& name : names) {
+  code.log = FetchText(program, kApi.log_size, kApi.log);
+  for (const std::string& name : source.names) {
     const char* symbol = "";
     if (status == 0) status = kApi.lowered_name(program, name.c_str(), &symbol);
     code.symbols.emplace_back(symbol);
@@ -119,7 +84,7 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& sourc
   code.succeeded = status == 0;
   if (!code.succeeded) {
     if (code.log.empty()) code.log = kApi.error_string(status);
-  } else if (target.starts_with("compute_")) {
+  } else if (code.is_ptx()) {
     code.image = Fetch(program, kApi.ptx_size, kApi.ptx);
   } else {
     code.image = Fetch(program, kApi.cubin_size, kApi.cubin);

@@ -71,6 +71,10 @@ Registration::Registration(TranslationUnit& unit) : unit_(unit) {
         call->eraseFromParent();
         continue;
       }
+      const auto* clang_name =
+          llvm::cast<llvm::GlobalVariable>(call->getArgOperand(kDeviceNames[0]));
+      clang_symbols_.emplace_back(
+          llvm::cast<llvm::ConstantDataArray>(clang_name->getInitializer())->getAsCString());
       llvm::Constant* name = Declare("name" + std::to_string(entities_.size()));
       for (const unsigned argument : kDeviceNames) call->setArgOperand(argument, name);
       entities_.push_back(entity);

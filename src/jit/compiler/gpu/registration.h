@@ -20,6 +20,9 @@ class Registration {
   // The kernels and variables that host code can reach.
   const std::vector<const clang::ValueDecl*>& entities() const { return entities_; }
 
+  // Their names in device code that Clang compiles.
+  const std::vector<std::string>& clang_symbols() const { return clang_symbols_; }
+
   // The second object. `symbols` has one name for each entity.
   std::string EmitObject(const std::string& fatbin, const std::vector<std::string>& symbols);
 
@@ -29,6 +32,7 @@ class Registration {
 
   TranslationUnit& unit_;
   std::vector<const clang::ValueDecl*> entities_;
+  std::vector<std::string> clang_symbols_;
 };
 
 }  // namespace hotjit::compiler

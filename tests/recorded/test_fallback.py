@@ -1,0 +1,102 @@
+"""What NVRTC cannot build goes to Clang's device back end, and says why."""
+
+import struct
+
+import hotjit
+import pytest
+from support.producers import Array
+
+LAMBDA = """
+template <class Body> __global__ void each(int n, Body body) { if (threadIdx.x < n) body(threadIdx.x); }
+static __constant__ float scale;
+void run(float* x, int n) {
+  cudaMemcpyToSymbol(scale, x, 4);
+  each<<<1, n>>>(n, [x] __device__(int i) { x[i] = scale * expf(x[i]); });
+}"""
+
+TUPLE = """
+#include <tuple>
+using Pair = std::tuple<int, float>;
+__global__ void second(float* x, Pair pair) { *x = std::get<1>(pair); }
+void run(float* x, int n) { second<<<1, 1>>>(x, {n, 2.f}); }"""
+
+THRUST = """
+#include <thrust/execution_policy.h>
+#include <thrust/fill.h>
+void run(float* x, int n) { thrust::fill(thrust::device, x, x + n, 1.f); }"""
+
+
+def load(source, **options):
+    return hotjit.load_inline(cuda_sources=source, arch="sm_90", **options)
+
+
+def test_a_lambda_is_launched_with_its_captures(cuda):
+    module = load(LAMBDA, extra_cuda_cflags="--use_fast_math -lineinfo -Xptxas -v -maxrregcount=64")
+    assert module.info.device_compiler == "clang"
+    assert module.info.fallback_reason.startswith("cuda_sources[0]:6: the kernel 'each' is inst")
+    assert "registers" in module.info.log
+    module.run(Array(), 32)
+    assert cuda.launches[0].arguments == [struct.pack("i", 32), struct.pack("Q", 0x1000)]
+
+
+def test_a_standard_type_that_nvrtc_lacks_keeps_the_hosts_layout(cuda):
+    module = load(TUPLE)
+    assert '"Pair" is undefined' in module.info.fallback_reason
+    module.run(Array(), 7)
+    assert cuda.launches[0].arguments[1] == struct.pack("fi", 2, 7)
+
+
+def test_thrust_builds():
+    info = hotjit.build_inline(cuda_sources=THRUST, arch="sm_90")
+    assert "belongs to a library" in info.fallback_reason
+    assert info.device_code("sm_90").startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize(
+    ("source", "message"), [(LAMBDA, "lambda"), (TUPLE, "Pair")], ids=["lambda", "tuple"]
+)
+def test_a_named_compiler_never_falls_back(source, message):
+    with pytest.raises(hotjit.CompileError, match=message):
+        load(source, device_compiler="nvrtc")
+
+
+def test_a_users_mistake_gets_no_second_attempt():
+    with pytest.raises(hotjit.CompileError, match='identifier "oops" is undefined'):
+        load("__global__ void k(float* x) { *x = oops; }")
+
+
+def test_clang_can_be_asked_for():
+    info = load("__global__ void k() {}", device_compiler="clang").info
+    assert (info.device_compiler, info.fallback_reason) == ("clang", None)
+
+
+@pytest.mark.parametrize("compiler", ["auto", "clang"])
+@pytest.mark.parametrize("use", ["__global__ void k(Outer* p) {}", "__constant__ Inner table[2];"])
+def test_a_class_that_the_halves_lay_out_differently_is_refused(compiler, use):
+    source = """
+        struct Inner {
+        #ifdef __CUDA_ARCH__
+          int b, a;
+        #else
+          int a, b;
+        #endif
+        };
+        struct Outer { Inner* inner; };"""
+    with pytest.raises(hotjit.CompileError, match="'Inner' has another layout on the device"):
+        load(source + use, device_compiler=compiler)
+
+
+def test_a_parameter_whose_size_differs_between_the_halves_is_refused():
+    source = "#ifdef __CUDA_ARCH__\nusing Real = float;\n#else\nusing Real = double;\n#endif\n"
+    with pytest.raises(hotjit.CompileError, match=r"\[0\]:6:17: error: the kernel 'k' has param"):
+        load(source + "__global__ void k(Real) {}")
+
+
+def test_a_parameter_beyond_4_kib_passes_the_check():
+    source = "struct Big { char bytes[20000]; }; __global__ void k(int, Big, short) {}"
+    assert load(source).info.device_compiler == "nvrtc"
+
+
+def test_host_code_is_kept_from_a_managed_variable():
+    with pytest.raises(hotjit.CompileError, match="cannot use a __managed__ variable"):
+        load("__device__ __managed__ int count; int read_count() { return count; }")
