@@ -33,6 +33,9 @@ HOTJIT_API int64_t CheckedUnsigned(const Type& type, uint64_t value);
 // Refuses a finite value that `type` would round to infinity.
 HOTJIT_API double CheckedReal(const Type& type, double value);
 
+// Refuses a tensor that has elements and no memory for them.
+HOTJIT_API void CheckHasData(const DLTensor& tensor);
+
 // The address to pass for a kPointer or kOpaque, once dtype, layout and writability are right.
 HOTJIT_API void* CheckedPointer(const Type& type, const DLTensor& tensor, bool read_only);
 

@@ -24,6 +24,16 @@ inline constexpr bool kIsStdArray = false;
 template <class T, size_t kLength>
 inline constexpr bool kIsStdArray<std::array<T, kLength>> = true;
 
+// Whether a T points into a string that someone else owns.
+template <class T>
+inline constexpr bool kBorrowsText = std::is_same_v<std::remove_cv_t<T>, const char*> ||
+                                     std::is_same_v<std::remove_cv_t<T>, std::string_view>;
+template <template <class...> class Container, class... Items>
+inline constexpr bool kBorrowsText<Container<Items...>> =
+    std::is_same_v<Container<Items...>, std::string_view> || (kBorrowsText<Items> || ...);
+template <class T, size_t kLength>
+inline constexpr bool kBorrowsText<std::array<T, kLength>> = kBorrowsText<T>;
+
 template <class T>
 Type Describe();
 
@@ -112,8 +122,7 @@ class Function;
 
 template <class Result, class... Parameters>
 class Function<Result(Parameters...)> {
-  static_assert(!std::is_same_v<Result, const char*> && !std::is_same_v<Result, std::string_view>,
-                "a returned string is a copy: ask for std::string");
+  static_assert(!detail::kBorrowsText<Result>, "a returned string is a copy: ask for std::string");
 
  public:
   // Throws Error if the function has another signature.

@@ -35,9 +35,11 @@ class Library:
 
     def adopt(self, tensor: Tensor, example: Any) -> Any:
         """Return `tensor` as the type of `example`, where that is possible."""
-        if not hasattr(example, "__array_namespace__"):
-            return tensor
-        return example.__array_namespace__().from_dlpack(tensor)
+        if hasattr(example, "__array_namespace__"):
+            return example.__array_namespace__().from_dlpack(tensor)
+        if _is_subclass(type(example), "tvm_ffi", "Tensor"):
+            return sys.modules["tvm_ffi"].from_dlpack(tensor)
+        return tensor
 
 
 class NumPy(Library):

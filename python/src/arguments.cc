@@ -148,6 +148,8 @@ void Arguments::ConvertAs(const Type& type, nb::handle object, HotjitValue& slot
       if (!object.is_none()) slot.pointer = ToStream(object);
       break;
     case Kind::kCString:
+      if (!object.is_none()) ConvertString(type, object, slot);
+      break;
     case Kind::kString:
       ConvertString(type, object, slot);
       break;
@@ -243,12 +245,24 @@ void Arguments::ConvertTensor(const Type& type, nb::handle object, HotjitValue& 
 
 void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor& tensor,
                       HotjitValue& slot) {
+  if (tensor.view.data == nullptr) CheckHasData(tensor.view);
   if (type.kind == Kind::kTensor || type.kind == Kind::kDLTensor) {
     slot.pointer = call_.Keep(Share(object, tensor));
+    HotjitValue* shared = call_.NewValues(2);
+    shared[0].pointer = slot.pointer;
+    shared[1].pointer = std::exchange(shared_, shared);
     return;
   }
   slot.pointer = CheckedPointer(type, tensor.view, tensor.is_read_only());
   if (tensor.owner.defined()) call_.Keep(tensor.owner);
+}
+
+void Arguments::PinKeptTensors() {
+  for (const HotjitValue* shared = shared_; shared != nullptr;
+       shared = static_cast<const HotjitValue*>(shared[1].pointer)) {
+    auto* tensor = static_cast<HotjitTensorObject*>(shared[0].pointer);
+    if (__atomic_load_n(&tensor->references, __ATOMIC_RELAXED) > 1) PinStorage(*tensor);
+  }
 }
 
 void Arguments::Finish() {

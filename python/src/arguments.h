@@ -18,6 +18,8 @@ class Arguments {
   void Convert(size_t index, nb::handle object, HotjitValue& slot);
   // Reads the tensors whose library had to be told the launch stream. It follows Call::Enter.
   void Finish();
+  // Follows Call::Invoke, for the tensors that the function has kept.
+  void PinKeptTensors();
 
  private:
   struct Deferred {
@@ -43,6 +45,7 @@ class Arguments {
   size_t index_ = 0;
   std::vector<nb::object> kept_;
   std::vector<Deferred> deferred_;
+  HotjitValue* shared_ = nullptr;  // a list of (tensor, next) pairs
 };
 
 // Reads an int, a c_void_p or an object with __cuda_stream__. Throws Error for anything else.

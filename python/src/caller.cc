@@ -1,5 +1,6 @@
 #include "python/src/caller.h"
 
+#include "python/src/gil.h"
 #include "python/src/tensor_object.h"
 
 namespace hotjit::python {
@@ -31,7 +32,7 @@ void* PythonCaller::CurrentStream(DLDevice device) {
 
 Tensor PythonCaller::Allocate(Shape shape, DLDataType dtype, DLDevice device) {
   if (owner_ == nullptr) return {};
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   // A caching allocator may hand out a block that its current stream is still using.
   const Call& call = *Call::Current();
   const bool switches_stream = call.stream_was_chosen() && GpuTypeOf(device) &&

@@ -1,6 +1,5 @@
 #include "python/src/errors.h"
 
-#include <cxxabi.h>
 #include <hotjit/compile_error.h>
 #include <hotjit/error.h>
 
@@ -77,8 +76,6 @@ void Translate() {
     Raise(PyExc_RuntimeError, message == nullptr ? "" : message);
   } catch (const std::string& message) {
     Raise(PyExc_RuntimeError, message);
-  } catch (const abi::__forced_unwind&) {
-    throw;  // the interpreter is ending this thread
   } catch (...) {
     Raise(PyExc_RuntimeError, "a C++ exception that is no std::exception was thrown");
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "python/src/arguments.h"
+#include "python/src/gil.h"
 #include "python/src/results.h"
 
 namespace hotjit::python {
@@ -88,10 +89,12 @@ PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject*
   call.Enter();
   arguments.Finish();
 
-  std::optional<nb::gil_scoped_release> without_gil;
+  std::optional<WithoutGil> without_gil;
   if (function.releases_gil) without_gil.emplace();
   const HotjitValue result = call.Invoke(values);
   without_gil.reset();
+  arguments.PinKeptTensors();
+  FinishPostponedReleases();
   return ResultToPython(signature.result, result, call, caller).release().ptr();
 } catch (...) {
   RaiseCurrentException();

@@ -4,6 +4,7 @@
 #include "python/src/arguments.h"
 #include "python/src/errors.h"
 #include "python/src/function.h"
+#include "python/src/gil.h"
 #include "python/src/tensor_object.h"
 
 namespace hotjit::python {
@@ -34,16 +35,16 @@ CompileOptions ToOptions(const nb::dict& values) {
   options.verbose = nb::cast<bool>(values["verbose"]);
   options.package_directories = strings("package_directories");
   options.check_interrupt = [] {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   };
   return options;
 }
 
 template <auto kWork>
-auto WithoutGil(const nb::dict& values) {
+auto BuildWithoutGil(const nb::dict& values) {
   const CompileOptions options = ToOptions(values);
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return kWork(options);
 }
 
@@ -110,8 +111,8 @@ void DefineModule(nb::module_& module) {
         for (const std::string& name : self.names()) names.append(ToStr(name));
         return names;
       });
-  module.def("compile", WithoutGil<&JitModule::Compile>);
-  module.def("build", WithoutGil<&JitModule::Build>);
+  module.def("compile", BuildWithoutGil<&JitModule::Compile>);
+  module.def("build", BuildWithoutGil<&JitModule::Build>);
 }
 
 void DefineStreams(nb::module_& module) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "python/src/gil.h"
 #include "python/src/numpy_array.h"
 #include "python/src/tensor_object.h"
 
@@ -80,26 +81,18 @@ void RefusePendingBit(nb::handle tensor, PyObject* method, const char* what, con
                   "; call " + remedy + "() first");
 }
 
-// A module may keep a tensor in a static, and let go of it on any thread or after Python has ended.
-template <class Work>
-void WithGil(Work work) {
-  if (Py_IsInitialized() == 0) return;
-  const PyGILState_STATE state = PyGILState_Ensure();
-  work();
-  PyGILState_Release(state);
-}
-
 void ReleaseObject(void* object) {
-  WithGil([&] { Py_DECREF(static_cast<PyObject*>(object)); });
+  ReleaseWithGil(object, [](void* held) { Py_DECREF(static_cast<PyObject*>(held)); });
 }
 
 struct ExportedObject {
   nb::object source;
   Tensor exported;
+  nb::object storage = {};
 };
 
 void ReleaseExportedObject(void* owner) {
-  WithGil([&] { delete static_cast<ExportedObject*>(owner); });
+  ReleaseWithGil(owner, [](void* held) { delete static_cast<ExportedObject*>(held); });
 }
 
 }  // namespace
@@ -245,6 +238,15 @@ Tensor Share(nb::handle object, const BorrowedTensor& borrowed) {
   }
   return Tensor::View(borrowed.view, flags, new ExportedObject{nb::borrow(object), borrowed.owner},
                       ReleaseExportedObject);
+}
+
+void PinStorage(HotjitTensorObject& tensor) {
+  if (tensor.release_owner != ReleaseObject) return;
+  const nb::handle source = static_cast<PyObject*>(tensor.owner);
+  if (!nb::hasattr(source, "untyped_storage")) return;
+  nb::object storage = source.attr("untyped_storage")();
+  tensor.owner = new ExportedObject{nb::steal(source), {}, std::move(storage)};
+  tensor.release_owner = ReleaseExportedObject;
 }
 
 nb::handle SourceOf(const Tensor& tensor) {

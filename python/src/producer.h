@@ -63,6 +63,8 @@ class Producer {
 
 // A Tensor that keeps `object`, and what was borrowed from it, alive.
 Tensor Share(nb::handle object, const BorrowedTensor& borrowed);
+// A torch tensor can be given other storage, as by `module.half()`. This keeps the present one.
+void PinStorage(HotjitTensorObject& tensor);
 // The object that Share was given, or a null handle.
 nb::handle SourceOf(const Tensor& tensor);
 

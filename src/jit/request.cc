@@ -102,6 +102,16 @@ Backend ParseBackend(const std::string& name) {
   Refuse("unknown backend '" + name + "'; expected 'cuda' or 'hip'");
 }
 
+// Host code that calls one of these does GPU work, and must follow the caller's stream too.
+bool LinksCudaLibrary(const std::string& flag) {
+  std::string name = flag.substr(flag.find_last_of("/:") + 1);
+  if (flag.starts_with("-L") || !StartsWithAny(name, {"-l", "lib"})) return false;
+  name.erase(0, name.starts_with("-l") ? 2 : 3);
+  return StartsWithAny(name, {"cudart", "cublas", "cudnn", "cufft", "curand", "cusolver",
+                              "cusparse", "nccl", "cuda."}) ||
+         name == "cuda";
+}
+
 void ChooseTargets(const CompileOptions& options, Request& request) {
   const std::vector<std::string> from_flags =
       AddNvccFlags(SplitFlags(options.extra_cuda_cflags), request);
@@ -150,11 +160,15 @@ Request MakeRequest(const CompileOptions& options) {
     AddSearchPaths(options, request.gpu_host_flags);
     request.device_compiler = options.device_compiler;
   }
+  AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
+  if (request.backend == Backend::kNone &&
+      std::ranges::any_of(request.link_flags, LinksCudaLibrary)) {
+    request.backend = Backend::kCuda;
+  }
   if (request.backend != Backend::kNone) {
     request.follow_stream =
         options.follow_stream && EnvironmentVariable("HOTJIT_FOLLOW_STREAM") != "0";
   }
-  AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
   if (!request.link_flags.empty()) {
     for (const std::string& directory : Split(EnvironmentVariable("LIBRARY_PATH"), ":")) {
       request.link_flags.push_back("-L" + AbsolutePath(directory));

@@ -93,6 +93,12 @@ double CheckedReal(const Type& type, double value) {
   return value;
 }
 
+void CheckHasData(const DLTensor& tensor) {
+  if (tensor.data != nullptr || CountElements(tensor) == 0) return;
+  throw Error(Error::Kind::kValue,
+              "expected a tensor with storage, got one with elements and no data");
+}
+
 void* CheckedPointer(const Type& type, const DLTensor& tensor, bool read_only) {
   void* data = FirstElement(tensor);
   if (type.kind == Kind::kPointer) {

@@ -62,7 +62,9 @@ Call::~Call() {
       HotjitDestroyTensor(tensor);
     }
   }
-  if (previous_device_) target_.library->gpu_runtime()->TrySetDevice(*previous_device_);
+  const GpuRuntime* runtime = target_.library->gpu_runtime();
+  if (previous_device_ && runtime->CurrentDevice() != previous_device_)
+    runtime->TrySetDevice(*previous_device_);
 }
 
 Call* Call::Current() { return current_call; }
@@ -125,10 +127,10 @@ void Call::PickStream() {
 void Call::Enter() {
   if (const GpuRuntime* runtime = target_.library->gpu_runtime()) {
     const std::optional<int> current = runtime->CurrentDevice();
-    if (!device_) device_ = DLDevice{runtime->device_type(), current.value_or(0)};
-    if (current && device_->device_type == runtime->device_type() &&
-        device_->device_id != *current) {
-      runtime->SetDevice(device_->device_id);
+    if (!device_) {
+      device_ = DLDevice{runtime->device_type(), current.value_or(0)};
+    } else if (current && device_->device_type == runtime->device_type()) {
+      if (device_->device_id != *current) runtime->SetDevice(device_->device_id);
       previous_device_ = current;
     }
   } else if (const Interface& interface = target_.library->interface();

@@ -157,12 +157,12 @@ bool GpuRuntime::HostCanReach(const void* data) const {
   return attributes[0] == kMemoryTypeHost || attributes[0] == kMemoryTypeManaged;
 }
 
-int GpuRuntime::AllowSharedMemory(const void* kernel, size_t bytes) const {
+int GpuRuntime::AllowSharedMemory(const void* kernel, size_t bytes, bool ask_again) const {
   if (bytes > INT_MAX) return kErrorInvalidValue;
   const int device = CurrentDevice().value_or(0);
   const std::lock_guard lock(ProcessMutex());
   size_t& allowed = allowed_shared_bytes_[{kernel, device}];
-  if (bytes <= allowed) return 0;
+  if (bytes <= allowed && !ask_again) return 0;
   // The limit is 48 KiB less the kernel's static share, unless the source has raised it already.
   FunctionAttributes attributes;
   func_get_attributes_(&attributes, kernel);
@@ -177,10 +177,19 @@ int GpuRuntime::AllowSharedMemory(const void* kernel, size_t bytes) const {
 
 int GpuRuntime::Launch(const void* kernel, const LaunchConfig& config, void** arguments,
                        void* stream) const {
-  if (config.shared_bytes > 0 && device_type_ == kDLCUDA) {
-    if (const int status = AllowSharedMemory(kernel, config.shared_bytes)) return status;
-  }
-  return launch_kernel_(kernel, config.grid, config.block, arguments, config.shared_bytes, stream);
+  const bool needs_allowance = config.shared_bytes > 0 && device_type_ == kDLCUDA;
+  const auto launch = [&](bool ask_again) {
+    const int status =
+        needs_allowance ? AllowSharedMemory(kernel, config.shared_bytes, ask_again) : 0;
+    return status != 0 ? status
+                       : launch_kernel_(kernel, config.grid, config.block, arguments,
+                                        config.shared_bytes, stream);
+  };
+  const int status = launch(false);
+  if (status != kErrorInvalidValue || !needs_allowance) return status;
+  // The module's host code may have lowered the limit since.
+  get_last_error_();
+  return launch(true);
 }
 
 bool GpuRuntime::IsCapturing(void* stream) const {

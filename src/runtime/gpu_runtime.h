@@ -60,7 +60,7 @@ class GpuRuntime {
   static const GpuRuntime& Register(void* library, const std::string& soname);
   void* Find(const char* name) const;
   void Check(int status, const std::string& action) const;
-  int AllowSharedMemory(const void* kernel, size_t bytes) const;
+  int AllowSharedMemory(const void* kernel, size_t bytes, bool ask_again) const;
   template <class Work>
   void OnDevice(int device, Work work) const;
 

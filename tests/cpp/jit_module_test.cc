@@ -58,6 +58,10 @@ TEST(JitModule, PassesStringsAndContainersBothWays) {
   EXPECT_EQ(f("", "", std::nullopt), Result());
 }
 
+static_assert(detail::kBorrowsText<std::vector<std::string_view>> &&
+              detail::kBorrowsText<std::optional<std::array<const char*, 1>>> &&
+              !detail::kBorrowsText<std::pair<std::string, int>>);
+
 TEST(JitModule, AResultOutlivesItsModuleAndItsArguments) {
   Tensor result;
   {

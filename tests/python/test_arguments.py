@@ -65,6 +65,7 @@ def test_integers_cover_their_range_and_no_more(echo, name):
         ("boolean", 0, False),
         ("mode", 200, 200),
         ("c_string", "é", "é"),
+        ("c_string", None, None),
         ("view", b"a\0b", "a\0b"),
         ("string", "", ""),
         ("string", "\udcff", "\udcff"),

@@ -77,11 +77,18 @@ def test_a_compiler_killed_while_idle_goes_unnoticed(unseen):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_busy_compiler_ends_with_its_caller(stop):
-    code = f"import hotjit; hotjit.load_inline({SLOW!r}, extra_cflags={SLOW_FLAGS!r})"
+    # A shell's background jobs start with SIGINT ignored.
+    code = (
+        "import hotjit, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        f"hotjit.load_inline({SLOW!r}, extra_cflags={SLOW_FLAGS!r})"
+    )
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as caller:
-        (compiler,) = wait_for(lambda: compilers(caller.pid))
-        caller.send_signal(stop)
-        errors = caller.communicate(timeout=60)[1]
+        try:
+            (compiler,) = wait_for(lambda: compilers(caller.pid))
+            caller.send_signal(stop)
+            errors = caller.communicate(timeout=60)[1]
+        finally:
+            caller.kill()
     assert (b"KeyboardInterrupt" in errors) == (stop == signal.SIGINT)
     wait_for(lambda: not is_running(compiler))
 

@@ -64,7 +64,10 @@ def test_an_empty_list_exports_nothing():
 
 
 def test_a_function_may_share_a_name_with_the_c_library_or_with_info():
-    source = "int step(int a) { return a + 1; } int pause(int a) { return step(a); } int info() { return 7; }"
+    source = """
+        int step(int a) { return a + 1; }
+        int pause(int a) { return step(a); }
+        int info() { return 7; }"""
     module = hotjit.load_inline(source)
     assert (module.pause(1), module["info"](), module.info.device_compiler) == (2, 7, None)
 
@@ -146,3 +149,10 @@ def test_tvm_ffi_spellings_need_no_tvm_ffi():
         module.add_one(np.zeros(3), y)
     with pytest.raises(RuntimeError, match=r"\(3 vs. 2\)"):
         module.add_one(x, y[:2])
+
+
+def test_a_temporary_behind_a_default_lives_through_the_call():
+    source = """
+        struct Text : std::string { using std::string::string; ~Text() { assign(size(), '?'); } };
+        std::string f(std::string_view s = Text(40, 'a')) { return std::string(s); }"""
+    assert hotjit.load_inline(source).f() == "a" * 40

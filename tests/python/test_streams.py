@@ -13,9 +13,11 @@ from support.producers import CPU, CUDA, CUDA_MANAGED, ROCM, Array, OldArray
 
 SOURCE = """
 using hotjit::Tensor;
-static uintptr_t entry(DLDevice d) { return (uintptr_t)TVMFFIEnvGetCurrentStream(d.device_type, d.device_id); }
+static uintptr_t entry(DLDevice device) {
+  return (uintptr_t)TVMFFIEnvGetCurrentStream(device.device_type, device.device_id);
+}
 uintptr_t stream(DLDevice where, std::vector<Tensor> tensors = {}) { return entry(where); }
-uintptr_t late(int, Tensor first, std::optional<const float*> second) { return entry({kDLCUDA, 0}); }
+uintptr_t late(int, Tensor first, std::optional<const float*>) { return entry({kDLCUDA, 0}); }
 DLDevice device(Tensor x) { return x.device(); }
 Tensor like(Tensor x) { return Tensor::EmptyLike(x); }
 void fail(Tensor x) { throw std::runtime_error("as asked"); }

@@ -24,7 +24,8 @@ struct __nv_bfloat16 { short bits; };
 struct __nv_fp8_e4m3 { char bits; };
 
 auto describe(Tensor x) {
-  std::vector<int64_t> shape(x->shape, x->shape + x->ndim), strides(x->strides, x->strides + x->ndim);
+  std::vector<int64_t> shape(x->shape, x->shape + x->ndim);
+  std::vector<int64_t> strides(x->strides, x->strides + x->ndim);
   return std::tuple((uintptr_t)x->data, shape, strides, x.dtype(), x.is_contiguous());
 }
 uintptr_t raw(const DLTensor* x) { return (uintptr_t)x->data + x->byte_offset; }
@@ -43,7 +44,10 @@ Tensor make(std::optional<Tensor> like, std::vector<int64_t> shape, DLDataType d
   return Tensor::Empty(shape, dtype, {kDLCPU, 0});
 }
 std::vector<Tensor> reversed(std::vector<Tensor> items) { return {items.rbegin(), items.rend()}; }
-Tensor swap(std::optional<Tensor> x) { static Tensor kept; return std::exchange(kept, x.value_or(Tensor())); }
+Tensor swap(std::optional<Tensor> x) {
+  static Tensor kept;
+  return std::exchange(kept, x.value_or(Tensor()));
+}
 Tensor churn(Tensor x, const float* y, std::vector<std::string> names, int fail) {
   Tensor result = Tensor::EmptyLike(x);
   HOTJIT_CHECK(!fail) << "as asked";
@@ -61,6 +65,12 @@ LIBRARIES = {
 @pytest.fixture(scope="module")
 def module():
     return hotjit.load_inline(SOURCE)
+
+
+def without_storage():
+    tensor = torch.ones(3)
+    tensor.untyped_storage().resize_(0)
+    return tensor
 
 
 def read_only(array):
@@ -155,6 +165,7 @@ def test_a_read_only_tensor_can_be_read_and_not_written(module):
         (lambda: torch.ones(1, dtype=torch.cfloat).conj(), ValueError, "pending conjugate"),
         (lambda: torch.ones(1, dtype=torch.cfloat).conj().imag, ValueError, "pending negation"),
         (lambda: torch.ones(1, device="meta"), ValueError, "meta"),
+        (without_storage, ValueError, "no data"),
         (lambda: torch.ones(1).to_sparse(), ValueError, "storage"),
         (lambda: producers.Array((producers.CPU, 0), major=2), ValueError, "version 2"),
     ],
@@ -235,3 +246,14 @@ def test_a_million_calls_leak_nothing_errors_included(module):
     churn(1_000_000)
     assert [sys.getrefcount(x) for x in watched] == references
     assert resident_bytes() - resident < 1 << 20
+
+
+def test_a_kept_torch_tensor_keeps_the_storage_that_it_had():
+    module = hotjit.load_inline("""
+        static hotjit::Tensor kept;
+        void keep(hotjit::Tensor x) { kept = x; }
+        float first() { return *std::exchange(kept, {}).data<const float>(); }""")
+    parameter = torch.nn.Parameter(torch.ones(1 << 24))
+    module.keep(parameter)
+    parameter.data = torch.zeros(3)
+    assert module.first() == 1

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import hotjit
 import numpy as np
 import pytest
+from support.processes import run_python
 
 SOURCE = """
 #include <atomic>
@@ -61,3 +62,33 @@ def test_threads_build_at_the_same_time(unseen):
 
     with ThreadPoolExecutor(12) as pool:
         assert list(pool.map(build, range(12))) == [n % 6 for n in range(12)]
+
+
+def test_a_modules_own_thread_may_drop_the_last_handle():
+    source = """
+        #include <thread>
+        static hotjit::Tensor kept;
+        void keep(hotjit::Tensor x) { kept = x; }
+        void drop() { std::thread([] { kept = {}; }).join(); }"""
+    code = """
+        import hotjit, numpy, sys
+        module, array = hotjit.load_inline(sys.argv[1]), numpy.ones(1)
+        before = sys.getrefcount(array)
+        module.keep(array)
+        module.drop()
+        print(sys.getrefcount(array) - before)"""
+    assert run_python(code, source) == "0"
+
+
+def test_daemon_threads_inside_calls_do_not_abort_the_exit():
+    code = """
+        import hotjit, sys, threading, time
+        nap = hotjit.load_inline(sys.argv[1], release_gil=True).nap
+        def loop():
+            while True:
+                nap()
+        for _ in range(4):
+            threading.Thread(target=loop, daemon=True).start()
+        time.sleep(0.05)
+        print("done")"""
+    assert run_python(code, "#include <unistd.h>\nvoid nap() { usleep(200); }") == "done"

@@ -133,6 +133,8 @@ def test_the_default_stream_and_direct_launches_need_no_fence(cuda, linked_objec
             'cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", 0, 0, 0)',
             "redirect",
         ),
+        ("dlfcn.h", 'dlsym(RTLD_DEFAULT, "cublasSscal_v2")', "fence"),
+        ("thread", "std::thread([] { k<<<1, 1>>>(); }).join()", "fence"),
         ("cuda.h", 'cudaGetDriverEntryPointByVersion("cuLaunchKernel", 0, 0, 0)', "fence"),
     ],
 )
@@ -196,3 +198,14 @@ def test_a_result_for_a_library_that_cannot_allocate_is_ordered_and_freed(cuda):
     result.__dlpack__(stream=1)
     del result
     assert cuda.work() == [*ENTRY_FENCE, ("cudaFree", 0xD000)]
+
+
+def test_host_code_that_links_the_runtime_is_redirected(cuda):
+    source = "#include <cuda_runtime.h>\nvoid clear(float* x) { cudaMemsetAsync(x, 0, 4); }"
+    hotjit.load_inline(source, extra_ldflags="-lcudart").clear(Tensor())
+    assert cuda.work() == [("cudaMemsetAsync", 0x1000, 0, 4, CALLER)]
+
+
+def test_a_switch_by_the_function_itself_does_not_outlast_a_call_with_tensors(cuda):
+    load("cudaSetDevice(2)").run(Tensor())
+    assert cuda.device == 0

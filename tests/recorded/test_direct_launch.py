@@ -10,7 +10,8 @@ from support.producers import CUDA, CUDA_HOST, ROCM, Array
 SOURCE = """
 #include <cuda_fp16.h>
 enum Mode : short { kFast = 3 };
-__global__ void mixed(const float* x, float f, char c, double d, bool b, size_t n, half h, Mode m = kFast) {}
+__global__ void mixed(const float* x, float f, char c, double d, bool b, size_t n,
+                      half h, Mode m = kFast) {}
 __global__ void pair(const float* x, float* y) {}
 template <class T, int kBy> __global__ void scale(T* x) { *x *= kBy; }
 """
@@ -127,7 +128,7 @@ def test_cpp_launches_convert_by_the_kernels_signature_too(cuda):
         #include <hotjit/jit_module.h>
         void launch(hotjit::Tensor x, bool out_of_range) {
           hotjit::CompileOptions options;
-          options.cuda_sources = {"__global__ void k(const float* x, float f, short s, int n = 7) {}"};
+          options.cuda_sources = {"__global__ void k(const float*, float, short s, int = 7) {}"};
           options.arch = {"sm_90"};
           hotjit::Kernel kernel = hotjit::JitModule::Compile(options).GetKernel("k");
           hotjit::StreamGuard guard((void*)0x20, x.device());
@@ -143,3 +144,13 @@ def test_cpp_launches_convert_by_the_kernels_signature_too(cuda):
     assert b"".join(second.arguments) == struct.pack("<Qfhi", 0x1000, 2, 4, 8)
     with pytest.raises(OverflowError, match=r"k\(\): argument 's'"):
         caller.launch(Array(), True)
+
+
+def test_a_limit_that_host_code_has_lowered_is_raised_again(cuda, unseen):
+    kernel = hotjit.load_inline(cuda_sources=SOURCE + unseen, arch="sm_90").pair
+    kernel[1, 1, 100_000](None, None)
+    cuda.calls.clear()
+    cuda.failures["launch"] = 1
+    with pytest.raises(RuntimeError, match="cannot launch"):
+        kernel[1, 1, 100_000](None, None)
+    assert [call[0] for call in cuda.work()] == ["launch", "cudaFuncSetAttribute", "launch"]

@@ -7,7 +7,8 @@ import pytest
 from support.producers import Array
 
 LAMBDA = """
-template <class Body> __global__ void each(int n, Body body) { if (threadIdx.x < n) body(threadIdx.x); }
+template <class Body>
+__global__ void each(int n, Body body) { if (threadIdx.x < n) body(threadIdx.x); }
 static __constant__ float scale;
 void run(float* x, int n) {
   cudaMemcpyToSymbol(scale, x, 4);
@@ -33,7 +34,7 @@ def load(source, **options):
 def test_a_lambda_is_launched_with_its_captures(cuda):
     module = load(LAMBDA, extra_cuda_cflags="--use_fast_math -lineinfo -Xptxas -v -maxrregcount=64")
     assert module.info.device_compiler == "clang"
-    assert module.info.fallback_reason.startswith("cuda_sources[0]:6: the kernel 'each' is inst")
+    assert module.info.fallback_reason.startswith("cuda_sources[0]:7: the kernel 'each' is inst")
     assert "registers" in module.info.log
     module.run(Array(), 32)
     assert cuda.launches[0].arguments == [struct.pack("i", 32), struct.pack("Q", 0x1000)]
@@ -100,3 +101,53 @@ def test_a_parameter_beyond_4_kib_passes_the_check():
 def test_host_code_is_kept_from_a_managed_variable():
     with pytest.raises(hotjit.CompileError, match="cannot use a __managed__ variable"):
         load("__device__ __managed__ int count; int read_count() { return count; }")
+
+
+@pytest.mark.parametrize(
+    ("declarations", "value"),
+    [
+        (
+            "template <class> struct T { enum { v = 1 }; };\n"
+            "template <> struct T<int> { enum { v = 4 }; std::string s; };",
+            "T<int>::v",
+        ),
+        (
+            "template <class> constexpr int v = 1;\n"
+            "template <> constexpr int v<int> = std::gcd(8, 4);",
+            "v<int>",
+        ),
+        (
+            "struct B { enum { v = 1 }; }; struct D : B { static const int v = std::gcd(8, 4); };",
+            "D::v",
+        ),
+        (
+            "constexpr int v = 1;\n"
+            "namespace n { constexpr int v = std::gcd(8, 4); __device__ int g() { return v; } }",
+            "n::g()",
+        ),
+        (
+            "constexpr int f(double) { return 1; } constexpr int f(int) { return std::gcd(8, 4); }",
+            "f(1)",
+        ),
+        (
+            "using T = char;\n"
+            "namespace n { using T = std::byte[4]; __device__ int g() { return sizeof(T); } }",
+            "n::g()",
+        ),
+        ("struct C { static constexpr int v = 4; std::vector<int> items; };", "C::v"),
+        (
+            "#if defined(__clang__) || !defined(__NVCC__)\n#error\n#endif\n#include <ratio>",
+            "std::ratio<8, 2>::num",
+        ),
+    ],
+)
+def test_device_code_never_gets_a_stand_in_for_a_host_only_declaration(declarations, value):
+    kernel = f"__global__ void k(int* x) {{ *x = 1000 * {value} + 7; }}"
+    info = hotjit.build_inline(
+        None, ["#include <numeric>", declarations, kernel], arch="compute_90"
+    )
+    assert b"4007" in info.device_code("compute_90")
+
+
+def test_a_pointer_to_a_standard_complex_can_be_launched():
+    assert "k" in load("#include <complex>\n__global__ void k(std::complex<float>* x) { *x = 1; }")

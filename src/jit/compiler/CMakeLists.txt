@@ -2,7 +2,7 @@ add_executable(hotjit-compiler
   build.cc clang_diagnostics.cc driver.cc exporter.cc file_system.cc linker.cc llvm_stand_ins.cc
   main.cc origins.cc prelude.cc report.cc spelling.cc translation_unit.cc type_binding.cc
   wrapper_writer.cc
-  gpu/clang_device.cc gpu/cubin.cc gpu/layout_checks.cc gpu/nvjitlink.cc
+  gpu/clang_device.cc gpu/cubin.cc gpu/layout_checks.cc gpu/nvcc_identity.cc gpu/nvjitlink.cc
   gpu/device_bodies.cc gpu/device_half.cc gpu/device_prelude.cc gpu/device_source.cc gpu/fatbin.cc
   gpu/host_code.cc gpu/host_only.cc gpu/nvrtc.cc gpu/nvrtc_log.cc gpu/raw_tokens.cc
   gpu/registration.cc gpu/stream_redirect.cc gpu/token_log.cc)

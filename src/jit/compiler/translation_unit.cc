@@ -15,6 +15,7 @@
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/file_system.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
+#include "src/jit/compiler/gpu/nvcc_identity.h"
 #include "src/jit/compiler/spelling.h"
 
 namespace hotjit::compiler {
@@ -151,7 +152,10 @@ void TranslationUnit::Parse() {
     origins_.emplace(session_.job, flags_, compiler_->getHeaderSearchOpts(),
                      compiler_->getSourceManager());
     exporter_.emplace(session_.job.request, *compiler_, *origins_, session_.exports);
-    if (unit_.language == Language::kGpu) tokens_.Watch(compiler_->getPreprocessor(), *origins_);
+    if (unit_.language == Language::kGpu) {
+      tokens_.Watch(compiler_->getPreprocessor(), *origins_);
+      PoseAsNvcc(compiler_->getPreprocessor(), *origins_);
+    }
     llvm::consumeError(action_->Execute());
   }
   collector_.Flush();

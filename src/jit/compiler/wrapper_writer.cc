@@ -95,13 +95,14 @@ std::string WriteWrapper(const Wrapped& wrapped) {
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
     const std::string local = "hotjit_" + std::to_string(i);
     types.push_back(ValueType(wrapped, i));
-    text += "  " + types.back() + " " + local + " = " + ReadArgument(wrapped, i) + ";\n";
-    if (signature.is_kernel) {
-      arguments.push_back("&" + local);
-    } else if (is_cpp && !wrapped.function->getParamDecl(i)->getType()->isLValueReferenceType()) {
-      arguments.push_back("static_cast<" + types.back() + "&&>(" + local + ")");
+    const clang::QualType type = wrapped.function->getParamDecl(i)->getType();
+    if (signature.is_kernel ||
+        (type->isLValueReferenceType() && !type.getNonReferenceType().isConstQualified())) {
+      text += "  " + types.back() + " " + local + " = " + ReadArgument(wrapped, i) + ";\n";
+      arguments.push_back(signature.is_kernel ? "&" + local : local);
     } else {
-      arguments.push_back(local);
+      // Inside the call, a temporary that a default argument points to lives long enough.
+      arguments.push_back("\n    " + ReadArgument(wrapped, i));
     }
   }
   if (signature.is_kernel) {

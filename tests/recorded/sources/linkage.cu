@@ -17,7 +17,17 @@ template <class T>
 __global__ void put(T* x, T* y) {
   *x = *y;
 }
-extern "C" __global__ void plain(float* x) { *x = 3; }
+// Both halves must take nvcc's branch.
+#if defined(__NVCC__) && !defined(__clang__)
+constexpr int kBlocks = 4;
+#else
+constexpr int kBlocks = 5;
+#endif
+extern "C" __global__ void plain(float* x) {
+  cudaGridDependencySynchronize();
+  *x = kBlocks;
+  cudaTriggerProgrammaticLaunchCompletion();
+}
 
 void run(float* x, int n) {
   const int values[5] = {};
@@ -26,7 +36,7 @@ void run(float* x, int n) {
   put<<<1, 1>>>(x);
   put<<<2, 1>>>(x, short{2});
   put<<<3, 1>>>(x, x);
-  plain<<<4, 1>>>(x);
+  plain<<<kBlocks, 1>>>(x);
   double copy;
   cudaMemcpyFromSymbol(&copy, total, sizeof copy);
 }

@@ -4,6 +4,7 @@
 
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/gpu/layout_checks.h"
+#include "src/jit/compiler/gpu/nvcc_identity.h"
 #include "src/jit/compiler/gpu/nvjitlink.h"
 #include "src/jit/text.h"
 
@@ -45,6 +46,20 @@ std::vector<std::string> DevicePassFlags(const Job& job, const std::string& targ
   return flags;
 }
 
+class DevicePass : public clang::EmitAssemblyAction {
+ public:
+  explicit DevicePass(const Origins& origins) : origins_(origins) {}
+
+ protected:
+  bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
+    PoseAsNvcc(compiler.getPreprocessor(), origins_);
+    return EmitAssemblyAction::BeginSourceFileAction(compiler);
+  }
+
+ private:
+  const Origins& origins_;
+};
+
 }  // namespace
 
 DeviceCode CompileWithClang(const TranslationUnit& unit,
@@ -75,7 +90,7 @@ DeviceCode CompileWithClang(const TranslationUnit& unit,
   compiler.setVirtualFileSystem(MakeFileSystem(session.recorder, {{unit.path(), text}}));
   compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
   compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(ptx));
-  clang::EmitAssemblyAction action;
+  DevicePass action(unit.origins());
   compiler.ExecuteAction(action);
   collector.Flush();
   session.report.StopOnErrors();

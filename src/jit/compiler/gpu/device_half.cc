@@ -70,8 +70,9 @@ void DeviceHalf::Prepare(Session& session) {
   static std::once_flag warmed;
   std::call_once(warmed, [&] {
     RunInBackground([toolkit = job.toolchain.gpu, target = job.request.targets[0]] {
-      return CompileWithNvrtc(toolkit, {"__global__ void warm_up() {}", {}, {}, {}, {}}, target,
-                              {});
+      DeviceSource source;
+      source.main = "__global__ void warm_up() {}";
+      return CompileWithNvrtc(toolkit, source, target, {});
     });
   });
 }
@@ -92,6 +93,7 @@ void DeviceHalf::Start() {
     return FallBack(*obstacle);
 
   source_ = std::make_shared<DeviceSource>(SliceForDevice(unit_, registration_.entities()));
+  if (source_->obstacle) return FallBack(*source_->obstacle);
   std::vector<std::string> flags = job.request.device_flags;
   flags.emplace_back(unit_.compiler().getLangOpts().CPlusPlus20 ? "--std=c++20" : "--std=c++17");
   for (const std::string& target : job.request.targets) {
@@ -108,10 +110,13 @@ void DeviceHalf::CollectFromNvrtc() {
     const DeviceCode& code = codes_.emplace_back(pending.get());
     if (!code.succeeded) {
       const std::vector<Problem> errors = ReadNvrtcErrors(code, *source_);
-      if (unit_.session().job.request.device_compiler == "auto" &&
-          IsDueToSlicing(errors[0], *source_)) {
+      // One missing name can cause errors before the one that names it, but only on its own line.
+      const auto cause = llvm::find_if(errors, [&](const Problem& error) {
+        return error.place.line == errors[0].place.line && IsDueToSlicing(error, *source_);
+      });
+      if (cause != errors.end() && unit_.session().job.request.device_compiler == "auto") {
         codes_.clear();
-        return FallBack(errors[0]);
+        return FallBack(*cause);
       }
       for (const Problem& error : errors) report.AddError(error);
     }

@@ -14,7 +14,7 @@ namespace {
 // needs after "Needs:", in its first comment.
 constexpr const char* kOwnHeaders[] = {"builtins.cuh", "type_traits.cuh", "utility.cuh",
                                        "limits.cuh",   "algorithm.cuh",   "array.cuh",
-                                       "math.cuh",     "libc.cuh"};
+                                       "math.cuh",     "libc.cuh",        "dependent_launch.cuh"};
 
 // Toolkit headers include these, and need no more from them than NVRTC has built in.
 constexpr const char* kEmptyHeaders[] = {"stdlib.h", "stdio.h",  "string.h", "stddef.h", "math.h",
@@ -220,8 +220,8 @@ void DevicePrelude::AddDeclarations(const std::string& name, const std::string& 
 
 std::optional<std::string> DevicePrelude::Use(const std::string& name) {
   // nvcc defines these for both halves, and NVRTC's own headers must not see them.
-  const bool is_renamed = name.starts_with("__GNUC");
-  const std::string new_name = "HOTJIT" + name.substr(std::min<size_t>(name.size(), 6));
+  const bool is_renamed = name.starts_with("__GNUC") || name == "__NVCC__";
+  const std::string new_name = is_renamed ? "HJ" + name.substr(2) : "";
   if (used_names_.insert(name).second) {
     if (is_renamed) {
       AddMacro(name, new_name);

@@ -26,6 +26,7 @@ class DevicePrelude {
   // Notes a name in the device half. Returns what to write in its place, if it must change.
   std::optional<std::string> Use(const std::string& name);
 
+  const std::set<std::string>& used_names() const { return used_names_; }
   // The names in the device half that host headers declare and that this cannot provide.
   const std::set<std::string>& withheld() const { return withheld_; }
 

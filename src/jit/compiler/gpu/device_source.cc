@@ -126,6 +126,11 @@ class Slicer {
                    Quote(unit_.path()) + "\n" + body + checks;
     source_.withheld = prelude_.withheld();
     source_.withheld.merge(host_only_.NamesBuiltOnHostHeaders());
+    if (const clang::NamedDecl* missed = host_only_.FindMissedDeclaration(prelude_.used_names())) {
+      source_.obstacle = {PlaceOf(missed->getLocation(), unit_.compiler().getSourceManager()),
+                          "device code may use '" + missed->getNameAsString() +
+                              "', which is built on host code that NVRTC cannot read"};
+    }
     return std::move(source_);
   }
 

@@ -4,10 +4,12 @@
 #include <clang/AST/Decl.h>
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "src/jit/compiler/report.h"
 #include "src/jit/request.h"
 
 namespace hotjit::compiler {
@@ -26,6 +28,8 @@ struct DeviceSource {
   std::vector<std::string> names;
   // Names that nvcc would let device code use, and that the slice has no declaration for.
   std::set<std::string> withheld;
+  // Set if the slice might compile and still not mean what the source does.
+  std::optional<Problem> obstacle;
 };
 
 DeviceSource SliceForDevice(const TranslationUnit& unit,

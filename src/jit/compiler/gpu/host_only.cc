@@ -136,18 +136,70 @@ bool HostOnly::DecideFunction(const clang::FunctionDecl& function) {
          SignatureUsesHostOnly(function);
 }
 
-bool HostOnly::DecideRecord(const clang::CXXRecordDecl& record) {
-  Scan scan(*this);
-  if (const auto* specialization =
-          llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record)) {
-    if (Is(specialization->getSpecializedTemplate())) return true;
-    if (const auto* written = specialization->getTemplateArgsAsWritten()) {
-      for (const clang::TemplateArgumentLoc& argument : written->arguments()) {
-        if (!scan.TraverseTemplateArgumentLoc(argument)) return true;
-      }
+bool HostOnly::IsSpecializedForHost(const clang::Decl& declaration) {
+  const auto judge = [&](const auto& specialization) {
+    const auto* written = specialization.getTemplateArgsAsWritten();
+    return Is(specialization.getSpecializedTemplate()) ||
+           (written != nullptr &&
+            llvm::any_of(written->arguments(), [&](const clang::TemplateArgumentLoc& argument) {
+              return !Scan(*this).TraverseTemplateArgumentLoc(argument);
+            }));
+  };
+  if (const auto* record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&declaration))
+    return judge(*record);
+  const auto* variable = llvm::dyn_cast<clang::VarTemplateSpecializationDecl>(&declaration);
+  return variable != nullptr && judge(*variable);
+}
+
+bool HostOnly::CouldBeReplaced(const clang::NamedDecl& declaration) {
+  const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(declaration.getDeclContext());
+  if (owner != nullptr && Is(owner)) return false;
+  if (llvm::isa<clang::ClassTemplateSpecializationDecl, clang::VarTemplateSpecializationDecl>(
+          declaration)) {
+    return !IsSpecializedForHost(declaration);
+  }
+  if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
+    return function->isConstexpr() && !SignatureUsesHostOnly(*function);
+  }
+  if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
+    const bool is_constant = variable->getType().isConstQualified() && variable->hasInit() &&
+                             (variable->isTemplated() || variable->hasConstantInitialization());
+    return is_constant && !variable->getType()->isPointerType() &&
+           Scan(*this).Allows(variable->getTypeSourceInfo());
+  }
+  if (!llvm::isa<clang::TypeDecl>(declaration)) return false;
+  if (owner != nullptr && owner->getNumBases() > 0) return true;
+  for (const clang::DeclContext* outer =
+           declaration.getDeclContext()->getRedeclContext()->getParent();
+       outer != nullptr; outer = outer->getParent()) {
+    if (outer->isLookupContext() &&
+        llvm::any_of(outer->lookup(declaration.getDeclName()),
+                     [&](const clang::Decl* other) { return !Is(other); }))
+      return true;
+  }
+  return false;
+}
+
+const clang::NamedDecl* HostOnly::FindMissedDeclaration(const std::set<std::string>& names) {
+  std::map<clang::SourceLocation, const clang::NamedDecl*> in_order;
+  for (const auto& [declaration, is_host_only] : decided_) {
+    const auto* named = llvm::dyn_cast<clang::NamedDecl>(declaration);
+    // An operator or a constructor is used without being named.
+    if (is_host_only && named != nullptr && origins_.IsUser(named->getLocation()) &&
+        (named->getIdentifier() == nullptr || names.contains(named->getName().str()))) {
+      in_order[named->getLocation()] = named;
     }
   }
-  if (!scan.Allows(record.getDescribedTemplateParams())) return true;
+  for (const auto& [location, named] : in_order) {
+    if (CouldBeReplaced(*named)) return named;
+  }
+  return nullptr;
+}
+
+bool HostOnly::DecideRecord(const clang::CXXRecordDecl& record) {
+  Scan scan(*this);
+  if (IsSpecializedForHost(record) || !scan.Allows(record.getDescribedTemplateParams()))
+    return true;
   const clang::CXXRecordDecl* definition = record.getDefinition();
   if (definition == nullptr || definition->isLambda()) return false;
   return llvm::any_of(definition->bases(),

@@ -28,23 +28,28 @@ bool IsDriverQuery(llvm::StringRef name) {
                               "cuOccupancy", "cuPointerGetAttribute", "cuGetProcAddress"});
 }
 
-// By a direct call, or by a name to look up at run time.
-bool QueuesDriverWork(const llvm::Module& module) {
-  const auto queues_work = [](llvm::StringRef name) {
-    return IsDriverName(name) && !IsDriverQuery(name);
-  };
+// By calling the driver, by looking a GPU function up at run time, or from threads of its own,
+// whose stream tables are empty.
+bool QueuesWorkOutOfReach(const llvm::Module& module) {
   bool looks_up_names = false;
   for (const llvm::Function& function : module) {
+    const llvm::StringRef name = function.getName();
     if (!function.isDeclaration() || function.use_empty()) continue;
-    if (queues_work(function.getName())) return true;
-    looks_up_names |=
-        StartsWithAny(function.getName(), {"cudaGetDriverEntryPoint", "cuGetProcAddress", "dlsym"});
+    if ((IsDriverName(name) && !IsDriverQuery(name)) ||
+        StartsWithAny(name, {"pthread_create", "thrd_create", "_ZNSt6thread15_M_start_thread",
+                             "__kmpc_fork_"})) {
+      return true;
+    }
+    looks_up_names |= StartsWithAny(name, {"cudaGetDriverEntryPoint", "cuGetProcAddress", "dlsym"});
   }
   return looks_up_names && llvm::any_of(module.globals(), [&](const llvm::GlobalVariable& global) {
            const auto* text = global.hasInitializer()
                                   ? llvm::dyn_cast<llvm::ConstantDataArray>(global.getInitializer())
                                   : nullptr;
-           return text != nullptr && text->isCString() && queues_work(text->getAsCString());
+           if (text == nullptr || !text->isCString()) return false;
+           const llvm::StringRef name = text->getAsCString();
+           return StartsWithAny(name, {"cu", "nccl"}) && !IsDriverQuery(name) &&
+                  name.find_first_of(" (:[") == llvm::StringRef::npos;
          });
 }
 
@@ -248,7 +253,7 @@ class Redirector {
 }  // namespace
 
 bool RedirectDefaultStream(TranslationUnit& unit) {
-  bool is_complete = !QueuesDriverWork(unit.module());
+  bool is_complete = !QueuesWorkOutOfReach(unit.module());
   std::vector<llvm::Function*> runtime_calls;
   for (llvm::Function& function : unit.module()) {
     if (!function.isDeclaration() || function.use_empty()) continue;
