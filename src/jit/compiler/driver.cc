@@ -69,6 +69,7 @@ std::vector<std::string> LanguageArguments(const Job& job, Language language) {
 // The macros that nvcc defines for host code too.
 std::vector<std::string> NvccMacros(const Job& job) {
   std::vector<int> numbers;
+  numbers.reserve(job.request.targets.size());
   for (const std::string& target : job.request.targets) {
     numbers.push_back(std::stoi(target.substr(target.find('_') + 1)) * 10);
   }

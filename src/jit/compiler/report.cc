@@ -26,7 +26,7 @@ std::string Excerpt(const Place& place) {
 }
 
 std::string Format(const Place& place, const std::string& severity, const std::string& text) {
-  const std::string headline = severity + ": " + text + "\n";
+  std::string headline = severity + ": " + text + "\n";
   if (place.file.empty()) return headline;
   return place.file + ":" + std::to_string(place.line) + ":" + std::to_string(place.column) + ": " +
          headline + (place.source_line.empty() ? "" : Excerpt(place));
