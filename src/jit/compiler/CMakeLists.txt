@@ -1,5 +1,5 @@
 add_executable(hotjit-compiler
-  build.cc clang_diagnostics.cc driver.cc exporter.cc file_system.cc linker.cc llvm_stand_ins.cc
+  build.cc clang_diagnostics.cc code_injector.cc driver.cc exporter.cc file_system.cc linker.cc llvm_stand_ins.cc
   main.cc origins.cc prelude.cc report.cc spelling.cc translation_unit.cc type_binding.cc
   wrapper_writer.cc
   gpu/clang_device.cc gpu/cubin.cc gpu/layout_checks.cc gpu/nvcc_identity.cc gpu/nvjitlink.cc
