@@ -209,3 +209,12 @@ def test_host_code_that_links_the_runtime_is_redirected(cuda):
 def test_a_switch_by_the_function_itself_does_not_outlast_a_call_with_tensors(cuda):
     load("cudaSetDevice(2)").run(Tensor())
     assert cuda.device == 0
+
+
+def test_a_kernel_and_thrust_stay_ordered(cuda):
+    head = "#include <thrust/execution_policy.h>\n#include <thrust/fill.h>"
+    module = load("k<<<1, 1>>>(); thrust::fill(thrust::device, x, x + 4, 1.f)", head)
+    module.run(Tensor())
+    assert module.info.stream_mode == "fence"
+    assert [launch.stream for launch in cuda.launches] == [0, 1]  # both are the legacy stream
+    assert cuda.work()[:2] + cuda.work()[-2:] == ENTRY_FENCE + EXIT_FENCE

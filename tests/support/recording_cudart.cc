@@ -80,6 +80,7 @@ int cudaLaunchKernelExC(const Configuration* configuration, const void* kernel, 
   return RecordLaunch(kernel, *configuration, arguments);
 }
 
+const char* cudaGetErrorName(int /*status*/) { return "cudaErrorRecorded"; }
 const char* cudaGetErrorString(int /*status*/) { return "the recorder's error"; }
 
 RECORDED(cudaDeviceGetAttribute, 3)

@@ -28,12 +28,14 @@ bool IsDriverQuery(llvm::StringRef name) {
                               "cuOccupancy", "cuPointerGetAttribute", "cuGetProcAddress"});
 }
 
-// By calling the driver, by looking a GPU function up at run time, or from threads of its own,
+// Through the driver, Thrust, a function that is looked up at run time, or threads of its own,
 // whose stream tables are empty.
 bool QueuesWorkOutOfReach(const llvm::Module& module) {
   bool looks_up_names = false;
   for (const llvm::Function& function : module) {
     const llvm::StringRef name = function.getName();
+    // Thrust's default is cudaStreamLegacy, which stays as written, and the user never chose it.
+    if (name.contains("thrust") && name.contains("default_stream")) return true;
     if (!function.isDeclaration() || function.use_empty()) continue;
     if ((IsDriverName(name) && !IsDriverQuery(name)) ||
         StartsWithAny(name, {"pthread_create", "thrd_create", "_ZNSt6thread15_M_start_thread",
