@@ -37,6 +37,11 @@ inline std::string DirectoryOfSearchPath(const std::string& flag) {
   return flag.substr(flag.find('/'));
 }
 
+// 90 for "sm_90a" and for "compute_90".
+inline int NumberOfCudaTarget(const std::string& target) {
+  return std::stoi(target.substr(target.find('_') + 1));
+}
+
 struct Request {
   std::vector<Unit> units;
   std::vector<std::string> functions;

@@ -23,6 +23,10 @@ struct GpuToolkit {
   std::vector<std::string> library_directories;
   int major_version = 0;
   int minor_version = 0;
+
+  bool IsAtLeast(int major, int minor) const {
+    return major_version > major || (major_version == major && minor_version >= minor);
+  }
 };
 
 struct Toolchain {

@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "cache/entry.h"
-#include "cache/files.h"
 #include "src/jit/compiler/gpu/stream_redirect.h"
 
 namespace hotjit::compiler {
@@ -90,8 +89,7 @@ void Build::Describe(const Link& link) {
     const bool needs_fence = link.has_foreign_code || has_unredirectable_calls_;
     interface.stream_mode = needs_fence ? StreamMode::kFence : StreamMode::kRedirect;
   }
-  const std::string library = cache::ReadFile(job.library_path());
-  for (const DeviceHalf& half : device_halves_) half.Describe(library, description);
+  for (const DeviceHalf& half : device_halves_) half.Describe(link.library, description);
 }
 
 void Build::CollectGeneratedSources() {
@@ -100,7 +98,7 @@ void Build::CollectGeneratedSources() {
     std::string name = std::filesystem::path(unit.path()).filename();
     // Generated files must not replace the user's, if the build directory holds those too.
     if (unit.unit().path.empty()) return name;
-    return "unit" + std::to_string(&unit.unit() - session_.job.request.units.data()) + "." + name;
+    return "unit" + std::to_string(unit.index()) + "." + name;
   };
   for (const TranslationUnit& unit : units_) {
     files.push_back({name_for(unit), std::string(unit.user_text()) +

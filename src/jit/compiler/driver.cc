@@ -71,7 +71,7 @@ std::vector<std::string> NvccMacros(const Job& job) {
   std::vector<int> numbers;
   numbers.reserve(job.request.targets.size());
   for (const std::string& target : job.request.targets) {
-    numbers.push_back(std::stoi(target.substr(target.find('_') + 1)) * 10);
+    numbers.push_back(NumberOfCudaTarget(target) * 10);
   }
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());

@@ -165,7 +165,8 @@ void InspectResult(Session& session, const std::string& dependency_file, int64_t
     const bool is_code = path.ends_with(".o") || path.ends_with(".a");
     if (is_code && !IsSystemLibrary(FileName(path))) link.has_foreign_code = true;
   }
-  for (const std::string& soname : NeededLibraries(cache::ReadFile(job.library_path()))) {
+  link.library = cache::ReadFile(job.library_path());
+  for (const std::string& soname : NeededLibraries(link.library)) {
     if (IsSystemLibrary(soname) || soname == "libhotjit.so" ||
         soname == FileName(job.toolchain.gpu.runtime_library)) {
       continue;

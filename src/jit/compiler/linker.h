@@ -14,6 +14,7 @@ struct Link {
   std::vector<std::string> undefined_symbols;
   std::vector<std::string> other_errors;
 
+  std::string library;  // its bytes
   // Shared libraries that the module needs, besides the system's, ours and the GPU runtime.
   std::vector<std::string> extra_libraries;
   // Whether the user's flags brought in machine code that we did not compile.

@@ -48,6 +48,8 @@ class TranslationUnit {
   std::string generated_text() const { return exporter_ ? exporter_->generated_text() : ""; }
   const std::string& path() const { return path_; }
   const Unit& unit() const { return unit_; }
+  // Among the request's units.
+  size_t index() const { return &unit_ - session_.job.request.units.data(); }
   const HostFlags& flags() const { return flags_; }
   Session& session() const { return session_; }
 

@@ -4,6 +4,7 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "src/jit/compiler/gpu/cubin.h"
+#include "src/jit/request.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -61,7 +62,7 @@ std::string MakeExtension(const std::string& data) {
 
 std::string MakeImage(const DeviceCode& code) {
   ImageHeader header;
-  header.arch = std::stoi(code.target.substr(code.target.find('_') + 1));
+  header.arch = NumberOfCudaTarget(code.target);
   header.flags = kFlag64BitLinux | (code.target.ends_with('a') ? kFlagArchSpecific : 0) |
                  (code.target.ends_with('f') ? kFlagFamilySpecific : 0);
   std::string extension;

@@ -43,8 +43,7 @@ DeviceCode AssemblePtx(const GpuToolkit& toolkit, const std::string& ptx, const 
   static const Api kApi(toolkit);
   std::vector<std::string> options = {"-arch=" + target};
   // Its cache would start the driver.
-  if (toolkit.major_version * 100 + toolkit.minor_version >= 1205)
-    options.emplace_back("-no-cache");
+  if (toolkit.IsAtLeast(12, 5)) options.emplace_back("-no-cache");
   for (const std::string& flag : flags) {
     const std::string value = flag.substr(flag.find('=') + 1);
     if (flag.starts_with("--maxrregcount=")) options.push_back("-maxrregcount=" + value);

@@ -40,8 +40,7 @@ std::vector<std::string> Options(const GpuToolkit& toolkit, const std::string& t
                                       "--device-as-default-execution-space", "--device-int128",
                                       "--diag-suppress=177,161,47"};
   // NVRTC's own cache would start the driver, which takes longer than a compilation.
-  if (toolkit.major_version * 100 + toolkit.minor_version >= 1209)
-    options.emplace_back("--no-cache");
+  if (toolkit.IsAtLeast(12, 9)) options.emplace_back("--no-cache");
   for (const std::string& directory : toolkit.include_directories) {
     options.push_back("--include-path=" + directory);
   }

@@ -40,8 +40,7 @@ llvm::GlobalVariable* Define(llvm::Module& module, const std::string& name, llvm
 }  // namespace
 
 std::string Registration::SymbolFor(const std::string& part) const {
-  const auto index = &unit_.unit() - unit_.session().job.request.units.data();
-  return "hotjit_unit" + std::to_string(index) + "_" + part;
+  return "hotjit_unit" + std::to_string(unit_.index()) + "_" + part;
 }
 
 llvm::Constant* Registration::Declare(const std::string& part) {
