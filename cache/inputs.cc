@@ -21,10 +21,14 @@ bool IsUnder(const std::string& path, const std::string& directory) {
 }
 
 std::string Abbreviate(const std::string& path, const Environment& environment) {
+  std::string shortest = path;
+  size_t innermost = 0;
   for (const auto& [name, directory] : environment.roots) {
-    if (IsUnder(path, directory)) return name + path.substr(directory.size());
+    if (directory.size() <= innermost || !IsUnder(path, directory)) continue;
+    innermost = directory.size();
+    shortest = name + path.substr(innermost);
   }
-  return path;
+  return shortest;
 }
 
 std::string Expand(const std::string& path, const Environment& environment) {

@@ -31,7 +31,7 @@ hotjit_ask_llvm(llvm_include_dir --includedir)
 hotjit_ask_llvm(LLVM_LIBRARY_DIR --libdir)
 hotjit_ask_llvm(llvm_has_rtti --has-rtti)
 hotjit_ask_llvm(llvm_archives --link-static --libfiles
-                native nvptx lto option passes coverage frontendhlsl frontendopenmp frontenddriver
+                native nvptx amdgpu lto option passes coverage frontendhlsl frontendopenmp frontenddriver
                 frontendoffloading windowsdriver debuginfodwarf plugins dtlto)
 separate_arguments(llvm_archives UNIX_COMMAND "${llvm_archives}")
 list(FILTER llvm_archives EXCLUDE REGEX "Polly")

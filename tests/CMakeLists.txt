@@ -17,4 +17,4 @@ set_tests_properties(embedding_example PROPERTIES ENVIRONMENT "${test_cache};PAT
                      PASS_REGULAR_EXPRESSION "1 \\+ 2 = 3\n3 \\* 10 = 30\n")
 
 # pytest builds this itself. It is here so that clang-tidy knows how it compiles.
-add_library(recording_cudart OBJECT support/recording_cudart.cc)
+add_library(recording_runtime OBJECT support/recording_runtime.cc)

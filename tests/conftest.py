@@ -18,7 +18,7 @@ def pytest_ignore_collect(collection_path, config):
 def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("HOTJIT_")]:
-            if name != "HOTJIT_CUDA_HOME":
+            if name not in ("HOTJIT_CUDA_HOME", "HOTJIT_ROCM_HOME"):
                 patch.delenv(name)
         patch.setenv("HOTJIT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -17,6 +17,12 @@ struct __nv_bfloat16;
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
 struct __nv_fp8_e8m0;
+struct hip_bfloat16;
+struct __hip_bfloat16;
+struct __hip_fp8_e4m3;
+struct __hip_fp8_e5m2;
+struct __hip_fp8_e4m3_fnuz;
+struct __hip_fp8_e5m2_fnuz;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 constexpr bool operator==(DLDataType a, DLDataType b) {
@@ -45,6 +51,8 @@ inline std::optional<DLDeviceType> GpuTypeOf(DLDevice device) {
 }
 
 namespace detail {
+template <class T, class... Choices>
+inline constexpr bool kIsOneOf = (std::is_same_v<T, Choices> || ...);
 template <class T, class = void>
 inline constexpr bool kIsComplex = false;
 template <class T>
@@ -68,14 +76,18 @@ constexpr DLDataType DTypeOf() {
 #endif
                        std::is_same_v<Bare, __half>) {
     return {kDLFloat, kBits, 1};
-  } else if constexpr (std::is_same_v<Bare, __nv_bfloat16>) {
+  } else if constexpr (detail::kIsOneOf<Bare, __nv_bfloat16, hip_bfloat16, __hip_bfloat16>) {
     return {kDLBfloat, kBits, 1};
-  } else if constexpr (std::is_same_v<Bare, __nv_fp8_e4m3>) {
+  } else if constexpr (detail::kIsOneOf<Bare, __nv_fp8_e4m3, __hip_fp8_e4m3>) {
     return {kDLFloat8_e4m3fn, kBits, 1};
-  } else if constexpr (std::is_same_v<Bare, __nv_fp8_e5m2>) {
+  } else if constexpr (detail::kIsOneOf<Bare, __nv_fp8_e5m2, __hip_fp8_e5m2>) {
     return {kDLFloat8_e5m2, kBits, 1};
   } else if constexpr (std::is_same_v<Bare, __nv_fp8_e8m0>) {
     return {kDLFloat8_e8m0fnu, kBits, 1};
+  } else if constexpr (std::is_same_v<Bare, __hip_fp8_e4m3_fnuz>) {
+    return {kDLFloat8_e4m3fnuz, kBits, 1};
+  } else if constexpr (std::is_same_v<Bare, __hip_fp8_e5m2_fnuz>) {
+    return {kDLFloat8_e5m2fnuz, kBits, 1};
   } else {
     static_assert(detail::kIsComplex<Bare>, "this type has no dtype; cast data_ptr() instead");
     return {kDLComplex, kBits, 1};

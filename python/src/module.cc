@@ -2,6 +2,7 @@
 #include <hotjit/jit_module.h>
 
 #include "python/src/arguments.h"
+#include "python/src/cache.h"
 #include "python/src/errors.h"
 #include "python/src/function.h"
 #include "python/src/gil.h"
@@ -63,8 +64,14 @@ void DefineBuildInfo(nb::module_& module) {
   nb::class_<KernelInfo>(module, "KernelInfo")
       .def_prop_ro("name", Text(&KernelInfo::name))
       .def_prop_ro("symbol", Text(&KernelInfo::symbol))
+      .def_ro("registers", &KernelInfo::registers)
+      .def_ro("shared_bytes", &KernelInfo::shared_bytes)
+      .def_ro("spill_bytes", &KernelInfo::spill_bytes)
       .def("__repr__", [](nb::handle self) {
-        return nb::str("KernelInfo(name={0.name!r}, symbol={0.symbol!r})").format(self);
+        return nb::str(
+                   "KernelInfo(name={0.name!r}, registers={0.registers}, "
+                   "shared_bytes={0.shared_bytes}, spill_bytes={0.spill_bytes})")
+            .format(self);
       });
   nb::class_<BuildInfo>(module, "BuildInfo",
                         "Where a module is in the cache, and how it got there.")
@@ -154,6 +161,7 @@ NB_MODULE(_core, module) {
     }
   });
   python::DefineBuildInfo(module);
+  python::DefineCache(module);
   python::DefineFunctionTypes(module);
   python::DefineModule(module);
   python::DefineStreams(module);

@@ -3,7 +3,8 @@ add_library(hotjit_protocol STATIC protocol.cc)
 target_link_libraries(hotjit_protocol PUBLIC hotjit_cache PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(hotjit_jit OBJECT binary_identity.cc build_info.cc compile_error.cc compiler_pool.cc
-            compiler_process.cc cuda_toolkit.cc flags.cc jit_module.cc nvcc_flags.cc request.cc
+            compiler_process.cc cuda_toolkit.cc flags.cc hipcc_flags.cc jit_module.cc nvcc_flags.cc
+            request.cc rocm_toolkit.cc
             targets.cc toolchain.cc)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")

@@ -45,7 +45,12 @@ pid_t Spawn(std::string program, int socket, int output) {
 
   // It gets no other variable, so that nothing outside the key can change what it builds.
   std::string library_path = "LD_LIBRARY_PATH=" + EnvironmentVariable("LD_LIBRARY_PATH");
-  const std::array<char*, 2> environment = {library_path.data(), nullptr};
+  // hiprtc would keep a second cache, which nothing checks or trims.
+  std::string no_vendor_cache = "AMD_COMGR_CACHE=0";
+  const std::string directory = EnvironmentVariable("TMPDIR");
+  std::string temporary = "TMPDIR=" + (directory.empty() ? "/tmp" : directory);
+  const std::array<char*, 4> environment = {library_path.data(), no_vendor_cache.data(),
+                                            temporary.data(), nullptr};
   const std::array<char*, 2> arguments = {program.data(), nullptr};
   pid_t pid = 0;
   const int error = posix_spawn(&pid, program.c_str(), &actions, &attributes, arguments.data(),

@@ -4,23 +4,13 @@
 
 #include <optional>
 
-#include "cache/files.h"
-#include "src/jit/text.h"
+#include "src/jit/toolkit_search.h"
 
 namespace hotjit {
 namespace {
 
 constexpr int kMajorVersions[] = {13, 12};
 constexpr int kHighestMinorVersion = 15;
-
-bool Exists(const std::string& path) { return cache::StampOf(path).has_value(); }
-
-std::string FindIn(const std::vector<std::string>& directories, const std::string& name) {
-  for (const std::string& directory : directories) {
-    if (Exists(directory + "/" + name)) return directory + "/" + name;
-  }
-  return "";
-}
 
 // A toolkit, a conda environment or a CUDA 13 wheel: one tree.
 GpuToolkit LayOutTree(const std::string& root) {
@@ -85,28 +75,10 @@ std::optional<std::string> Complete(GpuToolkit& toolkit) {
   return std::nullopt;
 }
 
-class Search {
- public:
-  bool Try(GpuToolkit (*lay_out)(const std::string&), const std::string& root) {
-    if (root.empty() || !Exists(root)) return false;
-    found_ = lay_out(root);
-    const std::optional<std::string> missing = Complete(found_);
-    if (missing) shortcomings_ += "\n  " + root + " lacks " + *missing;
-    return !missing;
-  }
-
-  const GpuToolkit& found() const { return found_; }
-  const std::string& shortcomings() const { return shortcomings_; }
-
- private:
-  GpuToolkit found_;
-  std::string shortcomings_;
-};
-
 }  // namespace
 
 GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) {
-  Search search;
+  ToolkitSearch search(Complete);
   if (const std::string home = EnvironmentVariable("HOTJIT_CUDA_HOME"); !home.empty()) {
     if (search.Try(LayOutTree, home) || search.Try(LayOutComponents, home)) return search.found();
     throw CompileError("HOTJIT_CUDA_HOME is '" + home + "', which is no complete CUDA toolkit" +
@@ -122,10 +94,8 @@ GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) 
   for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"}) {
     if (search.Try(LayOutTree, EnvironmentVariable(variable))) return search.found();
   }
-  const std::string nvcc = FindIn(Split(EnvironmentVariable("PATH"), ":"), "nvcc");
-  if ((!nvcc.empty() &&
-       search.Try(LayOutTree, std::filesystem::path(RealPath(nvcc)).parent_path().parent_path())) ||
-      search.Try(LayOutTree, "/usr/local/cuda") || search.Try(LayOutTree, "/opt/cuda")) {
+  if (search.Try(LayOutTree, InstallationOf("nvcc")) || search.Try(LayOutTree, "/usr/local/cuda") ||
+      search.Try(LayOutTree, "/opt/cuda")) {
     return search.found();
   }
   throw CompileError(

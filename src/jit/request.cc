@@ -9,6 +9,7 @@
 #include "cache/digest.h"
 #include "cache/files.h"
 #include "src/jit/flags.h"
+#include "src/jit/hipcc_flags.h"
 #include "src/jit/native_cpu.h"
 #include "src/jit/nvcc_flags.h"
 #include "src/jit/targets.h"
@@ -103,33 +104,63 @@ Backend ParseBackend(const std::string& name) {
 }
 
 // Host code that calls one of these does GPU work, and must follow the caller's stream too.
-bool LinksCudaLibrary(const std::string& flag) {
+Backend BackendOfLibrary(const std::string& flag) {
   std::string name = flag.substr(flag.find_last_of("/:") + 1);
-  if (flag.starts_with("-L") || !StartsWithAny(name, {"-l", "lib"})) return false;
+  if (flag.starts_with("-L") || !StartsWithAny(name, {"-l", "lib"})) return Backend::kNone;
   name.erase(0, name.starts_with("-l") ? 2 : 3);
-  return StartsWithAny(name, {"cudart", "cublas", "cudnn", "cufft", "curand", "cusolver",
-                              "cusparse", "nccl", "cuda."}) ||
-         name == "cuda";
+  if (name == "cuda" || StartsWithAny(name, {"cudart", "cublas", "cudnn", "cufft", "curand",
+                                             "cusolver", "cusparse", "nccl", "cuda."})) {
+    return Backend::kCuda;
+  }
+  return StartsWithAny(
+             name, {"amdhip64", "hipblas", "hipfft", "hiprand", "hipsolver", "hipsparse", "rocblas",
+                    "rocfft", "rocrand", "rocsolver", "rocsparse", "rccl", "MIOpen"})
+             ? Backend::kHip
+             : Backend::kNone;
+}
+
+std::vector<std::string> DefaultTargets(Backend backend) {
+  const std::vector<std::string> named = NormalizeTargets({EnvironmentVariable("HOTJIT_ARCH")});
+  if (named.empty()) return DetectTargets(backend);
+  // The variable may serve machines of both kinds.
+  std::vector<std::string> fitting = named;
+  std::erase_if(fitting,
+                [&](const std::string& target) { return BackendOfTarget(target) != backend; });
+  return fitting.empty() ? named : fitting;
+}
+
+// It must be known before the flags are read, since each vendor spells them differently.
+Backend GuessBackend(const std::vector<std::string>& targets, const std::vector<std::string>& words,
+                     const Request& request) {
+  if (!targets.empty()) return BackendOfTarget(targets[0]);
+  if (NamesHipTarget(words) || request.units[0].path.ends_with(".hip")) return Backend::kHip;
+  const auto names_cuda_target = [](const std::string& word) {
+    return StartsWithAny(word, {"-arch", "-gencode", "--gpu-architecture", "--generate-code"});
+  };
+  if (std::ranges::any_of(words, names_cuda_target)) return Backend::kCuda;
+  const std::vector<std::string> defaults = DefaultTargets(Backend::kNone);
+  return defaults.empty() ? Backend::kCuda : BackendOfTarget(defaults[0]);
 }
 
 void ChooseTargets(const CompileOptions& options, Request& request) {
-  const std::vector<std::string> from_flags =
-      AddNvccFlags(SplitFlags(options.extra_cuda_cflags), request);
+  const std::vector<std::string> words = SplitFlags(options.extra_cuda_cflags);
   request.targets = NormalizeTargets(options.arch);
+  if (request.backend == Backend::kNone)
+    request.backend = GuessBackend(request.targets, words, request);
+  const bool is_cuda = request.backend == Backend::kCuda;
+  const std::vector<std::string> from_flags =
+      (is_cuda ? AddNvccFlags : AddHipccFlags)(words, request);
   if (request.targets.empty()) request.targets = NormalizeTargets(from_flags);
-  if (request.targets.empty())
-    request.targets = NormalizeTargets({EnvironmentVariable("HOTJIT_ARCH")});
-  if (request.targets.empty()) request.targets = DetectTargets();
+  if (request.targets.empty()) request.targets = DefaultTargets(request.backend);
   if (request.targets.empty()) {
-    throw CompileError(
-        "no GPU is visible, so the target must be named: pass arch=\"sm_90\", or set "
-        "HOTJIT_ARCH=sm_90");
+    const std::string example = is_cuda ? "sm_90" : "gfx942";
+    throw CompileError("no GPU is visible, so the target must be named: pass arch=\"" + example +
+                       "\", or set HOTJIT_ARCH=" + example);
   }
-  if (request.backend == Backend::kNone) request.backend = BackendOfTarget(request.targets[0]);
   for (const std::string& target : request.targets) {
     if (BackendOfTarget(target) != request.backend) {
-      Refuse("the target '" + target + "' does not belong to the " +
-             (request.backend == Backend::kCuda ? "cuda" : "hip") + " backend");
+      Refuse("the target '" + target + "' does not belong to the " + (is_cuda ? "cuda" : "hip") +
+             " backend");
     }
   }
 }
@@ -161,9 +192,8 @@ Request MakeRequest(const CompileOptions& options) {
     request.device_compiler = options.device_compiler;
   }
   AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
-  if (request.backend == Backend::kNone &&
-      std::ranges::any_of(request.link_flags, LinksCudaLibrary)) {
-    request.backend = Backend::kCuda;
+  for (const std::string& flag : request.link_flags) {
+    if (request.backend == Backend::kNone) request.backend = BackendOfLibrary(flag);
   }
   if (request.backend != Backend::kNone) {
     request.follow_stream =

@@ -6,7 +6,10 @@
 
 #include <set>
 
+#include "cache/files.h"
+#include "src/jit/rocm_toolkit.h"
 #include "src/jit/text.h"
+#include "src/runtime/gpu_runtime.h"
 
 namespace hotjit {
 namespace {
@@ -33,6 +36,24 @@ std::vector<std::string> AskCudaDriver() {
         get_attribute(&minor, kComputeMinor, device) == 0) {
       targets.push_back("sm_" + std::to_string(major * 10 + minor));
     }
+  }
+  return targets;
+}
+
+std::vector<std::string> AskHipRuntime() {
+  const GpuRuntime* runtime = GpuRuntime::FindLoaded(kDLROCM);
+  // The runtime is large, so it is loaded only where the kernel has AMD's driver.
+  if (runtime == nullptr && cache::StampOf("/dev/kfd")) {
+    try {
+      const std::string path = FindRocmToolkit({}).runtime_library;
+      runtime = &GpuRuntime::Open(std::filesystem::path(path).filename(), {path});
+    } catch (const CompileError&) {
+      return {};
+    }
+  }
+  std::vector<std::string> targets;
+  for (int device = 0; runtime != nullptr && device < runtime->CountDevices(); ++device) {
+    targets.push_back(runtime->ArchOf(device));
   }
   return targets;
 }
@@ -69,14 +90,17 @@ std::vector<std::string> NormalizeTargets(const std::vector<std::string>& spelli
   std::set<std::string> targets;
   for (const std::string& spelling : Split(Join(spellings, " "), " ,;\t\r\n")) {
     if (spelling == "native") {
-      if (DetectTargets().empty()) throw CompileError("the target 'native' needs a visible GPU");
-      targets.insert(DetectTargets().begin(), DetectTargets().end());
+      const std::vector<std::string> visible = DetectTargets(Backend::kNone);
+      if (visible.empty()) throw CompileError("the target 'native' needs a visible GPU");
+      targets.insert(visible.begin(), visible.end());
     } else if (BackendOfTarget(spelling) == Backend::kCuda) {
       AddCudaTarget(spelling, targets);
     } else if (spelling.size() >= 6 &&
                spelling.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789:+-") ==
                    std::string::npos) {
-      targets.insert(spelling);
+      std::vector<std::string> parts = Split(spelling, ":");
+      std::sort(parts.begin() + 1, parts.end());
+      targets.insert(Join(parts, ":"));
     } else {
       RefuseTarget(spelling);
     }
@@ -84,9 +108,13 @@ std::vector<std::string> NormalizeTargets(const std::vector<std::string>& spelli
   return {targets.begin(), targets.end()};
 }
 
-const std::vector<std::string>& DetectTargets() {
-  static const std::vector<std::string> kTargets = NormalizeTargets(AskCudaDriver());
-  return kTargets;
+std::vector<std::string> DetectTargets(Backend backend) {
+  if (backend != Backend::kHip) {
+    static const std::vector<std::string> kCuda = NormalizeTargets(AskCudaDriver());
+    if (backend == Backend::kCuda || !kCuda.empty()) return kCuda;
+  }
+  static const std::vector<std::string> kHip = NormalizeTargets(AskHipRuntime());
+  return kHip;
 }
 
 }  // namespace hotjit

@@ -14,8 +14,9 @@ std::vector<std::string> NormalizeTargets(const std::vector<std::string>& spelli
 
 Backend BackendOfTarget(const std::string& target);
 
-// The targets of the visible GPUs; empty if there is no driver. Asked once per process.
-const std::vector<std::string>& DetectTargets();
+// The targets of the visible GPUs; empty if there is no driver. Asked once per process. With no
+// back end given, they are NVIDIA's, else AMD's.
+std::vector<std::string> DetectTargets(Backend backend);
 
 }  // namespace hotjit
 

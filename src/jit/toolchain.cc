@@ -6,6 +6,7 @@
 #include "cache/files.h"
 #include "src/jit/binary_identity.h"
 #include "src/jit/cuda_toolkit.h"
+#include "src/jit/rocm_toolkit.h"
 #include "src/jit/text.h"
 
 namespace hotjit {
@@ -35,9 +36,9 @@ Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package
   }
   toolchain.environment.tools["compiler"] = IdentifyBinary(toolchain.compiler());
   toolchain.environment.roots["$HOTJIT"] = toolchain.root;
-  if (backend == Backend::kHip) throw CompileError("this version of hotjit has no HIP back end");
-  if (backend == Backend::kCuda) {
-    toolchain.gpu = FindCudaToolkit(WithOwnPackageDirectory(package_directories));
+  if (backend != Backend::kNone) {
+    const auto find = backend == Backend::kCuda ? FindCudaToolkit : FindRocmToolkit;
+    toolchain.gpu = find(WithOwnPackageDirectory(package_directories));
     toolchain.environment.tools["device compiler"] =
         IdentifyBinary(toolchain.gpu.compiler_library) +
         IdentifyBinary(toolchain.gpu.builtins_library);

@@ -16,8 +16,9 @@ struct GpuToolkit {
   std::string compiler_library;
   std::string builtins_library;
   std::string runtime_library;
-  // These two are for Clang's device back end alone, and are empty if the toolkit lacks them.
+  // nvJitLink, or comgr. The first is for Clang's device back end alone, and may be missing.
   std::string assembler_library;
+  // libdevice, or the folder of ROCm's device libraries. Likewise.
   std::string math_bitcode;
   std::vector<std::string> include_directories;
   std::vector<std::string> library_directories;

@@ -22,11 +22,7 @@ std::string DescribeLaunchFailure(const Call& call, int status) {
   const Library& library = *call.target().library;
   std::string message = library.gpu_runtime()->TakeError(status);
   if (!GpuRuntime::MeansNoCodeForGpu(status) || !call.device()) return message;
-  message += ". The module was built for";
-  for (const std::string& target : library.interface().targets) message += " " + target;
-  const std::string arch = library.gpu_runtime()->ArchOf(call.device()->device_id);
-  return message + ", and " + ToString(*call.device()) + " is " +
-         (arch.empty() ? "another kind of GPU" : arch);
+  return message + ". " + library.DescribeMismatch(*call.device());
 }
 
 bool CanLearnStream(const Export& target) {
@@ -132,6 +128,9 @@ void Call::Enter() {
     } else if (current && device_->device_type == runtime->device_type()) {
       if (device_->device_id != *current) runtime->SetDevice(device_->device_id);
       previous_device_ = current;
+    }
+    if (runtime->device_type() == kDLROCM && device_->device_type == kDLROCM) {
+      target_.library->RequireCodeFor(*device_);
     }
   } else if (const Interface& interface = target_.library->interface();
              !device_ && caller_ != nullptr &&

@@ -19,8 +19,6 @@ constexpr int kAttributeComputeMajor = 75;
 constexpr int kAttributeComputeMinor = 76;
 constexpr int kAttributeMaxDynamicSharedMemory = 8;
 constexpr unsigned kEventDisableTiming = 2;
-constexpr int kMemoryTypeHost = 1;
-constexpr int kMemoryTypeManaged = 3;
 
 // The front of cudaFuncAttributes, with room for what any release puts after it.
 struct FunctionAttributes {
@@ -50,8 +48,11 @@ std::optional<int> CurrentDriverDevice() {
 
 }  // namespace
 
-GpuRuntime::GpuRuntime(void* library, DLDeviceType device_type)
-    : library_(library), device_type_(device_type) {}
+GpuRuntime::GpuRuntime(void* library, const std::string& soname)
+    : library_(library),
+      device_type_(soname.starts_with("libcudart") ? kDLCUDA : kDLROCM),
+      // HIP took CUDA's numbers in release 6.
+      device_memory_type_(soname == "libamdhip64.so.5" ? 1 : 2) {}
 
 void* GpuRuntime::Find(const char* name) const {
   return dlsym(library_, ((device_type_ == kDLCUDA ? "cuda" : "hip") + std::string(name)).c_str());
@@ -59,7 +60,7 @@ void* GpuRuntime::Find(const char* name) const {
 
 const GpuRuntime& GpuRuntime::Register(void* library, const std::string& soname) {
   // dlsym takes the loader's lock, which must not be waited for under ours.
-  const GpuRuntime runtime(library, soname.starts_with("libcudart") ? kDLCUDA : kDLROCM);
+  const GpuRuntime runtime(library, soname);
   const std::lock_guard lock(ProcessMutex());
   const GpuRuntime*& registered = Registry()[library];
   if (registered == nullptr) registered = new GpuRuntime(runtime);
@@ -130,11 +131,23 @@ void GpuRuntime::OnDevice(int device, Work work) const {
   if (previous != device) SetDevice(previous);
 }
 
+int GpuRuntime::CountDevices() const {
+  int count = 0;
+  return get_device_count_(&count) == 0 ? count : 0;
+}
+
 std::string GpuRuntime::ArchOf(int device) const {
+  if (device_type_ == kDLROCM) {
+    // The properties start with the product's name. The target's place differs between releases.
+    constexpr size_t kNameSize = 256;
+    std::string properties(16 << 10, '\0');
+    if (get_device_properties_(properties.data(), device) != 0) return "";
+    const size_t start = properties.find("gfx", kNameSize);
+    return start == std::string::npos ? "" : properties.c_str() + start;
+  }
   int major = 0;
   int minor = 0;
-  if (device_type_ != kDLCUDA ||
-      device_get_attribute_(&major, kAttributeComputeMajor, device) != 0 ||
+  if (device_get_attribute_(&major, kAttributeComputeMajor, device) != 0 ||
       device_get_attribute_(&minor, kAttributeComputeMinor, device) != 0) {
     return "";
   }
@@ -152,9 +165,8 @@ void* GpuRuntime::Allocate(int device, size_t bytes) const {
 
 bool GpuRuntime::HostCanReach(const void* data) const {
   alignas(void*) std::array<int, 64> attributes{};  // the memory type comes first
-  if (device_type_ != kDLCUDA || pointer_get_attributes_(attributes.data(), data) != 0)
-    return false;
-  return attributes[0] == kMemoryTypeHost || attributes[0] == kMemoryTypeManaged;
+  return pointer_get_attributes_(attributes.data(), data) == 0 &&
+         attributes[0] != device_memory_type_;
 }
 
 int GpuRuntime::AllowSharedMemory(const void* kernel, size_t bytes, bool ask_again) const {

@@ -27,7 +27,8 @@ class GpuRuntime {
   std::optional<int> CurrentDevice() const;
   void SetDevice(int device) const;
   int TrySetDevice(int device) const { return set_device_(device); }
-  // "sm_90"; empty if unknown.
+  int CountDevices() const;
+  // "sm_90" or "gfx942:sramecc+:xnack-"; empty if unknown.
   std::string ArchOf(int device) const;
 
   void* Allocate(int device, size_t bytes) const;
@@ -56,7 +57,7 @@ class GpuRuntime {
     void* address;
   };
 
-  GpuRuntime(void* library, DLDeviceType device_type);
+  GpuRuntime(void* library, const std::string& soname);
   static const GpuRuntime& Register(void* library, const std::string& soname);
   void* Find(const char* name) const;
   void Check(int status, const std::string& action) const;
@@ -66,7 +67,10 @@ class GpuRuntime {
 
   void* library_;
   DLDeviceType device_type_;
+  int device_memory_type_;
   Entry<int*> get_device_{Find("GetDevice")};
+  Entry<int*> get_device_count_{Find("GetDeviceCount")};
+  Entry<void*, int> get_device_properties_{Find("GetDeviceProperties")};
   Entry<int> set_device_{Find("SetDevice")};
   Entry<int*, int, int> device_get_attribute_{Find("DeviceGetAttribute")};
   Entry<> get_last_error_{Find("GetLastError")};

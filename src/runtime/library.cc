@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <hotjit/error.h>
 
+#include <algorithm>
 #include <map>
 #include <memory>
+#include <ranges>
 
 #include "src/runtime/gpu_runtime.h"
 #include "src/runtime/process_mutex.h"
@@ -16,6 +18,16 @@ void* RequireSymbol(void* handle, const std::string& name) {
   void* address = dlsym(handle, name.c_str());
   if (address == nullptr) throw Error(Error::Kind::kRuntime, dlerror());
   return address;
+}
+
+// A target that leaves a feature out, as "gfx90a" does xnack, runs with it on or off.
+bool RunsOn(std::string_view target, const std::string& arch) {
+  if (target.find("generic") != std::string_view::npos) return true;
+  for (const auto part : std::views::split(target, ':')) {
+    const std::string wanted = ":" + std::string(part.begin(), part.end()) + ":";
+    if ((":" + arch + ":").find(wanted) == std::string::npos) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -48,6 +60,27 @@ const Library& Library::Load(const std::string& path, Interface interface,
   static auto* const kLoaded = new std::map<void*, std::unique_ptr<Library>>;
   const std::lock_guard lock(ProcessMutex());
   return *kLoaded->try_emplace(handle, std::move(library)).first->second;
+}
+
+std::string Library::DescribeMismatch(DLDevice device) const {
+  std::string text = "The module was built for";
+  for (const std::string& target : interface_.targets) text += " " + target;
+  const std::string arch = gpu_runtime_->ArchOf(device.device_id);
+  return text + ", and " + ToString(device) + " is " +
+         (arch.empty() ? "another kind of GPU" : arch);
+}
+
+void Library::RequireCodeFor(DLDevice device) const {
+  const uint64_t bit = device.device_id < 64 ? uint64_t{1} << device.device_id : 0;
+  if ((checked_devices_.load(std::memory_order_relaxed) & bit) != 0) return;
+  const std::string arch = gpu_runtime_->ArchOf(device.device_id);
+  const auto runs = [&](const std::string& target) { return RunsOn(target, arch); };
+  if (!arch.empty() && !interface_.targets.empty() &&
+      std::ranges::none_of(interface_.targets, runs)) {
+    throw Error(Error::Kind::kRuntime,
+                "there is no code for this GPU. " + DescribeMismatch(device));
+  }
+  checked_devices_ |= bit;
 }
 
 const Export& Library::Find(const std::string& name) const {

@@ -3,6 +3,7 @@
 
 #include <hotjit/call.h>
 
+#include <atomic>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,11 @@ class Library {
   // Throws Error with the reason if `name` is not exported.
   const Export& Find(const std::string& name) const;
 
+  // Says what the module was built for, and what `device` is.
+  std::string DescribeMismatch(DLDevice device) const;
+  // Throws Error if the module has no code for an AMD GPU. HIP may end the process over that.
+  void RequireCodeFor(DLDevice device) const;
+
   const std::vector<Export>& exports() const { return exports_; }
   const Interface& interface() const { return interface_; }
   // Null for host-only code.
@@ -34,6 +40,7 @@ class Library {
   Interface interface_;
   const GpuRuntime* gpu_runtime_;
   std::vector<Export> exports_;
+  mutable std::atomic<uint64_t> checked_devices_ = 0;  // a bit for each
 };
 
 }  // namespace hotjit

@@ -123,3 +123,34 @@ def test_jax_arrays_go_in_and_come_out(module, on_side_stream):
         y = module.plus_one(x)
     assert isinstance(y, jax.Array)
     np.testing.assert_array_equal(y + 1, np.arange(1000) * 2 + 2)
+
+
+def test_host_and_device_share_a_managed_variable():
+    source = """
+        __device__ __managed__ int count = 2;
+        __global__ void bump() { atomicAdd(&count, 1); }
+        int run() { count *= 10; bump<<<1, 3>>>(); cudaDeviceSynchronize(); return count; }"""
+    assert hotjit.load_inline(cuda_sources=source).run() == 23
+
+
+def test_clangs_device_code_runs_and_thrust_stays_ordered(module):
+    source = """
+        #include <thrust/execution_policy.h>
+        #include <thrust/reduce.h>
+        template <class Body> __global__ void each(Body body) { body(threadIdx.x); }
+        float sum_of_squares(float* x, int n) {
+          each<<<1, n>>>([=] __device__(int i) { x[i] *= x[i]; });
+          return thrust::reduce(thrust::device, x, x + n);
+        }"""
+    fallback = hotjit.load_inline(cuda_sources=source)
+    assert fallback.info.device_compiler == "clang"
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x = torch.zeros(4, device="cuda")
+        fallback.sum_of_squares(x, 4)
+        module.slow_fill[1, 4](x, 3)
+        assert fallback.sum_of_squares(x, 4) == 36
+
+
+def test_the_driver_compiles_ptx():
+    module = hotjit.load(KERNELS, arch="compute_75")
+    assert module.plus_one(torch.ones(1, device="cuda")).item() == 2

@@ -1,6 +1,7 @@
 """Building and loading CUDA with the real NVRTC and the real runtime. No GPU is needed."""
 
 import inspect
+import re
 from pathlib import Path
 
 import hotjit
@@ -161,3 +162,38 @@ def test_a_toolkit_reached_by_a_symlink_hits(tmp_path, monkeypatch):
         monkeypatch.setenv("HOTJIT_CUDA_HOME", str(home))
         info = build()
     assert info.cache_hit
+
+
+def test_a_gpu_newer_than_nvrtc_gets_ptx():
+    info = build(arch="sm_190")
+    (ptx_target,) = re.findall(r"does not know sm_190.*PTX for (compute_\d+)", info.log)
+    assert b".entry" in info.device_code(ptx_target)
+    with pytest.raises(hotjit.CompileError, match="does not know sm_190a"):
+        build(arch="sm_190a")
+
+
+def test_a_host_librarys_name_for_a_built_in_type_needs_no_fallback():
+    source = "#include <cufft.h>\n__global__ void k(cufftComplex* x, cufftReal y) { x->x = y; }"
+    assert build(source).device_compiler == "nvrtc"
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+def test_kernels_report_what_the_assembler_says(compiler):
+    source = """
+        __global__ void k(float* x, int n) {
+          __shared__ float tile[99];
+          float v[64];
+          _Pragma("unroll") for (int i = 0; i < 64; ++i) v[i] = x[i];
+          tile[n] = 1;
+          for (; n--; __syncthreads()) {
+            _Pragma("unroll") for (int i = 0; i < 64; ++i) v[i] = v[i] * v[(i + 1) % 64] + x[i];
+          }
+          _Pragma("unroll") for (int i = 0; i < 64; ++i) x[i] = v[i] + tile[i];
+        }"""
+    flags = ["-maxrregcount=32"]
+    quiet = build(source, extra_cuda_cflags=flags, device_compiler=compiler)
+    log = build(source, extra_cuda_cflags=[*flags, "-Xptxas=-v"], device_compiler=compiler).log
+    (kernel,) = quiet.kernels
+    assert (kernel.registers, kernel.shared_bytes, quiet.log) == (32, 396, "")
+    assert kernel.spill_bytes > 0
+    assert f" {kernel.spill_bytes} bytes spill stores" in log

@@ -1,3 +1,4 @@
+import ctypes
 import struct
 import sys
 
@@ -154,3 +155,13 @@ def test_a_limit_that_host_code_has_lowered_is_raised_again(cuda, unseen):
     with pytest.raises(RuntimeError, match="cannot launch"):
         kernel[1, 1, 100_000](None, None)
     assert [call[0] for call in cuda.work()] == ["launch", "cudaFuncSetAttribute", "launch"]
+
+
+def test_host_code_reaches_a_managed_variable_through_the_runtimes_pointer(cuda, unseen):
+    source = "__device__ __managed__ int counts[2]; void put(int n) { counts[1] = n; }"
+    module = hotjit.load_inline(cuda_sources=source + unseen, arch="sm_90")
+    ((_, _, pointer, *_),) = [call for call in cuda.calls if "RegisterManagedVar" in call[0]]
+    memory = (ctypes.c_int * 2)()
+    ctypes.c_void_p.from_address(pointer).value = ctypes.addressof(memory)
+    module.put(7)
+    assert list(memory) == [0, 7]

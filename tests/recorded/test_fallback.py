@@ -98,9 +98,9 @@ def test_a_parameter_beyond_4_kib_passes_the_check():
     assert load(source).info.device_compiler == "nvrtc"
 
 
-def test_host_code_is_kept_from_a_managed_variable():
-    with pytest.raises(hotjit.CompileError, match="cannot use a __managed__ variable"):
-        load("__device__ __managed__ int count; int read_count() { return count; }")
+def test_clang_refuses_a_managed_variable():
+    with pytest.raises(hotjit.CompileError, match="has no __managed__ variables"):
+        load("__managed__ int count;" + LAMBDA)
 
 
 @pytest.mark.parametrize(

@@ -32,3 +32,7 @@ def first_cubin(fatbin):
         if kind == 2:
             return fatbin[at + header_size : at + header_size + size]
         at += header_size + size
+
+
+def machine_code(cubin, symbol):
+    return sections(cubin)[f".text.{symbol}"]

@@ -1,12 +1,13 @@
-"""The behaviour and the log of the stand-in for libcudart."""
+"""The behaviour and the log of the stand-ins for libcudart and libamdhip64."""
 
 import ctypes
+import re
 import struct
 import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support import cubin, toolkit
+from support import code_object, cubin, toolkit
 
 HANDLER = ctypes.CFUNCTYPE(
     ctypes.c_int, ctypes.c_char_p, ctypes.POINTER(ctypes.c_uint64), ctypes.c_int
@@ -14,15 +15,15 @@ HANDLER = ctypes.CFUNCTYPE(
 
 # The arguments that are 32 bits wide. The upper half of their register is arbitrary.
 NARROW = {
-    "cudaDeviceGetAttribute": (1, 2),
-    "cudaFuncSetAttribute": (1, 2),
-    "cudaMemcpy": (3,),
-    "cudaMemcpyAsync": (3,),
-    "cudaMemset": (1,),
-    "cudaMemsetAsync": (1,),
-    "cudaSetDevice": (0,),
-    "cudaStreamWaitEvent": (2,),
-} | {f"cudaMemcpy{way}Symbol{tail}": (4,) for way in ("To", "From") for tail in ("", "Async")}
+    "DeviceGetAttribute": (1, 2),
+    "FuncSetAttribute": (1, 2),
+    "Memcpy": (3,),
+    "MemcpyAsync": (3,),
+    "Memset": (1,),
+    "MemsetAsync": (1,),
+    "SetDevice": (0,),
+    "StreamWaitEvent": (2,),
+} | {f"Memcpy{way}Symbol{tail}": (4,) for way in ("To", "From") for tail in ("", "Async")}
 
 
 @dataclass
@@ -49,13 +50,11 @@ def load(address, layout):
 class Recorder:
     """It must be made before anything loads the real runtime, whose name it takes."""
 
-    def __init__(self, directory):
-        (real,) = {path.name for path in toolkit.home().glob("lib*/libcudart.so.1?")}
-        self.path = directory / real
-        versions = directory / "versions.map"
-        versions.write_text(f"{real} {{ global: *; }};")
-        source = Path(__file__).with_name("recording_cudart.cc")
-        flags = [f"-Wl,-soname,{real}", f"-Wl,--version-script={versions}"]
+    def __init__(self, directory, soname, versions):
+        self.path = directory / soname
+        (directory / "versions.map").write_text(versions)
+        source = Path(__file__).with_name("recording_runtime.cc")
+        flags = [f"-Wl,-soname,{soname}", f"-Wl,--version-script={directory / 'versions.map'}"]
         toolkit.run("g++", "-shared", "-fPIC", source, *flags, "-o", self.path)
         self.kernels, self.variables = {}, {}
         self.reset()
@@ -77,67 +76,107 @@ class Recorder:
 
     def _handle(self, raw_name, words, count):
         name = raw_name.decode()
-        narrow = NARROW.get(name, ())
+        bare_name = re.sub("^_*(cuda|hip)", "", name)
+        narrow = NARROW.get(bare_name, ())
         arguments = [words[i] & 0xFFFFFFFF if i in narrow else words[i] for i in range(count)]
         try:
             self.calls.append((name, *arguments))
             if name not in self.failures:
-                getattr(self, "on_" + name.lstrip("_"), lambda *_: None)(*arguments)
+                getattr(self, "on_" + bare_name, lambda *_: None)(*arguments)
         except Exception:  # ctypes would print it and go on
             self.faults.append(traceback.format_exc())
         return self.failures.get(name, 0)
 
-    def _cubin(self, wrapper):
-        (fatbin,) = load(wrapper + 8, "Q")
-        (size,) = load(fatbin + 8, "Q")
-        return cubin.first_cubin(ctypes.string_at(fatbin, 16 + size))
-
-    def on_cudaRegisterFunction(self, wrapper, address, _, name):
+    def on_RegisterFunction(self, wrapper, address, _, name):
         self.kernels[address] = (wrapper, ctypes.string_at(name).decode())
 
-    def on_cudaRegisterVar(self, wrapper, address, _, name, __, size):
+    def on_RegisterVar(self, wrapper, address, _, name, __, size):
         symbol = ctypes.string_at(name)
-        assert b"\0" + symbol + b"\0" in cubin.sections(self._cubin(wrapper))[".strtab"]
+        assert b"\0" + symbol + b"\0" in cubin.sections(self.image(wrapper))[self.exported]
         self.variables[address] = (symbol.decode(), size)
 
     def on_launch(self, kernel, configuration, arguments):
         wrapper, symbol = self.kernels[kernel]
-        image = self._cubin(wrapper)
+        image = self.image(wrapper)
         *sizes, shared_bytes, stream = load(configuration, "6IQQ")
         values = [
             ctypes.string_at(load(arguments + 8 * i, "Q")[0], size)
-            for i, size in enumerate(cubin.parameter_sizes(image, symbol))
+            for i, size in enumerate(self.format.parameter_sizes(image, symbol))
         ]
-        code = cubin.sections(image)[f".text.{symbol}"]
+        code = self.format.machine_code(image, symbol)
         grid, block = tuple(sizes[:3]), tuple(sizes[3:])
         self.launches.append(
             Launch(code, grid, block, shared_bytes, values, stream, self.device, symbol)
         )
         self.calls[-1] = ("launch", stream)
 
-    def on_cudaGetDevice(self, out):
+    def on_GetDevice(self, out):
         store(out, "i", self.device)
 
-    def on_cudaGetDeviceCount(self, out):
+    def on_GetDeviceCount(self, out):
         store(out, "i", 4)
 
-    def on_cudaSetDevice(self, device):
+    def on_SetDevice(self, device):
         self.device = device
 
-    def on_cudaDeviceGetAttribute(self, out, attribute, _):
+    def on_DeviceGetAttribute(self, out, attribute, _):
         store(out, "i", {75: 8, 76: 6}.get(attribute, 1))
 
-    def on_cudaFuncGetAttributes(self, out, _):
+    def on_FuncGetAttributes(self, out, _):
         store(out + 44, "i", self.dynamic_shared_limit)
 
-    def on_cudaStreamIsCapturing(self, stream, out):
+    def on_StreamIsCapturing(self, stream, out):
         store(out, "i", stream in self.capturing)
 
-    def on_cudaPointerGetAttributes(self, out, address):
+    def on_PointerGetAttributes(self, out, address):
         store(out, "i", 1 if address in self.pinned else 2)
 
-    def on_cudaEventCreateWithFlags(self, out, _):
+    def on_EventCreateWithFlags(self, out, _):
         store(out, "Q", 0xE0)
 
-    def on_cudaMalloc(self, out, _):
+    def on_Malloc(self, out, _):
         store(out, "Q", 0xD000)
+
+
+class CudaRecorder(Recorder):
+    format = cubin
+    exported = ".strtab"
+
+    def __init__(self, directory):
+        (soname,) = {path.name for path in toolkit.home().glob("lib*/libcudart.so.1?")}
+        super().__init__(directory, soname, f"{soname} {{ global: *; }};")
+
+    def image(self, wrapper):
+        (fatbin,) = load(wrapper + 8, "Q")
+        (size,) = load(fatbin + 8, "Q")
+        return cubin.first_cubin(ctypes.string_at(fatbin, 16 + size))
+
+
+class HipRecorder(Recorder):
+    format = code_object
+    exported = ".dynstr"
+
+    def __init__(self, directory):
+        # Each function must have the version that the real library gives it.
+        real = toolkit.hip_runtime()
+        versions = {}
+        for name, version in re.findall(r" (\w+)@@(\S+)", toolkit.run("nm", "-D", real)):
+            versions[version] = versions.get(version, "") + f"{name};"
+        script = "".join(f"{version} {{ {names} }};" for version, names in versions.items())
+        super().__init__(directory, real.name, script)
+
+    def reset(self):
+        super().reset()
+        self.archs = ["gfx90a:sramecc+:xnack-"] * 3 + ["gfx1030"]
+
+    def image(self, wrapper):
+        (bundle,) = load(wrapper + 8, "Q")
+        entries = code_object.bundle_entries(ctypes.string_at(bundle, 4096))
+        offset, size = next(place for name, place in entries.items() if name.startswith("hip"))
+        return ctypes.string_at(bundle + offset, size)
+
+    def on_GetDeviceProperties(self, out, device):
+        store(out, "400s256s", b"AMD gfx stand-in", self.archs[device].encode())
+
+    def on_PointerGetAttributes(self, out, address):
+        store(out, "i", (address not in self.pinned) + (self.path.suffix != ".5"))

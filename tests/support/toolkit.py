@@ -1,4 +1,4 @@
-"""The toolkit whose nvcc is the reference."""
+"""The toolkits whose nvcc and hipcc are the references."""
 
 import shutil
 import subprocess
@@ -15,3 +15,12 @@ def run(*command):
     result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def hip_runtime():
+    hipcc = shutil.which("hipcc")
+    assert hipcc, "these tests need hipcc on PATH; ./dev test installs it"
+    root = Path(hipcc).resolve().parent.parent
+    return next(
+        path for folder in ("lib", "lib/*-gnu") for path in root.glob(f"{folder}/libamdhip64.so.?")
+    )

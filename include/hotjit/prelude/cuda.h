@@ -10,13 +10,9 @@
 #include <hotjit/prelude/host.h>
 #include <math.h>
 
-// Clang ignores this for CUDA, and host code would then use a copy that the GPU never sees.
+// Clang ignores this for CUDA. The section tells hotjit which variables to register as managed.
 #undef __managed__
-#define __managed__ \
-  __attribute__((   \
-      device,       \
-      unavailable(  \
-          "host code cannot use a __managed__ variable under hotjit; use cudaMallocManaged")))
+#define __managed__ __attribute__((device, section(".hotjit_managed")))
 
 namespace hotjit::detail {
 // As fmin and fmax, these prefer a number to a NaN.

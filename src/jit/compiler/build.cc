@@ -21,6 +21,7 @@ Reply Build::Run() {
     session_.report.AddError({{}, error.what()});
   }
   std::ignore = chdir("/");
+  reply_.is_last = session_.must_end_process;
   CollectGeneratedSources();
   session_.report.MoveInto(reply_);
   return std::move(reply_);
@@ -44,7 +45,6 @@ void Build::Compile() {
   }
 
   const Link link = LinkLibrary(session_, objects_);
-  reply_.is_last = !link.can_run_again;
   if (!link.succeeded) ReportLinkErrors(link);
   Describe(link);
 }

@@ -32,6 +32,8 @@ std::string Explain(const clang::Diagnostic& diagnostic, const std::string& text
   if (text.starts_with("'cuda")) {
     return text + "; C++ sources see CUDA's headers when backend=\"cuda\" or cuda_sources is given";
   }
+  if (text.starts_with("'hip/"))
+    return text + "; HIP's headers need backend=\"hip\" or an AMD target";
   return text;
 }
 

@@ -6,9 +6,9 @@
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/Triple.h>
 
-#include "cache/files.h"
 #include "src/jit/compiler/clang_diagnostics.h"
 #include "src/jit/compiler/file_system.h"
+#include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/text.h"
 
 namespace hotjit::compiler {
@@ -56,31 +56,10 @@ std::vector<std::string> LanguageArguments(const Job& job, Language language) {
     Append(arguments, {"-x", "c++"});
     return arguments;
   }
-  // We find the toolkit ourselves. The SDK version picks the calls that a launch turns into.
-  Append(arguments,
-         {"-x", "cuda", "-fuse-cuid=none", "-nocudainc", "-nocudalib",
-          "--cuda-path=" + kVirtualDirectory, "-Xclang", "-target-sdk-version=12.0",
-          "-Wno-unknown-cuda-version", "-Wno-unknown-attributes", "-U__CUDA_ARCH_LIST__",
-          "-isystem" + job.toolchain.resource_directory() + "/include/cuda_wrappers",
-          "-isystem" + job.toolchain.include_directory() + "/hotjit/prelude/cuda_wrappers"});
+  Append(arguments, {"-fuse-cuid=none", "-nogpuinc",
+                     "-isystem" + job.toolchain.resource_directory() + "/include/cuda_wrappers"});
+  Append(arguments, GpuBackend::Of(job).LanguageFlags(job));
   return arguments;
-}
-
-// The macros that nvcc defines for host code too.
-std::vector<std::string> NvccMacros(const Job& job) {
-  std::vector<int> numbers;
-  numbers.reserve(job.request.targets.size());
-  for (const std::string& target : job.request.targets) {
-    numbers.push_back(NumberOfCudaTarget(target) * 10);
-  }
-  std::ranges::sort(numbers);
-  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
-  std::vector<std::string> list;
-  list.reserve(numbers.size());
-  for (const int number : numbers) list.push_back(std::to_string(number));
-  return {"-D__CUDA_ARCH_LIST__=" + Join(list, ","),
-          "-D__CUDACC_VER_MAJOR__=" + std::to_string(job.toolchain.gpu.major_version),
-          "-D__CUDACC_VER_MINOR__=" + std::to_string(job.toolchain.gpu.minor_version)};
 }
 
 }  // namespace
@@ -95,11 +74,13 @@ HostFlags FlagsFor(const Job& job, Language language) {
   // Another toolkit's headers must not be mixed into the set that belongs to our NVRTC.
   for (std::string& flag : flags.search_paths) {
     const std::string directory = DirectoryOfSearchPath(flag);
-    if (!job.toolchain.gpu.root.empty() && cache::StampOf(directory + "/cuda_runtime.h")) {
+    if (!job.toolchain.gpu.root.empty() && HoldsGpuToolkit(directory)) {
       flag = "-idirafter" + directory;
     }
   }
-  if (language == Language::kGpu) Append(flags.macros, NvccMacros(job));
+  if (job.request.backend != Backend::kNone) {
+    Append(flags.macros, GpuBackend::Of(job).Macros(job, language));
+  }
   return flags;
 }
 
@@ -108,8 +89,10 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
     Report& report, const std::vector<std::string>& device_pass) {
   std::vector<std::string> arguments = LanguageArguments(job, language);
   // The host half is the same for every target.
-  if (language == Language::kGpu && device_pass.empty())
-    Append(arguments, {"--cuda-host-only", "--offload-arch=sm_90"});
+  if (language == Language::kGpu && device_pass.empty()) {
+    arguments.emplace_back("--cuda-host-only");
+    Append(arguments, GpuBackend::Of(job).HostPassFlags());
+  }
   Append(arguments, {"-c", "-O2", "-fPIC", "-fvisibility=hidden", "-Wno-unknown-warning-option",
                      "-Wno-pragma-once-outside-header", "-Wno-ignored-optimization-argument"});
   Append(arguments, flags.code);

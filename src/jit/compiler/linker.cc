@@ -85,7 +85,7 @@ class UserFlags {
   void AddLibrary(const std::string& name) {
     const GpuToolkit& toolkit = session_.job.toolchain.gpu;
     // A module always uses the shared runtime that the rest of the process uses.
-    if (!toolkit.root.empty() && IsOneOf(name, {"cudart", "cudart_static"})) return;
+    if (!toolkit.root.empty() && IsOneOf(name, {"cudart", "cudart_static", "amdhip64"})) return;
     std::string path;
     if (!IsInUserDirectory(name)) {
       std::vector<std::string> directories = toolkit.library_directories;
@@ -179,6 +179,14 @@ void InspectResult(Session& session, const std::string& dependency_file, int64_t
 
 }  // namespace
 
+bool RunLld(Session& session, const std::vector<std::string>& command, std::string& output) {
+  llvm::raw_string_ostream stream(output);
+  const lld::Result result =
+      lld::lldMain(Pointers(command), stream, stream, {{lld::Gnu, &lld::elf::link}});
+  if (!result.canRunAgain) session.must_end_process = true;
+  return result.retCode == 0;
+}
+
 Link LinkLibrary(Session& session, const std::vector<std::string>& objects) {
   const Job& job = session.job;
   const int64_t started_ns = cache::NowNs();
@@ -197,13 +205,8 @@ Link LinkLibrary(Session& session, const std::vector<std::string>& objects) {
 
   const std::vector<std::string> command = MakeLinkerCommand(job, arguments, session.report);
   std::string output;
-  llvm::raw_string_ostream stream(output);
-  const lld::Result result =
-      lld::lldMain(Pointers(command), stream, stream, {{lld::Gnu, &lld::elf::link}});
-
   Link link;
-  link.succeeded = result.retCode == 0;
-  link.can_run_again = result.canRunAgain;
+  link.succeeded = RunLld(session, command, output);
   session.report.AddToLog(output);
   if (link.succeeded) {
     InspectResult(session, dependency_file, started_ns, link);

@@ -10,7 +10,6 @@ namespace hotjit::compiler {
 
 struct Link {
   bool succeeded = false;
-  bool can_run_again = true;  // LLD cannot, after some errors
   std::vector<std::string> undefined_symbols;
   std::vector<std::string> other_errors;
 
@@ -20,6 +19,9 @@ struct Link {
   // Whether the user's flags brought in machine code that we did not compile.
   bool has_foreign_code = false;
 };
+
+// Returns whether it succeeded, and appends what it printed to `output`.
+bool RunLld(Session& session, const std::vector<std::string>& command, std::string& output);
 
 // Writes the library to the job's library_path().
 Link LinkLibrary(Session& session, const std::vector<std::string>& objects);

@@ -73,6 +73,11 @@ int main() {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUAsmPrinter();
+  LLVMInitializeAMDGPUAsmParser();
   std::thread(hotjit::compiler::EndWhenParentHangsUp).detach();
   llvm::thread(hotjit::compiler::kCompilerStackSize, hotjit::compiler::Serve).join();
   _exit(0);

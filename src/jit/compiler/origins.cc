@@ -6,6 +6,21 @@
 #include <set>
 
 namespace hotjit::compiler {
+namespace {
+
+// Some releases of hiprtc lack these, and cannot read them whole.
+bool IsOptionalHipHeader(llvm::StringRef name) {
+  return llvm::any_of(std::array{"bfloat16", "_bf16", "_fp8", "_fp6", "_fp4", "complex",
+                                 "cooperative_groups", "math_constants"},
+                      [&](const char* part) { return name.contains(part); });
+}
+
+}  // namespace
+
+bool HoldsGpuToolkit(const std::string& directory) {
+  return llvm::sys::fs::exists(directory + "/cuda_runtime.h") ||
+         llvm::sys::fs::exists(directory + "/hip/hip_runtime.h");
+}
 
 Origins::Origins(const Job& job, const HostFlags& flags, const clang::HeaderSearchOptions& search,
                  const clang::SourceManager& sources)
@@ -19,8 +34,7 @@ Origins::Origins(const Job& job, const HostFlags& flags, const clang::HeaderSear
     if (std::ranges::find(toolkit, entry.Path) != toolkit.end()) {
       origin = Origin::kToolkit;
     } else if (named_by_user.erase(entry.Path) > 0) {
-      const bool is_toolkit =
-          !toolkit.empty() && llvm::sys::fs::exists(entry.Path + "/cuda_runtime.h");
+      const bool is_toolkit = job.request.backend != Backend::kNone && HoldsGpuToolkit(entry.Path);
       origin = is_toolkit ? Origin::kToolkit : Origin::kUser;
     }
     directories_.push_back({entry.Path, origin, entry.Group});
@@ -50,7 +64,13 @@ Header Origins::Classify(const std::string& path) const {
     }
   }
   if (innermost == nullptr) return {Origin::kUser, path, path};
-  return {innermost->origin, path, path.substr(innermost->path.size() + 1)};
+  Header header{innermost->origin, path, path.substr(innermost->path.size() + 1)};
+  // Distributions keep HIP's headers among the system's.
+  if (header.origin != Origin::kUser && header.name.starts_with("hip/")) {
+    header.is_borrowed = IsOptionalHipHeader(header.name);
+    header.origin = header.is_borrowed ? Origin::kUser : Origin::kToolkit;
+  }
+  return header;
 }
 
 const Header& Origins::Of(clang::SourceLocation location) const {

@@ -19,8 +19,12 @@ enum class Origin : uint8_t { kUser, kToolkit, kSystem };
 struct Header {
   Origin origin = Origin::kSystem;
   std::string path;
-  std::string name;  // relative to the search folder that holds it
+  std::string name;          // relative to the search folder that holds it
+  bool is_borrowed = false;  // a library's, but treated as the user's so that it is sliced
 };
+
+// Whether a search folder is some CUDA or HIP toolkit's.
+bool HoldsGpuToolkit(const std::string& directory);
 
 // Tells whose a file is, by the innermost search folder that holds it.
 class Origins {

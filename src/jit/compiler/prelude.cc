@@ -11,6 +11,7 @@
 #include "cache/store.h"
 #include "src/jit/compiler/clang_diagnostics.h"
 #include "src/jit/compiler/driver.h"
+#include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/native_cpu.h"
 #include "src/jit/text.h"
@@ -20,16 +21,19 @@ namespace {
 
 constexpr size_t kPreludesInMemory = 4;
 
-std::string SourceFor(Language language) {
-  return std::string("#include <hotjit/prelude/") + (language == Language::kGpu ? "cuda" : "host") +
-         ".h>\n";
+std::string SourceFor(const Job& job, Language language) {
+  std::string source;
+  for (const std::string& header : PreludeHeaders(job, language)) {
+    source += "#include <" + header + ">\n";
+  }
+  return source;
 }
 
 // Other macros take effect after the prelude, so that -DBLOCK=128 does not need one of its own.
 bool MacroCanChangePrelude(const std::string& flag) {
   const std::string name = flag.substr(2);
   if (name.starts_with("__CUDA_ARCH_LIST__")) return false;
-  return StartsWithAny(name, {"_", "NDEBUG", "CUDA", "DLPACK", "HOTJIT", "GLIBC"});
+  return StartsWithAny(name, {"_", "NDEBUG", "CUDA", "HIP", "DLPACK", "HOTJIT", "GLIBC"});
 }
 
 HostFlags RelevantFlags(const HostFlags& flags) {
@@ -86,7 +90,7 @@ class PrecompileAction : public clang::ASTFrontendAction {
 cache::Entry Precompile(const Job& job, Language language, const HostFlags& flags,
                         const std::string& key, Report& report) {
   const int64_t started_ns = cache::NowNs();
-  const std::string source = SourceFor(language);
+  const std::string source = SourceFor(job, language);
   cache::InputRecorder recorder(job.toolchain.environment);
   // Its warnings would appear in one module's log, depending on which came first.
   HostFlags quiet = flags;
@@ -120,6 +124,7 @@ std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, Language languag
   const cache::Environment& environment = job.toolchain.environment;
   const std::string key = cache::KeyBuilder()
                               .Add("prelude", std::to_string(static_cast<int>(language)))
+                              .Add("source", SourceFor(job, language))
                               .Add("root", job.toolchain.root)
                               .Add("toolkit", job.toolchain.gpu.root)
                               .Add("code", flags.code)
@@ -146,9 +151,9 @@ std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, Language languag
   }
   if (in_memory.size() >= kPreludesInMemory) in_memory.clear();
   cache::Entry& entry = stored->entry;
-  return in_memory[slot] = std::make_shared<Prelude>(
-             Prelude{SourceFor(language), std::move(entry.payload), Split(entry.description, "\n"),
-                     std::move(entry.manifest.inputs), stored->path});
+  return in_memory[slot] = std::make_shared<Prelude>(Prelude{
+             SourceFor(job, language), std::move(entry.payload), Split(entry.description, "\n"),
+             std::move(entry.manifest.inputs), stored->path});
 }
 
 // Whether one of the user's folders has a header that the prelude includes.
@@ -162,6 +167,12 @@ bool Shadows(const std::string& directory, const Prelude& prelude, cache::InputR
 }
 
 }  // namespace
+
+std::vector<std::string> PreludeHeaders(const Job& job, Language language) {
+  const std::string name =
+      language == Language::kGpu ? GpuBackend::Of(job).names().runtime : "host";
+  return {"hotjit/prelude/" + name + ".h"};
+}
 
 std::shared_ptr<const Prelude> GetPrelude(const Job& job, Language language, const HostFlags& flags,
                                           cache::InputRecorder& recorder, Report& report) {

@@ -22,6 +22,8 @@ struct Prelude {
 
 inline const std::string kPreludeSourcePath = kVirtualDirectory + "/prelude.h";
 
+std::vector<std::string> PreludeHeaders(const Job& job, Language language);
+
 // Takes it from memory or the cache, or builds it, and tells `recorder` what it depends on. Clang's
 // own checks of a precompiled header are to be turned off: this has made them.
 std::shared_ptr<const Prelude> GetPrelude(const Job& job, Language language, const HostFlags& flags,

@@ -14,8 +14,8 @@
 
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/file_system.h"
+#include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
-#include "src/jit/compiler/gpu/nvcc_identity.h"
 #include "src/jit/compiler/spelling.h"
 
 namespace hotjit::compiler {
@@ -154,7 +154,7 @@ void TranslationUnit::Parse() {
     exporter_.emplace(session_.job.request, *compiler_, *origins_, session_.exports);
     if (unit_.language == Language::kGpu) {
       tokens_.Watch(compiler_->getPreprocessor(), *origins_);
-      PoseAsNvcc(compiler_->getPreprocessor(), *origins_);
+      GpuBackend::Of(session_.job).PoseAsVendorCompiler(compiler_->getPreprocessor(), *origins_);
     }
     llvm::consumeError(action_->Execute());
   }

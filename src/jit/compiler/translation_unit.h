@@ -27,6 +27,7 @@ struct Session {
   cache::InputRecorder recorder;
   Report report;
   ExportTable exports;
+  bool must_end_process = false;  // a tool was left in a state that it cannot run again from
 };
 
 // One source on its way through Clang. Its AST stays until it is destroyed.

@@ -23,6 +23,12 @@ constexpr std::pair<std::string_view, DLDataType> kVendorNumbers[] = {
     {"__nv_fp8_e4m3", {kDLFloat8_e4m3fn, 8, 1}},
     {"__nv_fp8_e5m2", {kDLFloat8_e5m2, 8, 1}},
     {"__nv_fp8_e8m0", {kDLFloat8_e8m0fnu, 8, 1}},
+    {"hip_bfloat16", {kDLBfloat, 16, 1}},
+    {"__hip_bfloat16", {kDLBfloat, 16, 1}},
+    {"__hip_fp8_e4m3", {kDLFloat8_e4m3fn, 8, 1}},
+    {"__hip_fp8_e5m2", {kDLFloat8_e5m2, 8, 1}},
+    {"__hip_fp8_e4m3_fnuz", {kDLFloat8_e4m3fnuz, 8, 1}},
+    {"__hip_fp8_e5m2_fnuz", {kDLFloat8_e5m2fnuz, 8, 1}},
 };
 
 std::string_view RecordName(clang::QualType type) {

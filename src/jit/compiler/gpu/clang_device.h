@@ -4,16 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "src/jit/compiler/gpu/device_code.h"
 #include "src/jit/compiler/translation_unit.h"
 
 namespace hotjit::compiler {
 
-// Compiles the whole source again, for the device. It reads host headers, so it builds what NVRTC
-// cannot, but it is slower and its code is not nvcc's. Throws BuildStopped after an error.
-DeviceCode CompileWithClang(const TranslationUnit& unit,
-                            const std::vector<const clang::ValueDecl*>& entities,
-                            const std::string& target);
+enum class DeviceOutput : uint8_t { kAssembly, kObject };
+
+// Runs Clang over the whole source again, for the device that `pass_flags` name. Throws
+// BuildStopped after an error.
+std::string RunDevicePass(const TranslationUnit& unit,
+                          const std::vector<const clang::ValueDecl*>& entities,
+                          const std::vector<std::string>& pass_flags, DeviceOutput output);
 
 }  // namespace hotjit::compiler
 

@@ -60,7 +60,8 @@ bool IsKernel(const clang::Decl& declaration) {
 bool IsMarkedForDevice(const clang::Decl& declaration) {
   return IsKernel(declaration) || HasWritten<clang::CUDADeviceAttr>(declaration) ||
          HasWritten<clang::CUDAConstantAttr>(declaration) ||
-         HasWritten<clang::CUDASharedAttr>(declaration);
+         HasWritten<clang::CUDASharedAttr>(declaration) ||
+         HasWritten<clang::HIPManagedAttr>(declaration);
 }
 
 bool IsDeviceOnly(const clang::FunctionDecl& function) {

@@ -1,18 +1,29 @@
 #ifndef HOTJIT_JIT_COMPILER_GPU_DEVICE_CODE_H_
 #define HOTJIT_JIT_COMPILER_GPU_DEVICE_CODE_H_
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace hotjit::compiler {
+
+// What the device compiler recorded of a kernel.
+struct KernelCode {
+  std::vector<uint64_t> parameter_sizes;
+  uint32_t registers = 0;
+  uint32_t shared_bytes = 0;
+  uint32_t spill_bytes = 0;
+};
 
 // What a device compiler made of one source, for one target.
 struct DeviceCode {
   bool succeeded = false;
   std::string log;
   std::string target;
-  std::string image;                 // a cubin, or PTX
+  std::string image;                 // a cubin, PTX or a code object
   std::vector<std::string> symbols;  // one for each kernel and variable that the host registers
+  std::map<std::string, KernelCode> kernels;  // by symbol; PTX has none
 
   bool is_ptx() const { return target.starts_with("compute_"); }
 };

@@ -4,11 +4,8 @@
 
 #include <mutex>
 
-#include "src/jit/compiler/gpu/clang_device.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
-#include "src/jit/compiler/gpu/fatbin.h"
 #include "src/jit/compiler/gpu/layout_checks.h"
-#include "src/jit/compiler/gpu/nvrtc_log.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/threads.h"
 #include "src/jit/text.h"
@@ -25,9 +22,10 @@ bool HasUnnameableArgument(llvm::ArrayRef<clang::TemplateArgument> arguments) {
   });
 }
 
-// What shows, before any attempt, that NVRTC cannot build this.
+// What shows, before any attempt, that the vendor's compiler cannot build this.
 std::optional<Problem> FindObstacle(const std::vector<const clang::ValueDecl*>& entities,
                                     const TranslationUnit& unit) {
+  const std::string compiler = GpuBackend::Of(unit.session().job).names().compiler_title;
   for (const clang::ValueDecl* entity : entities) {
     const clang::FunctionDecl* kernel = entity->getAsFunction();
     if (kernel == nullptr || kernel->getTemplateSpecializationArgs() == nullptr) continue;
@@ -35,46 +33,68 @@ std::optional<Problem> FindObstacle(const std::vector<const clang::ValueDecl*>& 
         PlaceOf(kernel->getPointOfInstantiation(), unit.compiler().getSourceManager());
     const std::string subject = "the kernel '" + kernel->getQualifiedNameAsString() + "' ";
     if (!unit.origins().IsUser(kernel->getLocation())) {
-      return Problem{place, subject + "belongs to a library whose host code NVRTC cannot read"};
+      return Problem{place,
+                     subject + "belongs to a library whose host code " + compiler + " cannot read"};
     }
     if (HasUnnameableArgument(kernel->getTemplateSpecializationArgs()->asArray())) {
-      return Problem{
-          place,
-          subject + "is instantiated with a lambda or a local type, which NVRTC cannot be told of"};
+      return Problem{place, subject + "is instantiated with a lambda or a local type, which " +
+                                compiler + " cannot be told of"};
     }
   }
   return std::nullopt;
 }
 
-// Whether an error comes from what was kept from NVRTC, and is not the user's mistake.
+// Whether an error comes from what was kept from the device compiler, and is not the user's
+// mistake.
 bool IsDueToSlicing(const Problem& error, const DeviceSource& source) {
   if (error.place.file.empty()) return false;
   if (!source.originals.contains(error.place.file)) return !IsLayoutMismatch(error.text);
+  // hiprtc's built-in header declares more than the source asked for.
+  if (error.text.starts_with("redefinition of") && !error.notes.empty() &&
+      !source.originals.contains(error.notes.back().place.file)) {
+    return true;
+  }
   const llvm::StringRef at_caret =
       llvm::StringRef(error.place.source_line).substr(error.place.column - 1);
-  std::vector<std::string> names = Split(error.text, "\"");
+  std::vector<std::string> names = Split(error.text, "\"'");
   names.emplace_back(
       at_caret.take_while([](char letter) { return llvm::isAlnum(letter) || letter == '_'; }));
   return llvm::any_of(names,
                       [&](const std::string& name) { return source.withheld.contains(name); });
 }
 
+Problem Failure(const DeviceCode& code) {
+  return {{},
+          "cannot build the device code for " + code.target + ": " +
+              llvm::StringRef(code.log).trim().str()};
+}
+
 }  // namespace
 
 void DeviceHalf::Prepare(Session& session) {
   const Job& job = session.job;
-  if (job.request.device_compiler == "hiprtc")
-    session.report.Fail({{}, "hiprtc cannot compile for the cuda backend"});
-  if (job.request.device_compiler == "clang") return;
-  // NVRTC's first compilation takes several times as long as the next.
+  const GpuBackend& backend = GpuBackend::Of(job);
+  const std::string& choice = job.request.device_compiler;
+  if (!IsOneOf(choice, {"auto", "clang", backend.names().compiler})) {
+    session.report.Fail(
+        {{}, choice + " cannot compile for the " + backend.names().runtime + " backend"});
+  }
+  if (choice == "clang") return;
+  // The first compilation takes several times as long as the next.
   static std::once_flag warmed;
   std::call_once(warmed, [&] {
-    RunInBackground([toolkit = job.toolchain.gpu, target = job.request.targets[0]] {
-      DeviceSource source;
-      source.main = "__global__ void warm_up() {}";
-      return CompileWithNvrtc(toolkit, source, target, {});
+    RunInBackground([&backend, toolkit = job.toolchain.gpu, target = job.request.targets[0]] {
+      backend.WarmUp(toolkit, target);
     });
   });
+}
+
+void DeviceHalf::ResolveTargets() {
+  Session& session = unit_.session();
+  for (const std::string& wanted : session.job.request.targets) {
+    std::string target = backend_.ResolveTarget(session.job.toolchain.gpu, wanted, session.report);
+    if (!llvm::is_contained(targets_, target)) targets_.push_back(std::move(target));
+  }
 }
 
 void DeviceHalf::FallBack(const Problem& obstacle) {
@@ -87,29 +107,30 @@ void DeviceHalf::FallBack(const Problem& obstacle) {
 void DeviceHalf::Start() {
   if (registration_.entities().empty()) return;
   const Job& job = unit_.session().job;
+  ResolveTargets();
   uses_clang_ = job.request.device_compiler == "clang";
   if (uses_clang_) return;
   if (const std::optional<Problem> obstacle = FindObstacle(registration_.entities(), unit_))
     return FallBack(*obstacle);
 
-  source_ = std::make_shared<DeviceSource>(SliceForDevice(unit_, registration_.entities()));
+  source_ = std::make_shared<DeviceSource>(SliceForDevice(unit_, registration_));
   if (source_->obstacle) return FallBack(*source_->obstacle);
   std::vector<std::string> flags = job.request.device_flags;
   flags.emplace_back(unit_.compiler().getLangOpts().CPlusPlus20 ? "--std=c++20" : "--std=c++17");
-  for (const std::string& target : job.request.targets) {
+  for (const std::string& target : targets_) {
     pending_.push_back(
-        RunInBackground([toolkit = job.toolchain.gpu, source = source_, target, flags] {
-          return CompileWithNvrtc(toolkit, *source, target, flags);
-        }));
+        RunInBackground([&backend = backend_, toolkit = job.toolchain.gpu, source = source_, target,
+                         flags] { return backend.Compile(toolkit, *source, target, flags); }));
   }
 }
 
-void DeviceHalf::CollectFromNvrtc() {
+void DeviceHalf::CollectFromVendor() {
   Report& report = unit_.session().report;
   for (std::future<DeviceCode>& pending : pending_) {
     const DeviceCode& code = codes_.emplace_back(pending.get());
     if (!code.succeeded) {
-      const std::vector<Problem> errors = ReadNvrtcErrors(code, *source_);
+      std::vector<Problem> errors = backend_.ReadErrors(code, *source_);
+      if (errors.empty()) errors.push_back(Failure(code));
       // One missing name can cause errors before the one that names it, but only on its own line.
       const auto cause = llvm::find_if(errors, [&](const Problem& error) {
         return error.place.line == errors[0].place.line && IsDueToSlicing(error, *source_);
@@ -125,36 +146,43 @@ void DeviceHalf::CollectFromNvrtc() {
     if (code.symbols != codes_[0].symbols) {
       report.Fail({{},
                    "kernels have different names for " + codes_[0].target + " and " + code.target +
-                       ": a kernel's signature must not depend on __CUDA_ARCH__"});
+                       ": a kernel's signature must not depend on the target"});
     }
   }
 }
 
 std::optional<std::string> DeviceHalf::Finish() {
-  CollectFromNvrtc();
+  CollectFromVendor();
   if (uses_clang_) {
-    for (const std::string& target : unit_.session().job.request.targets) {
-      codes_.push_back(CompileWithClang(unit_, registration_.entities(), target));
-      codes_.back().symbols = registration_.clang_symbols();
+    for (const std::string& target : targets_) {
+      DeviceCode& code =
+          codes_.emplace_back(backend_.CompileWithClang(unit_, registration_.entities(), target));
+      if (!code.succeeded) unit_.session().report.Fail(Failure(code));
+      unit_.session().report.AddToLog(code.log);
+      code.symbols = registration_.clang_symbols();
     }
   }
   if (codes_.empty()) return std::nullopt;
   for (const DeviceCode& code : codes_) CheckParameterSizes(unit_, registration_.entities(), code);
-  return registration_.EmitObject(MakeFatbin(codes_), codes_[0].symbols);
+  return registration_.EmitObject(backend_.Bundle(codes_), codes_[0].symbols);
 }
 
 void DeviceHalf::Describe(const std::string& library, Description& description) const {
   if (codes_.empty()) return;
   if (uses_clang_ || description.device_compiler.empty())
-    description.device_compiler = uses_clang_ ? "clang" : "nvrtc";
+    description.device_compiler = uses_clang_ ? "clang" : backend_.names().compiler;
   if (description.fallback_reason.empty()) description.fallback_reason = fallback_reason_;
   for (const DeviceCode& code : codes_) {
     description.device_images.push_back({code.target, library.find(code.image), code.image.size()});
   }
   const std::vector<const clang::ValueDecl*>& entities = registration_.entities();
+  const DeviceCode& last = codes_.back();
   for (size_t i = 0; i < entities.size(); ++i) {
-    if (IsKernel(*entities[i]))
-      description.kernels.push_back({SpellName(*entities[i]), codes_[0].symbols[i]});
+    if (!IsKernel(*entities[i])) continue;
+    const auto found = last.kernels.find(last.symbols[i]);
+    const KernelCode kernel = found == last.kernels.end() ? KernelCode() : found->second;
+    description.kernels.push_back({SpellName(*entities[i]), last.symbols[i], kernel.registers,
+                                   kernel.shared_bytes, kernel.spill_bytes});
   }
 }
 

@@ -7,20 +7,21 @@
 #include <string>
 #include <vector>
 
-#include "src/jit/compiler/gpu/nvrtc.h"
+#include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/registration.h"
 #include "src/jit/compiler/translation_unit.h"
 
 namespace hotjit::compiler {
 
-// The device code of one parsed GPU source. NVRTC compiles it on other threads, one for each
-// target. What NVRTC cannot build goes to Clang's device back end.
+// The device code of one parsed GPU source. NVRTC or hiprtc compiles it on other threads, one for
+// each target. What that cannot build goes to Clang's device back end.
 class DeviceHalf {
  public:
   // Checks the choice of compiler, and warms it up while Clang parses.
   static void Prepare(Session& session);
 
-  explicit DeviceHalf(TranslationUnit& unit) : unit_(unit), registration_(unit) {}
+  explicit DeviceHalf(TranslationUnit& unit)
+      : unit_(unit), backend_(GpuBackend::Of(unit.session().job)), registration_(unit) {}
 
   void Start();
   // Waits, and returns an object that holds the device code, if there is any.
@@ -32,12 +33,15 @@ class DeviceHalf {
   const DeviceSource* source() const { return source_.get(); }
 
  private:
-  void CollectFromNvrtc();
-  // Throws BuildStopped if the request names NVRTC.
+  void ResolveTargets();
+  void CollectFromVendor();
+  // Throws BuildStopped if the request names the vendor's compiler.
   void FallBack(const Problem& obstacle);
 
   TranslationUnit& unit_;
+  const GpuBackend& backend_;
   Registration registration_;
+  std::vector<std::string> targets_;
   std::shared_ptr<const DeviceSource> source_;
   std::vector<std::future<DeviceCode>> pending_;
   std::vector<DeviceCode> codes_;

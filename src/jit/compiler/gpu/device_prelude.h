@@ -9,19 +9,25 @@
 #include <string>
 #include <vector>
 
+#include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/translation_unit.h"
 
 namespace hotjit::compiler {
 
-// Stands in for the host headers that NVRTC cannot read. It holds only what the device half names,
-// since every line costs time, and takes typedefs and macros from the host, so that both agree.
+// A file of device_headers.
+const std::string& ReadOwnHeader(const TranslationUnit& unit, const std::string& file);
+
+// Stands in for the host headers that the device compiler cannot read. It holds only what the
+// device half names, since every line costs time, and takes typedefs and macros from the host, so
+// that both agree.
 class DevicePrelude {
  public:
   explicit DevicePrelude(const TranslationUnit& unit);
 
   // Whether device code can have this declaration of a system or toolkit header.
   bool CanProvide(const clang::NamedDecl& declaration) const;
-  // Whether NVRTC is to read this system or toolkit header where the user includes it.
+  // Whether the device compiler is to read this system or toolkit header where the user includes
+  // it.
   bool KeepsInclude(const Header& header);
   // Notes a name in the device half. Returns what to write in its place, if it must change.
   std::optional<std::string> Use(const std::string& name);
@@ -34,11 +40,15 @@ class DevicePrelude {
   std::string Write(std::vector<NamedText>& headers) const;
 
  private:
+  bool IsPlainTypedef(const clang::NamedDecl& declaration) const;
+  HeaderUse UseOf(const clang::Decl& declaration) const;
+  void AddToolkitHeader(const Header& header);
   void AddMacro(const std::string& name, const std::string& defined_as);
   void AddDeclarations(const std::string& name, const std::string& space);
   void AddOwnHeader(const std::string& file);
 
   const TranslationUnit& unit_;
+  const GpuBackend& backend_;
   std::map<std::string, std::string> own_header_by_name_;
   std::set<std::string> used_names_;
   std::set<std::string> included_by_user_;

@@ -1,9 +1,11 @@
 #include "src/jit/compiler/gpu/device_source.h"
 
+#include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/gpu/device_prelude.h"
 #include "src/jit/compiler/gpu/host_code.h"
 #include "src/jit/compiler/gpu/layout_checks.h"
 #include "src/jit/compiler/gpu/raw_tokens.h"
+#include "src/jit/compiler/gpu/registration.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/translation_unit.h"
 #include "src/jit/text.h"
@@ -105,7 +107,8 @@ class Slicer {
         host_spans_(
             unit.tokens().Trace(FindHostCode(unit, host_only_), unit.compiler(), unit.origins())) {}
 
-  DeviceSource Slice(const std::vector<const clang::ValueDecl*>& entities) {
+  DeviceSource Slice(const Registration& registration) {
+    const std::vector<const clang::ValueDecl*>& entities = registration.entities();
     for (const NamedText& part : unit_.unit().parts) source_.originals[part.name] = part.text;
     const std::string command_line = kVirtualDirectory + "/command_line";
     const std::string macros = SliceFile(command_line, MacroFlagsAsSource());
@@ -115,8 +118,9 @@ class Slicer {
     }
     const std::string body = SliceFile(unit_.path(), std::string(unit_.user_text()));
     // These may name types that only host code mentions, so the prelude must hear of them.
-    for (const clang::ValueDecl* entity : entities) {
-      source_.names.push_back(SliceFile(command_line, SpellAddress(*entity)));
+    for (size_t i = 0; i < entities.size(); ++i) {
+      source_.entities.push_back({SliceFile(command_line, SpellAddress(*entities[i])),
+                                  registration.clang_symbols()[i], IsKernel(*entities[i])});
     }
     const std::string checks =
         SliceFile(command_line, WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {
@@ -127,9 +131,9 @@ class Slicer {
     source_.withheld = prelude_.withheld();
     source_.withheld.merge(host_only_.NamesBuiltOnHostHeaders());
     if (const clang::NamedDecl* missed = host_only_.FindMissedDeclaration(prelude_.used_names())) {
-      source_.obstacle = {PlaceOf(missed->getLocation(), unit_.compiler().getSourceManager()),
-                          "device code may use '" + missed->getNameAsString() +
-                              "', which is built on host code that NVRTC cannot read"};
+      source_.obstacle = {
+          PlaceOf(missed->getLocation(), unit_.compiler().getSourceManager()),
+          "device code may use '" + missed->getNameAsString() + "', which is built on host code"};
     }
     return std::move(source_);
   }
@@ -140,8 +144,8 @@ class Slicer {
     for (const std::string& flag : unit_.flags().macros) {
       const size_t equals = flag.find('=');
       const std::string name = flag.substr(2, equals - 2);
-      // NVRTC defines these itself.
-      if (StartsWithAny(name, {"__CUDA_ARCH_LIST__", "__CUDACC_VER_"})) continue;
+      // The device compiler defines these itself.
+      if (StartsWithAny(name, {"__CUDA_ARCH_LIST__", "__CUDACC_VER_", "__AMDGCN_"})) continue;
       text += "#undef " + name.substr(0, name.find('(')) + "\n";
       if (flag.starts_with("-U")) continue;
       text += "#define " + name + " " +
@@ -150,12 +154,14 @@ class Slicer {
     return text;
   }
 
-  // The name under which NVRTC finds the sliced header.
-  std::string AddUserHeader(const std::string& path) {
+  // The name under which the device compiler finds the sliced header.
+  std::string AddUserHeader(const Header& header) {
+    const std::string& path = header.path;
     const auto [known, is_new] = header_names_.try_emplace(
         RealPath(path), "hotjit_header_" + std::to_string(header_names_.size()) + ".h");
     if (!is_new) return known->second;
-    const std::string& text = source_.originals[path] = *unit_.session().recorder.Read(path);
+    const std::string& text = *unit_.session().recorder.Read(path);
+    if (!header.is_borrowed) source_.originals[path] = text;
     std::string sliced = SliceFile(path, text);
     if (sliced.starts_with("\xEF\xBB\xBF")) sliced.erase(0, 3);
     source_.headers.push_back({known->second, "#line 1 " + Quote(path) + "\n" + sliced + "\n"});
@@ -192,18 +198,18 @@ class Slicer {
     } else {
       header = unit_.tokens().IncludedAt(RealPath(path), editor.tokens()[hash].begin);
     }
-    // One that is not found is an error only if its branch is taken, so that is left to NVRTC.
+    // One that is not found is an error only if its branch is taken, which is not known here.
     if (!header) return;
     std::string replacement;
     if (header->origin == Origin::kUser) {
-      replacement = "#include \"" + AddUserHeader(header->path) + "\"";
+      replacement = "#include \"" + AddUserHeader(*header) + "\"";
     } else if (prelude_.KeepsInclude(*header)) {
       replacement = "#include <" + header->name + ">";
     }
     editor.Replace(hash, editor.EndOfDirective(hash), replacement);
   }
 
-  // NVRTC does not search the user's folders, and must get the host's answer.
+  // The device compiler does not search the user's folders, and must get the host's answer.
   void RewriteHasInclude(Editor& editor, size_t index, const std::string& path) const {
     if (index + 2 > editor.EndOfDirective(index)) return;
     const std::optional<HeaderName> name = ReadHeaderName(editor, index + 2, path);
@@ -240,9 +246,8 @@ class Slicer {
 
 }  // namespace
 
-DeviceSource SliceForDevice(const TranslationUnit& unit,
-                            const std::vector<const clang::ValueDecl*>& entities) {
-  return Slicer(unit).Slice(entities);
+DeviceSource SliceForDevice(const TranslationUnit& unit, const Registration& registration) {
+  return Slicer(unit).Slice(registration);
 }
 
 }  // namespace hotjit::compiler

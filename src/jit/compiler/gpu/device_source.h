@@ -1,8 +1,6 @@
 #ifndef HOTJIT_JIT_COMPILER_GPU_DEVICE_SOURCE_H_
 #define HOTJIT_JIT_COMPILER_GPU_DEVICE_SOURCE_H_
 
-#include <clang/AST/Decl.h>
-
 #include <map>
 #include <optional>
 #include <set>
@@ -14,26 +12,32 @@
 
 namespace hotjit::compiler {
 
+class Registration;
 class TranslationUnit;
+
+// A kernel or variable that the host registers.
+struct SlicedEntity {
+  std::string address;  // an expression
+  std::string clang_symbol;
+  bool is_kernel = false;
+};
 
 // A source with its host code and host headers blanked, so that lines and columns stay.
 struct DeviceSource {
   std::string main;
-  // The user's headers and ours. They are handed over from memory because NVRTC does not say what
-  // it has read, and so that both halves see the same text.
+  // The user's headers and ours. They are handed over from memory because neither NVRTC nor hiprtc
+  // says what it has read, and so that both halves see the same text.
   std::vector<NamedText> headers;
   // What the user wrote, by the name that diagnostics use.
   std::map<std::string, std::string> originals;
-  // An expression for the address of each kernel and variable that the host registers.
-  std::vector<std::string> names;
-  // Names that nvcc would let device code use, and that the slice has no declaration for.
+  std::vector<SlicedEntity> entities;
+  // Names that nvcc or hipcc would let device code use, and that the slice has no declaration for.
   std::set<std::string> withheld;
   // Set if the slice might compile and still not mean what the source does.
   std::optional<Problem> obstacle;
 };
 
-DeviceSource SliceForDevice(const TranslationUnit& unit,
-                            const std::vector<const clang::ValueDecl*>& entities);
+DeviceSource SliceForDevice(const TranslationUnit& unit, const Registration& registration);
 
 }  // namespace hotjit::compiler
 

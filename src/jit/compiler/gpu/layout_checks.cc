@@ -4,7 +4,6 @@
 #include <clang/AST/RecordLayout.h>
 #include <llvm/ADT/DenseSet.h>
 
-#include "src/jit/compiler/gpu/cubin.h"
 #include "src/jit/compiler/spelling.h"
 
 namespace hotjit::compiler {
@@ -99,24 +98,21 @@ void CheckParameterSizes(const TranslationUnit& unit,
                          const std::vector<const clang::ValueDecl*>& entities,
                          const DeviceCode& code) {
   if (code.is_ptx()) return;
-  const Cubin cubin(code.image);
   for (size_t i = 0; i < entities.size(); ++i) {
     const clang::FunctionDecl* kernel = entities[i]->getAsFunction();
     if (kernel == nullptr) continue;
-    std::map<size_t, uint64_t> on_host;
+    std::vector<uint64_t> on_host;
     for (const clang::ParmVarDecl* parameter : kernel->parameters()) {
-      on_host.emplace(on_host.size(),
-                      kernel->getASTContext().getTypeSize(parameter->getType()) / 8);
+      on_host.push_back(kernel->getASTContext().getTypeSize(parameter->getType()) / 8);
     }
-    const std::optional<std::map<size_t, uint64_t>> on_device =
-        cubin.ParameterSizes(code.symbols[i]);
-    if (on_device == on_host) continue;
-    unit.session().report.Fail(
-        {PlaceOf(kernel->getLocation(), unit.compiler().getSourceManager()),
-         "the kernel '" + SpellName(*kernel) + "' " +
-             (on_device ? "has parameters of other sizes" : "does not exist") +
-             " in the code for " + code.target +
-             ": a kernel's signature must not depend on __CUDA_ARCH__"});
+    const auto on_device = code.kernels.find(code.symbols[i]);
+    const bool exists = on_device != code.kernels.end();
+    if (exists && on_device->second.parameter_sizes == on_host) continue;
+    unit.session().report.Fail({PlaceOf(kernel->getLocation(), unit.compiler().getSourceManager()),
+                                "the kernel '" + SpellName(*kernel) + "' " +
+                                    (exists ? "has parameters of other sizes" : "does not exist") +
+                                    " in the code for " + code.target +
+                                    ": a kernel's signature must not depend on the target"});
   }
 }
 

@@ -5,20 +5,23 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "src/jit/compiler/gpu/backend.h"
+#include "src/jit/compiler/gpu/cuda/managed_variables.h"
+
 namespace hotjit::compiler {
 namespace {
 
-// The arguments of __cudaRegisterFunction and __cudaRegisterVar, and a field of the wrapper.
+// The arguments of __cudaRegisterFunction and its kin, and a field of the wrapper.
 constexpr unsigned kHostAddress = 1;
-constexpr unsigned kDeviceNames[] = {2, 3};
+constexpr unsigned kDeviceName = 3;
 constexpr unsigned kFatbinField = 2;
 
 // The user's static initialisers may launch kernels, so registration must come before them.
-void RegisterFirst(llvm::Module& module) {
+void RegisterFirst(llvm::Module& module, const std::string& constructor) {
   constexpr int kEarliestPriority = 101;
-  llvm::transformGlobalCtors(module, [](llvm::Constant* entry) -> llvm::Constant* {
+  llvm::transformGlobalCtors(module, [&](llvm::Constant* entry) -> llvm::Constant* {
     llvm::Constant* function = entry->getAggregateElement(1U);
-    if (function->getName() != "__cuda_module_ctor") return entry;
+    if (function->getName() != constructor) return entry;
     return llvm::ConstantStruct::get(
         llvm::cast<llvm::StructType>(entry->getType()),
         {llvm::ConstantInt::get(entry->getAggregateElement(0U)->getType(), kEarliestPriority),
@@ -53,7 +56,8 @@ llvm::Constant* Registration::Declare(const std::string& part) {
 
 Registration::Registration(TranslationUnit& unit) : unit_(unit) {
   llvm::Module& module = unit.module();
-  if (llvm::Function* register_all = module.getFunction("__cuda_register_globals")) {
+  const std::string prefix = std::string("__") + GpuBackend::Of(unit.session().job).names().runtime;
+  if (llvm::Function* register_all = module.getFunction(prefix + "_register_globals")) {
     for (llvm::Instruction& instruction :
          llvm::make_early_inc_range(llvm::instructions(*register_all))) {
       auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
@@ -70,22 +74,25 @@ Registration::Registration(TranslationUnit& unit) : unit_(unit) {
         call->eraseFromParent();
         continue;
       }
-      const auto* clang_name =
-          llvm::cast<llvm::GlobalVariable>(call->getArgOperand(kDeviceNames[0]));
+      auto* clang_name = llvm::cast<llvm::GlobalVariable>(call->getArgOperand(kDeviceName));
       clang_symbols_.emplace_back(
           llvm::cast<llvm::ConstantDataArray>(clang_name->getInitializer())->getAsCString());
-      llvm::Constant* name = Declare("name" + std::to_string(entities_.size()));
-      for (const unsigned argument : kDeviceNames) call->setArgOperand(argument, name);
+      call->replaceUsesOfWith(clang_name, Declare("name" + std::to_string(entities_.size())));
       entities_.push_back(entity);
+      if (IsCudaManaged(*entity) && !RegisterAsManaged(*call)) {
+        unit.session().report.Fail(
+            {PlaceOf(entity->getLocation(), unit.compiler().getSourceManager()),
+             "the address of a __managed__ variable is not a constant"});
+      }
     }
   }
-  llvm::GlobalVariable* wrapper = module.getNamedGlobal("__cuda_fatbin_wrapper");
+  llvm::GlobalVariable* wrapper = module.getNamedGlobal(prefix + "_fatbin_wrapper");
   if (wrapper == nullptr) return;
   auto* placeholder = llvm::cast<llvm::GlobalVariable>(
       wrapper->getInitializer()->getAggregateElement(kFatbinField));
   placeholder->replaceAllUsesWith(Declare("fatbin"));
   placeholder->eraseFromParent();
-  RegisterFirst(module);
+  RegisterFirst(module, prefix + "_module_ctor");
 }
 
 std::string Registration::EmitObject(const std::string& fatbin,
@@ -94,10 +101,10 @@ std::string Registration::EmitObject(const std::string& fatbin,
   llvm::Module module("device_code", host.getContext());
   module.setTargetTriple(host.getTargetTriple());
   module.setDataLayout(host.getDataLayout());
-  // cuobjdump and profilers look for this section.
+  const GpuBackend::Names names = GpuBackend::Of(unit_.session().job).names();
   llvm::GlobalVariable* image = Define(module, SymbolFor("fatbin"), fatbin);
-  image->setSection(".nv_fatbin");
-  image->setAlignment(llvm::Align(8));
+  image->setSection(names.bundle_section);
+  image->setAlignment(llvm::Align(names.bundle_alignment));
   for (size_t i = 0; i < symbols.size(); ++i)
     Define(module, SymbolFor("name" + std::to_string(i)), symbols[i] + '\0');
   return unit_.EmitDataObject(module);

@@ -5,66 +5,37 @@
 
 #include <optional>
 
+#include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
+#include "src/jit/compiler/gpu/foreign_work.h"
 #include "src/jit/text.h"
 
 namespace hotjit::compiler {
 namespace {
 
-bool IsStream(clang::QualType type) {
-  const clang::RecordDecl* record =
-      type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
-  return record != nullptr && record->getName() == "CUstream_st";
-}
-
-bool IsDriverName(llvm::StringRef name) {
-  return name.size() > 2 && name.starts_with("cu") && llvm::isUpper(name[2]);
-}
-
-// The driver functions that queue no work.
-bool IsDriverQuery(llvm::StringRef name) {
-  return StartsWithAny(name, {"cuTensorMap", "cuGetError", "cuDeviceGet", "cuDriverGetVersion",
-                              "cuInit", "cuCtxGet", "cuFuncGetAttribute", "cuFuncSetAttribute",
-                              "cuOccupancy", "cuPointerGetAttribute", "cuGetProcAddress"});
-}
-
-// Through the driver, Thrust, a function that is looked up at run time, or threads of its own,
-// whose stream tables are empty.
-bool QueuesWorkOutOfReach(const llvm::Module& module) {
-  bool looks_up_names = false;
-  for (const llvm::Function& function : module) {
-    const llvm::StringRef name = function.getName();
-    // Thrust's default is cudaStreamLegacy, which stays as written, and the user never chose it.
-    if (name.contains("thrust") && name.contains("default_stream")) return true;
-    if (!function.isDeclaration() || function.use_empty()) continue;
-    if ((IsDriverName(name) && !IsDriverQuery(name)) ||
-        StartsWithAny(name, {"pthread_create", "thrd_create", "_ZNSt6thread15_M_start_thread",
-                             "__kmpc_fork_"})) {
-      return true;
-    }
-    looks_up_names |= StartsWithAny(name, {"cudaGetDriverEntryPoint", "cuGetProcAddress", "dlsym"});
-  }
-  return looks_up_names && llvm::any_of(module.globals(), [&](const llvm::GlobalVariable& global) {
-           const auto* text = global.hasInitializer()
-                                  ? llvm::dyn_cast<llvm::ConstantDataArray>(global.getInitializer())
-                                  : nullptr;
-           if (text == nullptr || !text->isCString()) return false;
-           const llvm::StringRef name = text->getAsCString();
-           return StartsWithAny(name, {"cu", "nccl"}) && !IsDriverQuery(name) &&
-                  name.find_first_of(" (:[") == llvm::StringRef::npos;
-         });
-}
-
 class Redirector {
  public:
   explicit Redirector(TranslationUnit& unit)
-      : unit_(unit), module_(unit.module()), ir_(module_.getContext()) {}
+      : unit_(unit),
+        names_(GpuBackend::Of(unit.session().job).names()),
+        module_(unit.module()),
+        ir_(module_.getContext()) {}
+
+  // "Memcpy" for cudaMemcpy and hipMemcpy, and empty for a function that is not the runtime's.
+  llvm::StringRef RuntimeNameOf(const llvm::Function& function) const {
+    llvm::StringRef name = function.getName();
+    // A few of HIP's have C++ linkage.
+    if (name.consume_front("_Z")) name = name.drop_while(llvm::isDigit);
+    const bool is_runtimes =
+        name.consume_front(names_.runtime) && !name.empty() && llvm::isUpper(name[0]);
+    return is_runtimes ? name : "";
+  }
 
   // Returns false for a function that uses stream 0 in a way that cannot be changed.
   bool Redirect(llvm::Function& function) {
     const clang::FunctionDecl* declaration = FindDeclaration(function.getName());
-    if (declaration == nullptr ||
-        StartsWithAny(function.getName(), {"cudaStreamDestroy", "cudaGetDriverEntryPoint"})) {
+    const llvm::StringRef name = RuntimeNameOf(function);
+    if (declaration == nullptr || StartsWithAny(name, {"StreamDestroy", "GetDriverEntryPoint"})) {
       return true;
     }
     const llvm::ArrayRef<clang::ParmVarDecl*> parameters = declaration->parameters();
@@ -78,14 +49,19 @@ class Redirector {
       return llvm::all_of(parameters.drop_front(i), is_scalar) &&
              SwapArgument(function, function.arg_size() - (parameters.size() - i));
     }
-    if (function.getName().starts_with("cudaLaunchKernelExC"))
-      return SwapInConfig(function, *declaration);
-    if (StartsWithAny(function.getName(), {"cudaMemcpy", "cudaMemset"}))
+    if (name.starts_with("LaunchKernelExC")) return SwapInConfig(function, *declaration);
+    if (StartsWithAny(name, {"Memcpy", "Memset", "DrvMemcpy"}))
       return MakeAsync(function, *declaration);
     return true;
   }
 
  private:
+  bool IsStream(clang::QualType type) const {
+    const clang::RecordDecl* record =
+        type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
+    return record != nullptr && record->getName() == names_.stream_record;
+  }
+
   const clang::FunctionDecl* FindDeclaration(llvm::StringRef name) const {
     clang::ASTContext& context = unit_.compiler().getASTContext();
     // A C unit has no lookup table, but Clang knows the functions that it calls.
@@ -148,8 +124,8 @@ class Redirector {
       ir_.CreateRet(llvm::ConstantPointerNull::get(ir_.getPtrTy()));
     });
     llvm::Value* device = CallExternal("HotjitCurrentDevice", ir_.getInt32Ty(), {runtime});
-    ir_.CreateRet(
-        CallExternal("TVMFFIEnvGetCurrentStream", ir_.getPtrTy(), {ir_.getInt32(kDLCUDA), device}));
+    ir_.CreateRet(CallExternal("TVMFFIEnvGetCurrentStream", ir_.getPtrTy(),
+                               {ir_.getInt32(names_.device_type), device}));
     return default_stream_;
   }
 
@@ -167,7 +143,7 @@ class Redirector {
                        llvm::ArrayRef<llvm::Value*> arguments) {
     llvm::CallInst* status = ir_.CreateCall(callee, arguments);
     status->setAttributes(like.getAttributes().removeFnAttributes(ir_.getContext()));
-    if (like.getName().contains("Launch"))
+    if (like.getName().contains("Launch") && status->getType()->isIntegerTy(32))
       CallExternal("HotjitNoteLaunchStatus", ir_.getVoidTy(), {status});
     return status;
   }
@@ -188,7 +164,7 @@ class Redirector {
     const clang::QualType config = declaration.getParamDecl(0)->getType()->getPointeeType();
     const auto fields = config->getAsRecordDecl()->fields();
     const auto field = llvm::find_if(
-        fields, [](const clang::FieldDecl* candidate) { return IsStream(candidate->getType()); });
+        fields, [&](const clang::FieldDecl* candidate) { return IsStream(candidate->getType()); });
     if (field == fields.end()) return false;
     const uint64_t size = context.getTypeSize(config) / 8;
     const auto stream_of = [&](llvm::Value* base) {
@@ -229,7 +205,7 @@ class Redirector {
                     async_name, llvm::FunctionType::get(ir_.getInt32Ty(), types, false)),
                 original, arguments);
     BranchOnNull(status, [&] {
-      if (name.starts_with("cudaMemset")) {
+      if (RuntimeNameOf(original).starts_with("Memset")) {
         // A cudaPitchedPtr arrives in memory, and starts with the address.
         llvm::Value* target = declaration.getParamDecl(0)->getType()->isRecordType()
                                   ? ir_.CreateLoad(ir_.getPtrTy(), arguments[0])
@@ -247,6 +223,7 @@ class Redirector {
   }
 
   TranslationUnit& unit_;
+  GpuBackend::Names names_;
   llvm::Module& module_;
   llvm::IRBuilder<> ir_;
   llvm::Function* default_stream_ = nullptr;
@@ -256,16 +233,16 @@ class Redirector {
 
 bool RedirectDefaultStream(TranslationUnit& unit) {
   bool is_complete = !QueuesWorkOutOfReach(unit.module());
+  Redirector redirector(unit);
   std::vector<llvm::Function*> runtime_calls;
   for (llvm::Function& function : unit.module()) {
     if (!function.isDeclaration() || function.use_empty()) continue;
-    if (function.getName().starts_with("cuda")) runtime_calls.push_back(&function);
+    if (!redirector.RuntimeNameOf(function).empty()) runtime_calls.push_back(&function);
   }
   // The blocking functions go last, so that their calls to the others are not redirected again.
   std::ranges::stable_partition(runtime_calls, [](const llvm::Function* function) {
     return function->getName().contains("Async");
   });
-  Redirector redirector(unit);
   for (llvm::Function* function : runtime_calls) {
     if (!redirector.Redirect(*function)) is_complete = false;
   }

@@ -11,7 +11,7 @@ namespace hotjit::compiler {
 // A toolkit's library, loaded for the rest of the process. Failures throw std::runtime_error.
 class VendorLibrary {
  public:
-  // Converts to any function pointer.
+  // Converts to any pointer.
   struct Symbol {
     template <class Function>
     operator Function*() const {
@@ -35,7 +35,7 @@ class VendorLibrary {
   void* handle_;
 };
 
-// NVIDIA's libraries hand over text and code by two calls: one for the size, one for the bytes.
+// The vendors' libraries hand over text and code by two calls: one for the size, one for the bytes.
 using GetSize = int (*)(void*, size_t*);
 using GetBytes = int (*)(void*, char*);
 

@@ -1,7 +1,22 @@
 // The part of <algorithm> that kernels use.
-// Provides: min max clamp.
+// Provides: min max clamp initializer_list.
 
 namespace std {
+
+// NVRTC has this built in.
+#ifdef __HIP__
+template <class T>
+class initializer_list {
+ public:
+  constexpr const T* begin() const { return first_; }
+  constexpr const T* end() const { return first_ + size_; }
+  constexpr size_t size() const { return size_; }
+
+ private:
+  const T* first_ = nullptr;
+  size_t size_ = 0;
+};
+#endif
 
 template <class T>
 constexpr const T& min(const T& a, const T& b) {

@@ -1,4 +1,4 @@
-// The parts of the C library that NVRTC has built in, under their names in std.
+// The parts of the C library that NVRTC and hiprtc have built in, under their names in std.
 // Provides: printf malloc free memcpy memset nullptr_t __assert_fail.
 
 namespace std {

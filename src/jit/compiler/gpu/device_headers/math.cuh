@@ -1,10 +1,25 @@
-// <cmath> as nvcc has it: in std too, with integers and mixed types promoted to double.
+// <cmath> as nvcc and hipcc have it: in std too, with integers and mixed types promoted to double.
 // Provides: abs labs llabs acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2
 // expm1 fabs floor ilogb lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint
 // rint round sin sinh sqrt tan tanh tgamma trunc isfinite isinf isnan signbit atan2 copysign fdim
 // fmax fmin fmod hypot nextafter pow remainder fma frexp ldexp scalbn scalbln modf remquo
 // acosf asinf atanf atan2f ceilf cosf coshf erff expf exp2f fabsf floorf fmaf fmaxf fminf fmodf
 // logf log2f log10f log1pf powf roundf sinf sinhf sqrtf tanf tanhf truncf.
+
+#define HOTJIT_IN_STD(name) \
+  namespace std {           \
+  using ::name;             \
+  }
+
+#ifdef __HIP__
+// hiprtc's overloads are hipcc's already.
+#define HOTJIT_UNARY HOTJIT_IN_STD
+#define HOTJIT_BINARY HOTJIT_IN_STD
+#define HOTJIT_FIRST_OF_TWO(name, Second) HOTJIT_IN_STD(name)
+namespace std {
+using ::isfinite, ::isinf, ::isnan, ::signbit;
+}
+#else
 
 namespace hotjit_math {
 
@@ -24,10 +39,6 @@ HOTJIT_INTEGER(unsigned long long)
 
 }  // namespace hotjit_math
 
-#define HOTJIT_IN_STD(name) \
-  namespace std {           \
-  using ::name;             \
-  }
 #define HOTJIT_UNARY(name)                                           \
   template <class T, class = typename hotjit_math::Integer<T>::type> \
   __forceinline__ auto name(T x) {                                   \
@@ -81,6 +92,7 @@ template <class A, class B, class = typename hotjit_math::Number<A>::type,
 __forceinline__ double remquo(A a, B b, int* quotient) {
   return remquo(double(a), double(b), quotient);
 }
+#endif
 
 // clang-format off
 HOTJIT_UNARY(acos) HOTJIT_UNARY(acosh) HOTJIT_UNARY(asin) HOTJIT_UNARY(asinh) HOTJIT_UNARY(atan)

@@ -1,9 +1,21 @@
-// The common part of <utility>. NVRTC has std::move and std::forward built in.
+// The common part of <utility>.
 // Provides: move forward swap pair make_pair integer_sequence index_sequence make_integer_sequence
 // make_index_sequence index_sequence_for.
 // Needs: type_traits.
 
 namespace std {
+
+// NVRTC has these built in.
+#ifdef __HIP__
+template <class T>
+constexpr remove_reference_t<T>&& move(T&& value) noexcept {
+  return static_cast<remove_reference_t<T>&&>(value);
+}
+template <class T>
+constexpr T&& forward(remove_reference_t<T>& value) noexcept {
+  return static_cast<T&&>(value);
+}
+#endif
 
 template <class T>
 constexpr void swap(T& a, T& b) {

@@ -1,13 +1,14 @@
-#ifndef HOTJIT_JIT_COMPILER_GPU_CUBIN_H_
-#define HOTJIT_JIT_COMPILER_GPU_CUBIN_H_
+#ifndef HOTJIT_JIT_COMPILER_GPU_CUDA_CUBIN_H_
+#define HOTJIT_JIT_COMPILER_GPU_CUDA_CUBIN_H_
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringRef.h>
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+
+#include "src/jit/compiler/gpu/device_code.h"
 
 namespace hotjit::compiler {
 
@@ -17,8 +18,8 @@ class Cubin {
   explicit Cubin(const std::string& image);
 
   std::optional<llvm::StringRef> Section(llvm::StringRef name) const;
-  // By position. Nothing, if there is no such kernel.
-  std::optional<std::map<size_t, uint64_t>> ParameterSizes(const std::string& symbol) const;
+  // Only their parameter sizes are filled in.
+  std::map<std::string, KernelCode> Kernels() const;
 
  private:
   llvm::StringMap<llvm::StringRef> sections_;
@@ -26,4 +27,4 @@ class Cubin {
 
 }  // namespace hotjit::compiler
 
-#endif  // HOTJIT_JIT_COMPILER_GPU_CUBIN_H_
+#endif  // HOTJIT_JIT_COMPILER_GPU_CUDA_CUBIN_H_

@@ -1,9 +1,9 @@
-#include "src/jit/compiler/gpu/fatbin.h"
+#include "src/jit/compiler/gpu/cuda/fatbin.h"
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/BinaryFormat/ELF.h>
 
-#include "src/jit/compiler/gpu/cubin.h"
+#include "src/jit/compiler/gpu/cuda/cubin.h"
 #include "src/jit/request.h"
 
 namespace hotjit::compiler {

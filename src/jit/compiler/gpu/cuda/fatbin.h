@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_COMPILER_GPU_FATBIN_H_
-#define HOTJIT_JIT_COMPILER_GPU_FATBIN_H_
+#ifndef HOTJIT_JIT_COMPILER_GPU_CUDA_FATBIN_H_
+#define HOTJIT_JIT_COMPILER_GPU_CUDA_FATBIN_H_
 
 #include <string>
 #include <vector>
@@ -14,4 +14,4 @@ std::string MakeFatbin(const std::vector<DeviceCode>& codes);
 
 }  // namespace hotjit::compiler
 
-#endif  // HOTJIT_JIT_COMPILER_GPU_FATBIN_H_
+#endif  // HOTJIT_JIT_COMPILER_GPU_CUDA_FATBIN_H_

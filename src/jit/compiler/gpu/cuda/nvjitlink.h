@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_COMPILER_GPU_NVJITLINK_H_
-#define HOTJIT_JIT_COMPILER_GPU_NVJITLINK_H_
+#ifndef HOTJIT_JIT_COMPILER_GPU_CUDA_NVJITLINK_H_
+#define HOTJIT_JIT_COMPILER_GPU_CUDA_NVJITLINK_H_
 
 #include <string>
 #include <vector>
@@ -15,4 +15,4 @@ DeviceCode AssemblePtx(const GpuToolkit& toolkit, const std::string& ptx, const 
 
 }  // namespace hotjit::compiler
 
-#endif  // HOTJIT_JIT_COMPILER_GPU_NVJITLINK_H_
+#endif  // HOTJIT_JIT_COMPILER_GPU_CUDA_NVJITLINK_H_

@@ -1,4 +1,4 @@
-#include "src/jit/compiler/gpu/nvcc_identity.h"
+#include "src/jit/compiler/gpu/cuda/nvcc_identity.h"
 
 #include <clang/Lex/MacroInfo.h>
 

@@ -1,4 +1,4 @@
-#include "src/jit/compiler/gpu/nvrtc_log.h"
+#include "src/jit/compiler/gpu/cuda/nvrtc_log.h"
 
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringExtras.h>
@@ -6,29 +6,13 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Support/Regex.h>
 
+#include "src/jit/compiler/gpu/log_places.h"
+
 namespace hotjit::compiler {
 namespace {
 
 // NVRTC indents the source line and its caret by this much.
 constexpr size_t kExcerptIndent = 2;
-
-int ToNumber(llvm::StringRef digits) {
-  int number = 0;
-  digits.getAsInteger(10, number);
-  return number;
-}
-
-// The log's own excerpt shows the sliced text, so the line is taken from the original.
-Place PlaceIn(const DeviceSource& source, llvm::StringRef file, int line) {
-  Place place{file.str(), line, 1, ""};
-  const auto original = source.originals.find(place.file);
-  if (original == source.originals.end()) return place;
-  llvm::StringRef rest = original->second;
-  for (int i = 1; i < line; ++i) rest = rest.split('\n').second;
-  place.source_line = rest.split('\n').first.rtrim('\r');
-  place.column = static_cast<int>(place.source_line.find_first_not_of(" \t") + 1);
-  return place;
-}
 
 // For "... at line 6" and "... at line 6 of file", under an error in a template.
 void AddContext(llvm::StringRef line, const std::string& error_file, const DeviceSource& source,
@@ -46,24 +30,6 @@ void AddContext(llvm::StringRef line, const std::string& error_file, const Devic
     problem.place = place;
   }
   problem.notes.push_back({is_users ? place : Place(), match[1].str()});
-}
-
-// The assembler knows no source lines, but the first mention of the name is the declaration.
-Problem UndefinedFunction(llvm::StringRef symbol, const DeviceSource& source) {
-  const std::string signature = llvm::demangle(symbol);
-  Problem problem{{}, "undefined symbol '" + signature + "' in device code"};
-  llvm::StringRef name = llvm::StringRef(signature).split('(').first.split('<').first;
-  name = name.substr(name.find_last_of(": ") + 1);
-  const llvm::Regex mention("(^|[^[:alnum:]_])(" + llvm::Regex::escape(name) + ") *[(<]");
-  for (const auto& [file, text] : source.originals) {
-    llvm::SmallVector<llvm::StringRef> match;
-    if (!mention.match(text, &match)) continue;
-    const llvm::StringRef before(text.data(), match[2].data() - text.data());
-    problem.place = PlaceIn(source, file, static_cast<int>(before.count('\n') + 1));
-    problem.place.column = static_cast<int>(before.size() - before.rfind('\n'));
-    break;
-  }
-  return problem;
 }
 
 }  // namespace
@@ -102,13 +68,11 @@ std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const DeviceSource&
       if (is_inside_error)
         errors.push_back({PlaceIn(source, match[1], ToNumber(match[2])), match[6].str()});
     } else if (kUndefined.match(line, &match)) {
-      errors.push_back(UndefinedFunction(match[1], source));
+      errors.push_back(UndefinedFunction(llvm::demangle(match[1]), source));
     } else if (kToolError.match(line, &match)) {
       errors.push_back({{}, match[2].str() + " (device code for " + code.target + ")"});
     }
   }
-  if (errors.empty())
-    errors.push_back({{}, "NVRTC failed: " + llvm::StringRef(code.log).trim().str()});
   return errors;
 }
 

@@ -1,4 +1,4 @@
-#include "src/jit/compiler/gpu/nvjitlink.h"
+#include "src/jit/compiler/gpu/cuda/nvjitlink.h"
 
 #include <cstdint>
 #include <memory>

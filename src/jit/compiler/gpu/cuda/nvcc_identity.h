@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_COMPILER_GPU_NVCC_IDENTITY_H_
-#define HOTJIT_JIT_COMPILER_GPU_NVCC_IDENTITY_H_
+#ifndef HOTJIT_JIT_COMPILER_GPU_CUDA_NVCC_IDENTITY_H_
+#define HOTJIT_JIT_COMPILER_GPU_CUDA_NVCC_IDENTITY_H_
 
 #include <clang/Lex/Preprocessor.h>
 
@@ -13,4 +13,4 @@ void PoseAsNvcc(clang::Preprocessor& preprocessor, const Origins& origins);
 
 }  // namespace hotjit::compiler
 
-#endif  // HOTJIT_JIT_COMPILER_GPU_NVCC_IDENTITY_H_
+#endif  // HOTJIT_JIT_COMPILER_GPU_CUDA_NVCC_IDENTITY_H_

@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_COMPILER_GPU_NVRTC_H_
-#define HOTJIT_JIT_COMPILER_GPU_NVRTC_H_
+#ifndef HOTJIT_JIT_COMPILER_GPU_CUDA_NVRTC_H_
+#define HOTJIT_JIT_COMPILER_GPU_CUDA_NVRTC_H_
 
 #include <string>
 #include <vector>
@@ -10,6 +10,9 @@
 
 namespace hotjit::compiler {
 
+// In rising order: 90 for sm_90.
+std::vector<int> ArchsOfNvrtc(const GpuToolkit& toolkit);
+
 // Compiles for one target. Any thread may call it. It loads NVRTC the first time, and throws
 // std::runtime_error if it cannot.
 DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& source,
@@ -17,4 +20,4 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& sourc
 
 }  // namespace hotjit::compiler
 
-#endif  // HOTJIT_JIT_COMPILER_GPU_NVRTC_H_
+#endif  // HOTJIT_JIT_COMPILER_GPU_CUDA_NVRTC_H_

@@ -1,0 +1,172 @@
+#include "src/jit/compiler/gpu/backend.h"
+
+#include "src/jit/compiler/gpu/clang_device.h"
+#include "src/jit/compiler/gpu/cuda/fatbin.h"
+#include "src/jit/compiler/gpu/cuda/headers.h"
+#include "src/jit/compiler/gpu/cuda/managed_variables.h"
+#include "src/jit/compiler/gpu/cuda/nvcc_identity.h"
+#include "src/jit/compiler/gpu/cuda/nvjitlink.h"
+#include "src/jit/compiler/gpu/cuda/nvrtc.h"
+#include "src/jit/compiler/gpu/cuda/nvrtc_log.h"
+#include "src/jit/compiler/gpu/cuda/ptxas_report.h"
+#include "src/jit/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// The macros that nvcc defines for host code too.
+std::vector<std::string> NvccMacros(const Job& job) {
+  std::vector<int> numbers;
+  numbers.reserve(job.request.targets.size());
+  for (const std::string& target : job.request.targets) {
+    numbers.push_back(NumberOfCudaTarget(target) * 10);
+  }
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  std::vector<std::string> list;
+  list.reserve(numbers.size());
+  for (const int number : numbers) list.push_back(std::to_string(number));
+  return {"-D__CUDA_ARCH_LIST__=" + Join(list, ","),
+          "-D__CUDACC_VER_MAJOR__=" + std::to_string(job.toolchain.gpu.major_version),
+          "-D__CUDACC_VER_MINOR__=" + std::to_string(job.toolchain.gpu.minor_version)};
+}
+
+// The newest PTX that both the toolkit's assembler and Clang know.
+int PtxVersion(const GpuToolkit& toolkit) {
+  if (toolkit.major_version > 12) return 90;
+  return toolkit.minor_version <= 5 ? 80 + toolkit.minor_version : 79 + toolkit.minor_version;
+}
+
+std::vector<std::string> DevicePassFlags(const Job& job, const std::string& target) {
+  const GpuToolkit& toolkit = job.toolchain.gpu;
+  std::vector<std::string> flags = {"--offload-arch=sm" + target.substr(target.find('_')),
+                                    "--cuda-feature=+ptx" + std::to_string(PtxVersion(toolkit))};
+  Append(flags, {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", toolkit.math_bitcode});
+  const auto has = [&](const char* flag) {
+    return llvm::is_contained(job.request.device_flags, flag);
+  };
+  flags.emplace_back(has("--fmad=false") ? "-ffp-contract=off" : "-ffp-contract=fast");
+  if (has("--use_fast_math")) flags.emplace_back("-fgpu-approx-transcendentals");
+  if (has("--ftz=true") || (has("--use_fast_math") && !has("--ftz=false")))
+    flags.emplace_back("-fgpu-flush-denormals-to-zero");
+  if (has("--generate-line-info") || has("--device-debug"))
+    flags.emplace_back("-gline-directives-only");
+  return flags;
+}
+
+class Cuda : public GpuBackend {
+ public:
+  Names names() const override {
+    return {"cuda", "nvrtc", "NVRTC", "CUstream_st", ".nv_fatbin", 8, kDLCUDA};
+  }
+
+  // We find the toolkit ourselves. The SDK version picks the calls that a launch turns into.
+  std::vector<std::string> LanguageFlags(const Job& job) const override {
+    return {"-xcuda",
+            "-nogpulib",
+            "--cuda-path=" + kVirtualDirectory,
+            "-Xclang",
+            "-target-sdk-version=12.0",
+            "-Wno-unknown-cuda-version",
+            "-Wno-unknown-attributes",
+            "-U__CUDA_ARCH_LIST__",
+            "-isystem" + job.toolchain.include_directory() + "/hotjit/prelude/cuda_wrappers"};
+  }
+  std::vector<std::string> HostPassFlags() const override { return {"--offload-arch=sm_90"}; }
+  std::vector<std::string> Macros(const Job& job, Language language) const override {
+    return language == Language::kGpu ? NvccMacros(job) : std::vector<std::string>();
+  }
+  void PoseAsVendorCompiler(clang::Preprocessor& preprocessor,
+                            const Origins& origins) const override {
+    PoseAsNvcc(preprocessor, origins);
+  }
+
+  HeaderUse UseOf(const Header& header) const override { return UseOfCudaHeader(header); }
+  bool HasBuiltIn(const GpuToolkit& /*toolkit*/, llvm::StringRef /*name*/) const override {
+    return true;
+  }
+  bool HasBuiltInMacros() const override { return true; }
+  std::string PublicHeaderFor(const Header& header) const override {
+    return PublicCudaHeaderFor(header);
+  }
+  std::string BeginSlice(const TranslationUnit& unit, bool includes_toolkit,
+                         std::vector<NamedText>& headers) const override {
+    return BeginCudaSlice(unit, includes_toolkit, headers);
+  }
+
+  std::string ResolveTarget(const GpuToolkit& toolkit, const std::string& wanted,
+                            Report& report) const override {
+    const std::vector<int> known = ArchsOfNvrtc(toolkit);
+    const int number = NumberOfCudaTarget(wanted);
+    const auto next = std::ranges::upper_bound(known, number);
+    if (next != known.begin() && next[-1] == number) return wanted;
+    const std::string problem = "NVRTC " + std::to_string(toolkit.major_version) + "." +
+                                std::to_string(toolkit.minor_version) + " does not know " + wanted;
+    // PTX cannot stand in for the instructions that a suffix asks for.
+    if (next == known.begin() || !llvm::isDigit(wanted.back())) report.Fail({{}, problem});
+    std::string ptx = "compute_" + std::to_string(next[-1]);
+    report.AddWarning({{}, problem + ", so the driver will compile PTX for " + ptx});
+    return ptx;
+  }
+
+  void WarmUp(const GpuToolkit& toolkit, const std::string& target) const override {
+    DeviceSource source;
+    source.main = "__global__ void warm_up() {}";
+    CompileWithNvrtc(toolkit, source, target, {});
+  }
+
+  DeviceCode Compile(const GpuToolkit& toolkit, const DeviceSource& source,
+                     const std::string& target, std::vector<std::string> flags) const override {
+    const bool keep_report = AskForPtxasReport(flags);
+    DeviceCode code = CompileWithNvrtc(toolkit, source, target, flags);
+    DescribeKernels(code, keep_report);
+    return code;
+  }
+
+  std::vector<Problem> ReadErrors(const DeviceCode& code,
+                                  const DeviceSource& source) const override {
+    return ReadNvrtcErrors(code, source);
+  }
+
+  DeviceCode CompileWithClang(const TranslationUnit& unit,
+                              const std::vector<const clang::ValueDecl*>& entities,
+                              const std::string& target) const override {
+    const Job& job = unit.session().job;
+    const GpuToolkit& toolkit = job.toolchain.gpu;
+    if (toolkit.math_bitcode.empty() || toolkit.assembler_library.empty()) {
+      unit.session().report.Fail(
+          {{},
+           "this source needs Clang's device back end, and so libdevice and libnvJitLink, which '" +
+               toolkit.root + "' lacks. Run `pip install 'hotjit[cu" +
+               std::to_string(toolkit.major_version) + "]'`"});
+    }
+    for (const clang::ValueDecl* entity : entities) {
+      if (!IsCudaManaged(*entity)) continue;
+      unit.session().report.Fail(
+          {PlaceOf(entity->getLocation(), unit.compiler().getSourceManager()),
+           "this source needs Clang's device back end, which has no __managed__ variables; use "
+           "cudaMallocManaged"});
+    }
+    const std::string ptx =
+        RunDevicePass(unit, entities, DevicePassFlags(job, target), DeviceOutput::kAssembly);
+    if (DeviceCode code{true, "", target, ptx + '\0', {}, {}}; code.is_ptx()) return code;
+    std::vector<std::string> flags = job.request.device_flags;
+    const bool keep_report = AskForPtxasReport(flags);
+    DeviceCode code = AssemblePtx(toolkit, ptx, target, flags);
+    DescribeKernels(code, keep_report);
+    return code;
+  }
+
+  std::string Bundle(const std::vector<DeviceCode>& codes) const override {
+    return MakeFatbin(codes);
+  }
+};
+
+}  // namespace
+
+const GpuBackend& CudaBackend() {
+  static const Cuda kCuda;
+  return kCuda;
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,82 @@
+#include "src/jit/compiler/gpu/cuda/nvrtc.h"
+
+#include "src/jit/compiler/gpu/rtc_program.h"
+#include "src/jit/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+struct Api {
+  explicit Api(const GpuToolkit& toolkit)
+      : builtins(toolkit.builtins_library), rtc(toolkit.compiler_library, "nvrtc") {}
+
+  // NVRTC opens its builtins by name, and finds them if they are loaded already.
+  VendorLibrary builtins;
+  RtcApi rtc;
+
+  int (*add_name)(void*, const char*) = rtc.Find("AddNameExpression");
+  int (*lowered_name)(void*, const char*, const char**) = rtc.Find("GetLoweredName");
+  int (*count_archs)(int*) = rtc.Find("GetNumSupportedArchs");
+  int (*list_archs)(int*) = rtc.Find("GetSupportedArchs");
+  GetSize cubin_size = rtc.Find("GetCUBINSize");
+  GetBytes cubin = rtc.Find("GetCUBIN");
+  GetSize ptx_size = rtc.Find("GetPTXSize");
+  GetBytes ptx = rtc.Find("GetPTX");
+};
+
+const Api& Load(const GpuToolkit& toolkit) {
+  // The caller's pool never hands one process a second toolkit.
+  static const Api kApi(toolkit);
+  return kApi;
+}
+
+std::vector<std::string> Options(const GpuToolkit& toolkit, const std::string& target,
+                                 const std::vector<std::string>& flags) {
+  // 177 is "declared but never referenced", which is true of much once the host code is gone.
+  // 161 is "unrecognized #pragma", and 47 is for the limits that CCCL defines a second time.
+  std::vector<std::string> options = {"--gpu-architecture=" + target,
+                                      "--device-as-default-execution-space", "--device-int128",
+                                      "--diag-suppress=177,161,47"};
+  // NVRTC's own cache would start the driver, which takes longer than a compilation.
+  if (toolkit.IsAtLeast(12, 9)) options.emplace_back("--no-cache");
+  for (const std::string& directory : toolkit.include_directories) {
+    options.push_back("--include-path=" + directory);
+  }
+  Append(options, flags);
+  return options;
+}
+
+}  // namespace
+
+std::vector<int> ArchsOfNvrtc(const GpuToolkit& toolkit) {
+  const Api& api = Load(toolkit);
+  int count = 0;
+  api.count_archs(&count);
+  std::vector<int> archs(count);
+  api.list_archs(archs.data());
+  return archs;
+}
+
+DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& source,
+                            const std::string& target, const std::vector<std::string>& flags) {
+  const Api& api = Load(toolkit);
+  RtcProgram program(api.rtc, {"/hotjit-in-memory/device.cu", source.main}, source.headers);
+  for (const SlicedEntity& entity : source.entities)
+    program.Call(api.add_name, entity.address.c_str());
+  program.Compile(Options(toolkit, target, flags));
+
+  DeviceCode code;
+  code.target = target;
+  for (const SlicedEntity& entity : source.entities) {
+    const char* symbol = "";
+    program.Call(api.lowered_name, entity.address.c_str(), &symbol);
+    code.symbols.emplace_back(symbol);
+  }
+  code.succeeded = program.succeeded();
+  code.log = program.Log();
+  code.image = code.is_ptx() ? program.Output(api.ptx_size, api.ptx)
+                             : program.Output(api.cubin_size, api.cubin);
+  return code;
+}
+
+}  // namespace hotjit::compiler

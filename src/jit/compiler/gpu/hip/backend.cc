@@ -1,0 +1,149 @@
+#include "src/jit/compiler/gpu/backend.h"
+
+#include <clang/Basic/TargetID.h>
+
+#include "cache/files.h"
+#include "src/jit/compiler/gpu/clang_device.h"
+#include "src/jit/compiler/gpu/hip/code_object.h"
+#include "src/jit/compiler/gpu/hip/hiprtc.h"
+#include "src/jit/compiler/gpu/hip/hiprtc_log.h"
+#include "src/jit/compiler/linker.h"
+#include "src/jit/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// HIP's headers before ROCm 7 need these, which Clang no longer defines.
+std::vector<std::string> WavefrontMacros(const Request& request, const std::string& target) {
+  const bool is_narrow =
+      target.starts_with("gfx1") && !llvm::is_contained(request.device_flags, "-mwavefrontsize64");
+  const std::string size = is_narrow ? "32" : "64";
+  return {"-D__AMDGCN_WAVEFRONT_SIZE=" + size, "-D__AMDGCN_WAVEFRONT_SIZE__=" + size};
+}
+
+std::vector<std::string> DevicePassFlags(const Job& job, const std::string& target) {
+  const GpuToolkit& toolkit = job.toolchain.gpu;
+  std::vector<std::string> flags = {
+      "--offload-arch=" + target, "--no-gpu-bundle-output", "-ffp-contract=fast-honor-pragmas",
+      "--hip-device-lib-path=" + toolkit.math_bitcode,
+      std::string("-mcode-object-version=") + (toolkit.major_version < 6 ? "4" : "5")};
+  const std::vector<std::string>& given = job.request.device_flags;
+  for (size_t i = 0; i < given.size(); ++i) {
+    // These tune the vendor's LLVM, and would stay in force for this whole process.
+    if (given[i] == "-mllvm") {
+      ++i;
+    } else {
+      flags.push_back(given[i]);
+    }
+  }
+  // After the macros that are for the host.
+  for (const std::string& macro : WavefrontMacros(job.request, target))
+    Append(flags, {"-Xclang", macro});
+  return flags;
+}
+
+class Hip : public GpuBackend {
+ public:
+  Names names() const override {
+    return {"hip",  "hiprtc", "hiprtc", "ihipStream_t", ".hip_fatbin", kCodeObjectAlignment,
+            kDLROCM};
+  }
+
+  // We find the toolkit ourselves.
+  std::vector<std::string> LanguageFlags(const Job& job) const override {
+    return {"-xhip", "--rocm-path=" + kVirtualDirectory, "-fhip-new-launch-api",
+            "--no-offload-new-driver",
+            "--hip-version=" + std::to_string(job.toolchain.gpu.major_version) + ".0.0"};
+  }
+  std::vector<std::string> HostPassFlags() const override {
+    return {"--offload-arch=gfx90a", "-nogpulib"};
+  }
+  std::vector<std::string> Macros(const Job& job, Language language) const override {
+    std::vector<std::string> macros = {"-D__HIP_PLATFORM_AMD__=1"};
+    if (language == Language::kGpu)
+      Append(macros, WavefrontMacros(job.request, job.request.targets.back()));
+    return macros;
+  }
+
+  HeaderUse UseOf(const Header& header) const override {
+    const bool is_hips = header.origin != Origin::kUser &&
+                         StartsWithAny(header.name, {"hip/", "__clang_hip_", "__clang_cuda_math"});
+    return is_hips ? HeaderUse::kBuiltIn : HeaderUse::kWithheld;
+  }
+  bool HasBuiltIn(const GpuToolkit& toolkit, llvm::StringRef name) const override {
+    return HiprtcMentions(toolkit, name);
+  }
+  bool HasBuiltInMacros() const override { return false; }
+  std::string BeginSlice(const TranslationUnit& /*unit*/, bool /*includes_toolkit*/,
+                         std::vector<NamedText>& /*headers*/) const override {
+    return BeginHiprtcSource();
+  }
+
+  std::string ResolveTarget(const GpuToolkit& toolkit, const std::string& wanted,
+                            Report& report) const override {
+    const std::string processor = wanted.substr(0, wanted.find(':'));
+    if (!HiprtcKnows(toolkit, processor)) {
+      report.Fail({{},
+                   "the hiprtc of '" + toolkit.root + "' does not know " + processor +
+                       "; set HOTJIT_ROCM_HOME to a newer ROCm"});
+    }
+    llvm::StringMap<bool> features;
+    if (!clang::parseTargetID(llvm::Triple("amdgcn-amd-amdhsa"), wanted, &features)) {
+      report.Fail({{}, "'" + wanted + "' names a feature that " + processor + " does not have"});
+    }
+    return clang::getCanonicalTargetID(processor, features);
+  }
+
+  void WarmUp(const GpuToolkit& toolkit, const std::string& /*target*/) const override {
+    HiprtcMentions(toolkit, "");
+  }
+
+  DeviceCode Compile(const GpuToolkit& toolkit, const DeviceSource& source,
+                     const std::string& target, std::vector<std::string> flags) const override {
+    return CompileWithHiprtc(toolkit, source, target, flags);
+  }
+
+  std::vector<Problem> ReadErrors(const DeviceCode& code,
+                                  const DeviceSource& source) const override {
+    return ReadHiprtcErrors(code, source);
+  }
+
+  DeviceCode CompileWithClang(const TranslationUnit& unit,
+                              const std::vector<const clang::ValueDecl*>& entities,
+                              const std::string& target) const override {
+    Session& session = unit.session();
+    const Job& job = session.job;
+    if (job.toolchain.gpu.math_bitcode.empty()) {
+      session.report.Fail(
+          {{},
+           "this source needs Clang's device back end, and so ROCm's device libraries, which '" +
+               job.toolchain.gpu.root + "' lacks. Install rocm-device-libs"});
+    }
+    const std::string object = job.scratch_directory + "/device.o";
+    const std::string linked = job.scratch_directory + "/device.so";
+    cache::WriteFile(
+        object, RunDevicePass(unit, entities, DevicePassFlags(job, target), DeviceOutput::kObject));
+    DeviceCode code;
+    code.target = target;
+    code.succeeded = RunLld(
+        session, {"ld.lld", "-shared", "--no-undefined", "--threads=1", object, "-o", linked},
+        code.log);
+    if (!code.succeeded) return code;
+    code.image = cache::ReadFile(linked);
+    code.kernels = ReadKernels(code.image);
+    return code;
+  }
+
+  std::string Bundle(const std::vector<DeviceCode>& codes) const override {
+    return MakeOffloadBundle(codes);
+  }
+};
+
+}  // namespace
+
+const GpuBackend& HipBackend() {
+  static const Hip kHip;
+  return kHip;
+}
+
+}  // namespace hotjit::compiler
