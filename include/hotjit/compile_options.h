@@ -1,6 +1,8 @@
 #ifndef HOTJIT_COMPILE_OPTIONS_H_
 #define HOTJIT_COMPILE_OPTIONS_H_
 
+#include <hotjit/dialect.h>
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -22,7 +24,7 @@ struct CompileOptions {
   bool infer_functions = true;
 
   std::vector<std::string> extra_cflags;
-  std::vector<std::string> extra_cuda_cflags;  // spelled as for nvcc
+  std::vector<std::string> extra_cuda_cflags;  // spelled as for nvcc or hipcc
   std::vector<std::string> extra_ldflags;
   std::vector<std::string> extra_include_paths;
 
@@ -34,6 +36,7 @@ struct CompileOptions {
   // Whether stream 0 inside the module means the caller's stream.
   bool follow_stream = true;
   bool verbose = false;
+  Dialect dialect;
 
   // Where to look for NVIDIA's wheels, besides the folder that hotjit is installed in.
   std::vector<std::string> package_directories;

@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        if name in ("torch", "tvm_ffi"):
+            import importlib
+
+            return importlib.import_module(f"hotjit.{name}")
         if name not in ("CompileError", "Diagnostic"):
             raise AttributeError(f"module 'hotjit' has no attribute {name!r}")
         from hotjit import _errors

@@ -42,7 +42,7 @@ def _text(argument: str, value: object) -> str | bytes:
     return os.fsdecode(value)
 
 
-def _texts(argument: str, value: Any) -> list[str | bytes]:
+def texts(argument: str, value: Any) -> list[str | bytes]:
     if value is None:
         return []
     if isinstance(value, (str, bytes)) or not hasattr(value, "__iter__"):
@@ -52,10 +52,10 @@ def _texts(argument: str, value: Any) -> list[str | bytes]:
     return [_text(argument, item) for item in items]
 
 
-def _options(arguments: dict[str, Any]) -> dict[str, object]:
-    options: dict[str, object] = {name: _texts(name, arguments.get(name)) for name in _LISTS}
+def make_options(arguments: dict[str, Any]) -> dict[str, object]:
+    options: dict[str, object] = {name: texts(name, arguments.get(name)) for name in _LISTS}
     for name in _TEXTS:
-        options[name] = "" if arguments[name] is None else _text(name, arguments[name])
+        options[name] = "" if arguments.get(name) is None else _text(name, arguments[name])
     options["infer_functions"] = arguments["functions"] is None
     options["follow_stream"] = bool(arguments["follow_stream"])
     options["verbose"] = bool(arguments["verbose"])
@@ -66,11 +66,11 @@ def _options(arguments: dict[str, Any]) -> dict[str, object]:
 def _load(arguments: dict[str, Any]) -> Module:
     functions, release_gil = arguments["functions"], arguments["release_gil"]
     docs = dict(functions) if hasattr(functions, "keys") else {}
-    core = _core.compile(_options(arguments))
+    core = _core.compile(make_options(arguments))
     if isinstance(release_gil, bool):
         releasing = core.names() if release_gil else []
     else:
-        releasing = [os.fsdecode(name) for name in _texts("release_gil", release_gil)]
+        releasing = [os.fsdecode(name) for name in texts("release_gil", release_gil)]
         for name in releasing:
             core.find(name)
     return Module(core, arguments["name"], docs, frozenset(releasing))
@@ -98,19 +98,19 @@ def load_inline(
 
     Args:
         cpp_sources: C++ text. A list is joined into one translation unit.
-        cuda_sources: CUDA text, likewise. Kernels and host functions may be mixed.
+        cuda_sources: CUDA or HIP text, likewise. Kernels and host functions may be mixed.
         name: A label for listings.
         functions: The names to export, or a mapping from name to docstring. By default, every
             non-static, non-template function and kernel at global scope that can be bound.
         extra_cflags: Flags for `cpp_sources`, as for g++.
-        extra_cuda_cflags: Flags for `cuda_sources`, as for nvcc.
+        extra_cuda_cflags: Flags for `cuda_sources`, as for nvcc or hipcc.
         extra_ldflags: Flags, objects and libraries for the link.
         extra_include_paths: Folders to search for headers.
         build_directory: A folder that also receives the generated sources and the library.
-        backend: "cuda". By default it follows from `arch` or the GPU.
-        arch: Targets such as "sm_90" or "9.0a". By default the flags', then HOTJIT_ARCH, then
+        backend: "cuda" or "hip". By default it follows from `arch` or the GPU.
+        arch: Targets such as "sm_90" or "gfx942". By default the flags', then HOTJIT_ARCH, then
             those of the visible GPUs.
-        device_compiler: "auto", "nvrtc" or "clang". A named compiler never falls back.
+        device_compiler: "auto", "nvrtc", "hiprtc" or "clang". A named compiler never falls back.
         follow_stream: Whether stream 0 inside the module means the caller's stream.
         verbose: Print the compilers' warnings, and whether the cache was hit, to stderr.
         release_gil: The functions that run without the GIL, or True for all.
@@ -139,7 +139,7 @@ def build_inline(
     verbose: bool = False,
 ) -> _core.BuildInfo:
     """Compile into the cache and load nothing. The arguments are those of `load_inline`."""
-    return _core.build(_options(locals()))
+    return _core.build(make_options(locals()))
 
 
 def load(
@@ -159,5 +159,5 @@ def load(
     verbose: bool = False,
     release_gil: bool | Strings = False,
 ) -> Module:
-    """As `load_inline`, from .c, .cc, .cpp, .cxx and .cu files. Each is a translation unit."""
+    """As `load_inline`, from .c, .cc, .cpp, .cxx, .cu and .hip files: a translation unit each."""
     return _load(locals())

@@ -11,12 +11,26 @@
 namespace hotjit::python {
 namespace {
 
+std::vector<std::string> ToStrings(nb::handle list) {
+  std::vector<std::string> items;
+  for (const nb::handle item : list) items.push_back(ToBytes(item));
+  return items;
+}
+
+Dialect ToDialect(nb::handle values) {
+  return {ToBytes(values["name"]),
+          ToBytes(values["identity"]),
+          ToStrings(values["include_paths"]),
+          ToStrings(values["macros"]),
+          ToStrings(values["libraries"]),
+          nb::cast<bool>(values["has_implicit_headers"]),
+          ToStrings(values["main_headers"]),
+          ToBytes(values["epilogue"]),
+          ToBytes(values["output"])};
+}
+
 CompileOptions ToOptions(const nb::dict& values) {
-  const auto strings = [&](const char* name) {
-    std::vector<std::string> items;
-    for (const nb::handle item : values[name]) items.push_back(ToBytes(item));
-    return items;
-  };
+  const auto strings = [&](const char* name) { return ToStrings(values[name]); };
   CompileOptions options;
   options.cpp_sources = strings("cpp_sources");
   options.cuda_sources = strings("cuda_sources");
@@ -34,6 +48,7 @@ CompileOptions ToOptions(const nb::dict& values) {
   options.device_compiler = ToBytes(values["device_compiler"]);
   options.follow_stream = nb::cast<bool>(values["follow_stream"]);
   options.verbose = nb::cast<bool>(values["verbose"]);
+  if (values.contains("dialect")) options.dialect = ToDialect(values["dialect"]);
   options.package_directories = strings("package_directories");
   options.check_interrupt = [] {
     const WithGil gil;

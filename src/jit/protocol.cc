@@ -15,11 +15,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tools, roots)
 }  // namespace cache
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedText, name, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, path, parts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, path, parts, has_implicit_headers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, name, identity, include_paths, macros, libraries,
+                                   output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFlags, code, macros, search_paths, forced_includes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, units, functions, infer_functions, cpp_flags,
                                    gpu_host_flags, device_flags, link_flags, backend, targets,
-                                   device_compiler, follow_stream)
+                                   device_compiler, follow_stream, dialect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, compiler_library, builtins_library,
                                    runtime_library, assembler_library, math_bitcode,
                                    include_directories, library_directories, major_version,

@@ -53,6 +53,32 @@ Language LanguageOfFile(const std::string& path) {
   Refuse("cannot compile '" + path + "': expected a .c, .cc, .cpp, .cxx, .cu or .hip file");
 }
 
+// Whether the dialect's headers can be read first without changing what the source means.
+bool StartsWithMainHeader(const Unit& unit, const Dialect& dialect) {
+  for (const NamedText& part : unit.parts) {
+    for (const std::string& line : Split(part.text, "\n")) {
+      const std::vector<std::string> words = Split(line, " \t#<>\"");
+      if (words.size() < 2 || line[line.find_first_not_of(" \t")] != '#') continue;
+      if (words[0] != "include" && words[1] != "once") return false;
+      if (std::ranges::count(dialect.main_headers, words[1]) > 0) return true;
+    }
+  }
+  return false;
+}
+
+void ApplyDialect(const Dialect& dialect, std::vector<Unit>& units) {
+  if (!dialect.name.empty() && !IsOneOf(dialect.name, {"torch", "tvm_ffi"})) {
+    Refuse("unknown dialect '" + dialect.name + "'; expected 'torch' or 'tvm_ffi'");
+  }
+  if (dialect.name.empty()) return;
+  if (!dialect.epilogue.empty()) units[0].parts.push_back(MakePart("functions", dialect.epilogue));
+  for (Unit& unit : units) {
+    unit.has_implicit_headers =
+        unit.language != Language::kC &&
+        (dialect.has_implicit_headers || StartsWithMainHeader(unit, dialect));
+  }
+}
+
 std::vector<Unit> MakeUnits(const CompileOptions& options) {
   std::vector<Unit> units;
   AddInlineUnit(options.cpp_sources, "cpp_sources", Language::kCpp, units);
@@ -62,6 +88,7 @@ std::vector<Unit> MakeUnits(const CompileOptions& options) {
     units.push_back({LanguageOfFile(path), path, {MakePart(path, cache::ReadFile(path))}});
   }
   if (units.empty()) Refuse("there is no source to compile");
+  ApplyDialect(options.dialect, units);
   // GPU sources go first, so that their device halves compile beside everything else.
   std::ranges::stable_partition(units,
                                 [](const Unit& unit) { return unit.language == Language::kGpu; });
@@ -176,6 +203,7 @@ void AddToKey(const HostFlags& flags, cache::KeyBuilder& key) {
 Request MakeRequest(const CompileOptions& options) {
   Request request;
   request.units = MakeUnits(options);
+  request.dialect = options.dialect;
   request.functions = CheckedFunctionNames(options.functions);
   request.infer_functions = options.infer_functions && options.functions.empty();
   request.backend = ParseBackend(options.backend);
@@ -199,6 +227,13 @@ Request MakeRequest(const CompileOptions& options) {
     request.follow_stream =
         options.follow_stream && EnvironmentVariable("HOTJIT_FOLLOW_STREAM") != "0";
   }
+  if (!request.is_native() && request.backend != Backend::kNone && request.follow_stream) {
+    const std::string text =
+        std::string("#define HOTJIT_IS_HIP ") + (request.backend == Backend::kHip ? "1" : "0") +
+        "\n#define HOTJIT_IS_TORCH " + (request.dialect.name == "torch" ? "1" : "0") +
+        "\n#include <hotjit/prelude/drop_in_streams.h>";
+    request.units.push_back({Language::kC, "", {{"hotjit's streams", text}}, false});
+  }
   if (!request.link_flags.empty()) {
     for (const std::string& directory : Split(EnvironmentVariable("LIBRARY_PATH"), ":")) {
       request.link_flags.push_back("-L" + AbsolutePath(directory));
@@ -212,8 +247,13 @@ std::string KeyOf(const Request& request) {
   key.Add("abi", std::to_string(HOTJIT_ABI_VERSION)).Add("platform", HOTJIT_PLATFORM);
   for (const Unit& unit : request.units) {
     key.Add("language", std::to_string(static_cast<int>(unit.language))).Add("path", unit.path);
+    key.Add("implicit_headers", unit.has_implicit_headers ? "1" : "0");
     for (const NamedText& part : unit.parts) key.Add("part", part.text);
   }
+  const Dialect& dialect = request.dialect;
+  key.Add("dialect", {dialect.name, dialect.identity, dialect.output})
+      .Add("macros", dialect.macros);
+  key.Add("include_paths", dialect.include_paths).Add("libraries", dialect.libraries);
   key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
   AddToKey(request.cpp_flags, key);
   AddToKey(request.gpu_host_flags, key);

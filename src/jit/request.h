@@ -23,6 +23,10 @@ struct Unit {
   Language language = Language::kCpp;
   std::string path;  // empty for inline sources
   std::vector<NamedText> parts;
+  bool has_implicit_headers = true;
+
+  // Only hotjit adds inline C.
+  bool is_ours() const { return language == Language::kC && path.empty(); }
 };
 
 // Clang's flags, sorted by what they can affect. Each path in them is absolute.
@@ -54,6 +58,9 @@ struct Request {
   std::vector<std::string> targets;
   std::string device_compiler;
   bool follow_stream = true;
+  Dialect dialect;
+
+  bool is_native() const { return dialect.name.empty(); }
 };
 
 // Throws Error for an option that makes no sense, and CompileError for one that cannot be met.

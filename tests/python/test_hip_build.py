@@ -42,7 +42,8 @@ def test_features_are_part_of_the_key():
 
 
 def test_hipccs_flags_reach_their_halves():
-    flags = "--offload-arch=gfx90a -ffast-math -munsafe-fp-atomics -fno-gpu-rdc -mllvm -inline-threshold=9 -march=native"
+    flags = "--offload-arch=gfx90a -ffast-math -munsafe-fp-atomics -fno-gpu-rdc"
+    flags += " -mllvm -inline-threshold=9 -march=native"
     assert code_of(build(arch=None, extra_cuda_cflags=flags)) != code_of(build())
     assert code_of(build(extra_cuda_cflags="-Xarch_host -ffast-math")) == code_of(build())
 
@@ -86,7 +87,8 @@ def test_a_class_that_the_halves_lay_out_differently_is_refused():
 
 
 def test_a_header_that_only_device_code_includes_is_followed(tmp_path):
-    source = '#if __HIP_DEVICE_COMPILE__\n#include "v.h"\n#endif\n__global__ void k(int* x) { *x = VALUE; }'
+    source = '#if __HIP_DEVICE_COMPILE__\n#include "v.h"\n#endif\n'
+    source += "__global__ void k(int* x) { *x = VALUE; }"
     codes = []
     for value in (1, 2, 1):
         (tmp_path / "v.h").write_text(f"#define VALUE {value}\n")

@@ -1,5 +1,6 @@
 """Reads AMD's code objects and the bundles that hold them."""
 
+import re
 import struct
 
 import msgpack
@@ -38,4 +39,6 @@ def machine_code(code_object, symbol):
     }
     # LLD's addresses for code are one page above its offsets.
     address, size = functions[symbol]
-    return code_object[address - 0x1000 : address - 0x1000 + size]
+    code = code_object[address - 0x1000 : address - 0x1000 + size]
+    # The distance to a variable, which follows s_getpc_b64, depends on what else is in the file.
+    return re.sub(rb"(\x00[\x1c\x1f].\xbe....)....", rb"\1", code, flags=re.DOTALL)

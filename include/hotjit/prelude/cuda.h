@@ -7,7 +7,6 @@
 #define HOTJIT_PAST_CLANG_WRAPPER
 
 #include <assert.h>
-#include <hotjit/prelude/host.h>
 #include <math.h>
 
 // Clang ignores this for CUDA. The section tells hotjit which variables to register as managed.

@@ -7,7 +7,6 @@
 
 // The rest.
 #include <hip/hip_runtime.h>
-#include <hotjit/prelude/host.h>
 
 // The <hip/hip_fp16.h> of ROCm 5 expects these from Clang, which no longer has them.
 #if HIP_VERSION_MAJOR < 6

@@ -21,7 +21,7 @@ set_target_properties(hotjit-compiler PROPERTIES POSITION_INDEPENDENT_CODE OFF
                       INSTALL_RPATH_USE_LINK_PATH ON)
 # The build ID is the compiler's identity in cache entries.
 target_link_options(hotjit-compiler PRIVATE -no-pie LINKER:--build-id=sha1,--gc-sections
-                    $<$<CONFIG:Release>:-s>)
+                    $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${HOTJIT_BUILD_TESTS}>>>:-s>)
 if(EXISTS "${LLVM_PREFIX}/bin/ld.lld")
   target_link_options(hotjit-compiler PRIVATE "-B${LLVM_PREFIX}/bin" -fuse-ld=lld)
 endif()

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "cache/entry.h"
+#include "src/jit/compiler/gpu/foreign_work.h"
 #include "src/jit/compiler/gpu/stream_redirect.h"
 
 namespace hotjit::compiler {
@@ -39,7 +40,9 @@ void Build::Compile() {
                 session_.report);
   session_.report.StopOnErrors();
 
-  for (TranslationUnit& unit : units_) CompileHostHalf(unit);
+  // All before any is optimised, which would remove functions that the others look for.
+  for (TranslationUnit& unit : units_) FollowStream(unit);
+  for (TranslationUnit& unit : units_) objects_.push_back(unit.EmitObject());
   for (DeviceHalf& half : device_halves_) {
     if (std::optional<std::string> object = half.Finish()) objects_.push_back(std::move(*object));
   }
@@ -49,16 +52,19 @@ void Build::Compile() {
   Describe(link);
 }
 
-void Build::CompileHostHalf(TranslationUnit& unit) {
+void Build::FollowStream(TranslationUnit& unit) {
   const Request& request = session_.job.request;
   for (const char* name : {"TVMFFIEnvGetCurrentStream", "HotjitSetStream", "dlsym"}) {
     if (unit.module().getFunction(name) != nullptr)
       reply_.description.interface.reads_stream_table = true;
   }
-  if (request.backend != Backend::kNone && request.follow_stream && !RedirectDefaultStream(unit)) {
-    has_unredirectable_calls_ = true;
+  if (request.backend == Backend::kNone || !request.follow_stream || unit.unit().is_ours()) return;
+  if (request.is_native()) {
+    needs_fence_ |= !RedirectDefaultStream(unit);
+  } else {
+    needs_fence_ |= FenceForeignCalls(unit, units_);
+    RedirectDefaultStream(unit);
   }
-  objects_.push_back(unit.EmitObject());
 }
 
 void Build::ReportLinkErrors(const Link& link) {
@@ -86,7 +92,7 @@ void Build::Describe(const Link& link) {
   interface.gpu_runtime = std::filesystem::path(job.toolchain.gpu.runtime_library).filename();
   interface.targets = job.request.targets;
   if (job.request.follow_stream) {
-    const bool needs_fence = link.has_foreign_code || has_unredirectable_calls_;
+    const bool needs_fence = needs_fence_ || (job.request.is_native() && link.has_foreign_code);
     interface.stream_mode = needs_fence ? StreamMode::kFence : StreamMode::kRedirect;
   }
   for (const DeviceHalf& half : device_halves_) half.Describe(link.library, description);

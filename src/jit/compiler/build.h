@@ -21,7 +21,7 @@ class Build {
 
  private:
   void Compile();
-  void CompileHostHalf(TranslationUnit& unit);
+  void FollowStream(TranslationUnit& unit);
   void ReportLinkErrors(const Link& link);
   void Describe(const Link& link);
   void CollectGeneratedSources();
@@ -31,7 +31,7 @@ class Build {
   std::list<TranslationUnit> units_;
   std::list<DeviceHalf> device_halves_;
   std::vector<std::string> objects_;
-  bool has_unredirectable_calls_ = false;
+  bool needs_fence_ = false;
 };
 
 }  // namespace hotjit::compiler

@@ -20,7 +20,7 @@ std::string Explain(const clang::Diagnostic& diagnostic, const std::string& text
   if (diagnostic.getID() != clang::diag::err_pp_file_not_found) return text;
   const auto names_entry_point = [&](const std::string& package, const std::string& module) {
     return text + ": sources that use " + package + "'s headers need the entry point hotjit." +
-           module + ".load_inline, which this version does not have yet";
+           module + ".load_inline";
   };
   if (text.starts_with("'tvm/ffi/")) {
     return names_entry_point("TVM FFI", "tvm_ffi") +

@@ -66,6 +66,13 @@ std::vector<std::string> LanguageArguments(const Job& job, Language language) {
 
 HostFlags FlagsFor(const Job& job, Language language) {
   HostFlags flags = language == Language::kGpu ? job.request.gpu_host_flags : job.request.cpp_flags;
+  const Dialect& dialect = job.request.dialect;
+  if (!job.request.is_native()) {
+    // These packages build with g++, whose names for some templates Clang kept until release 17.
+    flags.code.insert(flags.code.begin(), {"-fvisibility=default", "-fclang-abi-compat=17"});
+  }
+  for (const std::string& macro : dialect.macros)
+    flags.macros.insert(flags.macros.begin(), "-D" + macro);
   // One list of flags serves a module's C and C++ files.
   std::erase_if(flags.code, [&](const std::string& flag) {
     return flag.starts_with("-std=") &&
@@ -102,6 +109,9 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
   for (const std::string& header : flags.forced_includes) {
     Append(arguments, {"-Xclang", "-include", "-Xclang", header});
   }
+  for (const std::string& directory : job.request.dialect.include_paths) {
+    arguments.push_back("-isystem" + directory);
+  }
   arguments.push_back("-isystem" + job.toolchain.include_directory());
   for (const std::string& directory : job.toolchain.gpu.include_directories) {
     arguments.push_back("-isystem" + directory);
@@ -129,7 +139,10 @@ std::vector<std::string> MakeLinkerCommand(const Job& job,
                                            const std::vector<std::string>& arguments,
                                            Report& report) {
   // LLD defines __dso_handle, and a library that is never unloaded needs nothing else from crt*.o.
-  std::vector<std::string> command = {"--driver-mode=g++", "-shared", "-nostartfiles"};
+  std::vector<std::string> command = {"--driver-mode=g++"};
+  const std::string& output = job.request.dialect.output;
+  if (output == "library") Append(command, {"-shared", "-nostartfiles"});
+  if (output == "object") Append(command, {"-r", "-nostdlib"});
   Append(command, arguments);
   command = Translate(job, command, report);
   command.insert(command.begin(), "ld.lld");

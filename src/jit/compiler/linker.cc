@@ -191,17 +191,26 @@ Link LinkLibrary(Session& session, const std::vector<std::string>& objects) {
   const Job& job = session.job;
   const int64_t started_ns = cache::NowNs();
   const std::string dependency_file = job.scratch_directory + "/link.d";
+  const Dialect& dialect = job.request.dialect;
   // -Bsymbolic keeps the user's `div` or `step` from binding to the C library's.
   std::vector<std::string> arguments = {
       "-o", job.library_path(), "-Xlinker", "--dependency-file=" + dependency_file,
-      "-Wl,--as-needed,-Bsymbolic,-z,defs,--no-demangle,--threads=1,--error-limit=0"};
+      "-Wl,--as-needed,-Bsymbolic,--no-demangle,--threads=1,--error-limit=0"};
+  // Other packages' modules may take symbols from the process, as torch's do from Python.
+  if (job.request.is_native()) arguments.emplace_back("-Wl,-z,defs");
   for (size_t i = 0; i < objects.size(); ++i) {
     arguments.push_back(job.scratch_directory + "/unit" + std::to_string(i) + ".o");
     cache::WriteFile(arguments.back(), objects[i]);
   }
-  Append(arguments, UserFlags(session).Translate());
-  arguments.push_back(job.toolchain.runtime_library());
-  if (!job.toolchain.gpu.root.empty()) arguments.push_back(job.toolchain.gpu.runtime_library);
+  if (dialect.output == "object") {
+    std::ranges::copy_if(job.request.link_flags, std::back_inserter(arguments),
+                         [](const std::string& flag) { return flag.ends_with(".o"); });
+  } else {
+    Append(arguments, UserFlags(session).Translate());
+    Append(arguments, dialect.libraries);
+    arguments.push_back(job.toolchain.runtime_library());
+    if (!job.toolchain.gpu.root.empty()) arguments.push_back(job.toolchain.gpu.runtime_library);
+  }
 
   const std::vector<std::string> command = MakeLinkerCommand(job, arguments, session.report);
   std::string output;

@@ -19,24 +19,38 @@
 namespace hotjit::compiler {
 namespace {
 
-constexpr size_t kPreludesInMemory = 4;
+constexpr size_t kPreludesInMemory = 6;
+constexpr char kTestedMark = '?';
 
-std::string SourceFor(const Job& job, Language language) {
+std::string SourceFor(const Job& job, const Unit& unit) {
   std::string source;
-  for (const std::string& header : PreludeHeaders(job, language)) {
+  for (const std::string& header : PreludeHeaders(job, unit)) {
     source += "#include <" + header + ">\n";
   }
   return source;
 }
 
-// Other macros take effect after the prelude, so that -DBLOCK=128 does not need one of its own.
-bool MacroCanChangePrelude(const std::string& flag) {
+std::string NameOf(const Job& job, const Unit& unit) {
+  std::vector<std::string> names;
+  for (const std::string& header : PreludeHeaders(job, unit))
+    names.push_back(std::filesystem::path(header).stem());
+  return Join(names, "+");
+}
+
+std::string NameOfMacro(const std::string& flag) {
+  return flag.substr(2, flag.find_first_of("=(") - 2);
+}
+
+// Other macros take effect after the prelude, unless it tests them. So -DBLOCK=128 does not need
+// one of its own.
+bool MacroCanChangePrelude(const std::string& flag, const Dialect& dialect) {
   const std::string name = flag.substr(2);
+  if (llvm::is_contained(dialect.macros, name)) return true;
   if (name.starts_with("__CUDA_ARCH_LIST__")) return false;
   return StartsWithAny(name, {"_", "NDEBUG", "CUDA", "HIP", "DLPACK", "HOTJIT", "GLIBC"});
 }
 
-HostFlags RelevantFlags(const HostFlags& flags) {
+HostFlags RelevantFlags(const HostFlags& flags, const Dialect& dialect) {
   HostFlags relevant;
   for (const std::string& flag : flags.code) {
     const bool is_warning = flag.starts_with("-W") && !flag.starts_with("-Wp,");
@@ -46,15 +60,45 @@ HostFlags RelevantFlags(const HostFlags& flags) {
       std::erase_if(relevant.code,
                     [](const std::string& other) { return other.starts_with("-O"); });
     }
+    if (flag.starts_with("-std=")) {
+      std::erase_if(relevant.code,
+                    [](const std::string& other) { return other.starts_with("-std="); });
+    }
+    // No optimisation is torch's default, and its prelude is too dear to make twice.
+    if (flag == "-O0" && dialect.name == "torch") continue;
     if (!IsOneOf(flag, {"-O", "-O1", "-O2", "-O3"})) relevant.code.push_back(flag);
   }
-  std::ranges::copy_if(flags.macros, std::back_inserter(relevant.macros), MacroCanChangePrelude);
+  std::ranges::copy_if(
+      flags.macros, std::back_inserter(relevant.macros),
+      [&](const std::string& flag) { return MacroCanChangePrelude(flag, dialect); });
   return relevant;
 }
 
-class IncludeLog : public clang::PPCallbacks {
+// Notes the headers that are included, and with kTestedMark in front, the macros that are tested.
+class NameLog : public clang::PPCallbacks {
  public:
-  explicit IncludeLog(std::set<std::string>& names) : names_(names) {}
+  NameLog(const clang::Preprocessor& preprocessor, std::set<std::string>& names)
+      : preprocessor_(preprocessor), names_(names) {}
+
+  void Ifdef(clang::SourceLocation /*location*/, const clang::Token& name,
+             const clang::MacroDefinition& /*macro*/) override {
+    NoteTests(name.getIdentifierInfo()->getName());
+  }
+  void Ifndef(clang::SourceLocation location, const clang::Token& name,
+              const clang::MacroDefinition& macro) override {
+    Ifdef(location, name, macro);
+  }
+  void If(clang::SourceLocation location, clang::SourceRange /*condition*/,
+          ConditionValueKind /*value*/) override {
+    const char* begin = preprocessor_.getSourceManager().getCharacterData(location);
+    const char* end = begin;
+    while (*end != '\0' && (*end != '\n' || end[-1] == '\\')) ++end;
+    NoteTests(llvm::StringRef(begin, end - begin).split("//").first.split("/*").first);
+  }
+  void Elif(clang::SourceLocation location, clang::SourceRange condition, ConditionValueKind value,
+            clang::SourceLocation /*first*/) override {
+    If(location, condition, value);
+  }
 
   void InclusionDirective(clang::SourceLocation /*hash*/, const clang::Token& /*keyword*/,
                           llvm::StringRef name, bool /*is_angled*/,
@@ -66,20 +110,27 @@ class IncludeLog : public clang::PPCallbacks {
   }
 
  private:
+  void NoteTests(llvm::StringRef text) {
+    for (const std::string& word : Split(text, " \t\r\n\\()!&|<>=+-*/,?:"))
+      names_.insert(kTestedMark + word);
+  }
+
+  const clang::Preprocessor& preprocessor_;
   std::set<std::string>& names_;
 };
 
 class PrecompileAction : public clang::ASTFrontendAction {
  public:
   std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
-  std::set<std::string> included_names;
+  std::set<std::string> names;
 
  protected:
   clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<IncludeLog>(included_names));
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<NameLog>(compiler.getPreprocessor(), names));
     return SkipDeviceBodies(std::make_unique<clang::PCHGenerator>(
         compiler.getPreprocessor(), compiler.getModuleCache(), "prelude.pch", "", output,
         compiler.getCodeGenOpts(), llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>(),
@@ -87,17 +138,17 @@ class PrecompileAction : public clang::ASTFrontendAction {
   }
 };
 
-cache::Entry Precompile(const Job& job, Language language, const HostFlags& flags,
+cache::Entry Precompile(const Job& job, const Unit& unit, const HostFlags& flags,
                         const std::string& key, Report& report) {
   const int64_t started_ns = cache::NowNs();
-  const std::string source = SourceFor(job, language);
+  const std::string source = SourceFor(job, unit);
   cache::InputRecorder recorder(job.toolchain.environment);
   // Its warnings would appear in one module's log, depending on which came first.
   HostFlags quiet = flags;
   quiet.code.emplace_back("-w");
   DiagnosticCollector collector(report);
   clang::CompilerInstance compiler(
-      MakeInvocation(job, language, quiet, kPreludeSourcePath, report));
+      MakeInvocation(job, unit.language, quiet, kPreludeSourcePath, report));
   compiler.getLangOpts().CompilingPCH = true;
   compiler.getDiagnosticOpts().ShowCarets = false;
   compiler.setVirtualFileSystem(MakeFileSystem(recorder, {{kPreludeSourcePath, source}}));
@@ -111,22 +162,22 @@ cache::Entry Precompile(const Job& job, Language language, const HostFlags& flag
                  "(on Debian, the package g++), and flags that they accept"});
   }
   const double seconds = static_cast<double>(cache::NowNs() - started_ns) / 1e9;
-  return {{key, "prelude", language == Language::kGpu ? "gpu" : "host", cache::NowNs(), seconds,
-           recorder.Finish()},
+  return {{key, "prelude", NameOf(job, unit), cache::NowNs(), seconds, recorder.Finish()},
           std::string(action.output->Data.data(), action.output->Data.size()),
-          Join({action.included_names.begin(), action.included_names.end()}, "\n"),
+          Join({action.names.begin(), action.names.end()}, "\n"),
           ""};
 }
 
-std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, Language language,
+std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, const Unit& unit,
                                                 const HostFlags& flags, Report& report) {
   // A precompiled header holds absolute paths, so a moved installation needs a new one.
   const cache::Environment& environment = job.toolchain.environment;
   const std::string key = cache::KeyBuilder()
-                              .Add("prelude", std::to_string(static_cast<int>(language)))
-                              .Add("source", SourceFor(job, language))
+                              .Add("prelude", std::to_string(static_cast<int>(unit.language)))
+                              .Add("source", SourceFor(job, unit))
                               .Add("root", job.toolchain.root)
                               .Add("toolkit", job.toolchain.gpu.root)
+                              .Add("dialect", job.request.dialect.include_paths)
                               .Add("code", flags.code)
                               .Add("macros", flags.macros)
                               .Add("search_paths", flags.search_paths)
@@ -146,14 +197,22 @@ std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, Language languag
   if (stored) {
     store.NoteHit(stored->path);
   } else {
-    stored = {"", Precompile(job, language, flags, key, report)};
+    stored = {"", Precompile(job, unit, flags, key, report)};
     stored->path = store.Publish(stored->entry);
   }
   if (in_memory.size() >= kPreludesInMemory) in_memory.clear();
   cache::Entry& entry = stored->entry;
-  return in_memory[slot] = std::make_shared<Prelude>(Prelude{
-             SourceFor(job, language), std::move(entry.payload), Split(entry.description, "\n"),
-             std::move(entry.manifest.inputs), stored->path});
+  Prelude prelude{
+      SourceFor(job, unit), std::move(entry.payload), {}, {}, std::move(entry.manifest.inputs),
+      stored->path};
+  for (const std::string& name : Split(entry.description, "\n")) {
+    if (name[0] == kTestedMark) {
+      prelude.tested_macros.push_back(name.substr(1));
+    } else {
+      prelude.included_names.push_back(name);
+    }
+  }
+  return in_memory[slot] = std::make_shared<Prelude>(std::move(prelude));
 }
 
 // Whether one of the user's folders has a header that the prelude includes.
@@ -166,25 +225,47 @@ bool Shadows(const std::string& directory, const Prelude& prelude, cache::InputR
   });
 }
 
-}  // namespace
-
-std::vector<std::string> PreludeHeaders(const Job& job, Language language) {
-  const std::string name =
-      language == Language::kGpu ? GpuBackend::Of(job).names().runtime : "host";
-  return {"hotjit/prelude/" + name + ".h"};
+// So that one prelude serves the C++ sources of modules with and without GPU code.
+Job WithoutToolkit(Job job) {
+  job.toolchain.gpu = {};
+  job.toolchain.environment.roots.erase("$GPU");
+  std::erase_if(job.toolchain.environment.tools,
+                [](const auto& tool) { return tool.first.starts_with("device "); });
+  return job;
 }
 
-std::shared_ptr<const Prelude> GetPrelude(const Job& job, Language language, const HostFlags& flags,
+}  // namespace
+
+std::vector<std::string> PreludeHeaders(const Job& job, const Unit& unit) {
+  std::vector<std::string> names;
+  if (unit.language == Language::kGpu) names.emplace_back(GpuBackend::Of(job).names().runtime);
+  if (unit.has_implicit_headers)
+    names.push_back(job.request.is_native() ? "host" : job.request.dialect.name);
+  for (std::string& name : names) name = "hotjit/prelude/" + name + ".h";
+  return names;
+}
+
+std::shared_ptr<const Prelude> GetPrelude(const Job& job, const Unit& unit, const HostFlags& flags,
                                           cache::InputRecorder& recorder, Report& report) {
-  HostFlags relevant = RelevantFlags(flags);
-  std::shared_ptr<const Prelude> prelude = FindOrPrecompile(job, language, relevant, report);
+  const Job basis = unit.language == Language::kGpu ? job : WithoutToolkit(job);
+  HostFlags relevant = RelevantFlags(flags, job.request.dialect);
+  std::shared_ptr<const Prelude> prelude = FindOrPrecompile(basis, unit, relevant, report);
   const bool is_shadowed = std::ranges::any_of(flags.search_paths, [&](const std::string& flag) {
     return !flag.starts_with("-idirafter") &&
            Shadows(DirectoryOfSearchPath(flag), *prelude, recorder);
   });
-  if (is_shadowed) {
-    relevant.search_paths = flags.search_paths;
-    prelude = FindOrPrecompile(job, language, relevant, report);
+  if (is_shadowed) relevant.search_paths = flags.search_paths;
+  // A prelude that a macro has changed may test further ones.
+  for (bool is_settled = !is_shadowed;; is_settled = true) {
+    std::vector<std::string> macros;
+    std::ranges::copy_if(flags.macros, std::back_inserter(macros), [&](const std::string& flag) {
+      return llvm::is_contained(relevant.macros, flag) ||
+             (!flag.starts_with("-D__CUDA_ARCH_LIST__") &&
+              std::ranges::binary_search(prelude->tested_macros, NameOfMacro(flag)));
+    });
+    if (is_settled && macros == relevant.macros) break;
+    relevant.macros = std::move(macros);
+    prelude = FindOrPrecompile(basis, unit, relevant, report);
   }
   recorder.Include(prelude->inputs);
   return prelude;

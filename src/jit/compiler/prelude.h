@@ -16,17 +16,18 @@ struct Prelude {
   std::string source;  // what `precompiled` was made from; Clang may ask for it again
   std::string precompiled;
   std::vector<std::string> included_names;
+  std::vector<std::string> tested_macros;  // sorted
   cache::Inputs inputs;
   std::string path;  // in the cache
 };
 
 inline const std::string kPreludeSourcePath = kVirtualDirectory + "/prelude.h";
 
-std::vector<std::string> PreludeHeaders(const Job& job, Language language);
+std::vector<std::string> PreludeHeaders(const Job& job, const Unit& unit);
 
 // Takes it from memory or the cache, or builds it, and tells `recorder` what it depends on. Clang's
 // own checks of a precompiled header are to be turned off: this has made them.
-std::shared_ptr<const Prelude> GetPrelude(const Job& job, Language language, const HostFlags& flags,
+std::shared_ptr<const Prelude> GetPrelude(const Job& job, const Unit& unit, const HostFlags& flags,
                                           cache::InputRecorder& recorder, Report& report);
 
 }  // namespace hotjit::compiler

@@ -38,6 +38,7 @@ std::string JoinParts(const Unit& unit) {
 
 std::string PathFor(const Unit& unit) {
   if (!unit.path.empty()) return unit.path;
+  if (unit.is_ours()) return kVirtualDirectory + "/streams.c";
   return kVirtualDirectory +
          (unit.language == Language::kGpu ? "/cuda_sources.cu" : "/cpp_sources.cc");
 }
@@ -108,7 +109,7 @@ class TranslationUnit::Action : public clang::ASTFrontendAction {
 TranslationUnit::TranslationUnit(Session& session, const Unit& unit)
     : session_(session),
       unit_(unit),
-      flags_(FlagsFor(session.job, unit.language)),
+      flags_(unit.is_ours() ? HostFlags() : FlagsFor(session.job, unit.language)),
       path_(PathFor(unit)),
       text_(JoinParts(unit)),
       user_text_size_(text_.size()),
@@ -130,7 +131,7 @@ void TranslationUnit::Parse() {
   Report& report = session_.report;
   compiler_ = std::make_unique<clang::CompilerInstance>(
       MakeInvocation(session_.job, unit_.language, flags_, path_, report));
-  prelude_ = GetPrelude(session_.job, unit_.language, flags_, session_.recorder, report);
+  prelude_ = GetPrelude(session_.job, unit_, flags_, session_.recorder, report);
   compiler_->getPreprocessorOpts().ImplicitPCHInclude = kPrecompiledPath;
   compiler_->getPreprocessorOpts().DisablePCHOrModuleValidation =
       clang::DisableValidationForModuleKind::PCH;

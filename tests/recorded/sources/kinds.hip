@@ -41,7 +41,8 @@ __global__ void __launch_bounds__(256) scale(T* x, int64_t n, float by) {
 
 __global__ void limits(Span span) {
   static_assert(std::is_same_v<int64_t, long> && std::is_same_v<std::uint64_t, unsigned long>);
-  span.data[0] = std::max({span.data[1], FLT_MIN, -INFINITY}) + std::pow(span.data[2], 3);
+  span.data[0] = std::max({span.data[1], FLT_MIN, -INFINITY}) + std::fabs(span.data[2]);
+  static_assert(std::is_same_v<decltype(std::pow(1.f, 2.0)), double>);
   span.data[1] = std::numeric_limits<float>::max() / std::sqrt(span.size) + std::isnan(*span.data);
 #if __HIP_ARCH_HAS_WARP_SHUFFLE__ && defined(__HIP_DEVICE_COMPILE__) && !defined(__HIPCC_RTC__)
   span.data[2] = __shfl_down(std::move(span.data[2]), 1);

@@ -33,7 +33,7 @@ std::string RunDevicePass(const TranslationUnit& unit,
                           const std::vector<std::string>& pass_flags, DeviceOutput output) {
   Session& session = unit.session();
   HostFlags flags = unit.flags();
-  const std::vector<std::string> prelude = PreludeHeaders(session.job, Language::kGpu);
+  const std::vector<std::string> prelude = PreludeHeaders(session.job, unit.unit());
   flags.forced_includes.insert(flags.forced_includes.begin(), prelude.begin(), prelude.end());
   const std::string text = std::string(unit.user_text()) +
                            WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {

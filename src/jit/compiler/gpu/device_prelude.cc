@@ -10,11 +10,27 @@
 namespace hotjit::compiler {
 namespace {
 
-// The files in device_headers. Each lists its names after "Provides:", and the others that it
-// needs after "Needs:", in its first comment.
+// The files in device_headers. Each lists its names after "Provides:", the others that it
+// needs after "Needs:", and the toolkit's names after "Uses:", in its first comment.
 constexpr const char* kOwnHeaders[] = {
     "builtins.cuh", "type_traits.cuh", "utility.cuh", "limits.cuh",           "algorithm.cuh",
     "array.cuh",    "math.cuh",        "libc.cuh",    "dependent_launch.cuh", "hip_features.cuh"};
+
+// Likewise, for names in torch's namespaces.
+constexpr const char* kTorchHeaders[] = {"torch_numbers.cuh", "torch_accessors.cuh",
+                                         "torch_math_types.cuh"};
+constexpr const char* kTorchNamespaces =
+    "namespace c10 {}\nnamespace at { using namespace c10; }\nnamespace torch { using namespace "
+    "at; }\n";
+
+bool IsTorchs(const clang::Decl& declaration) {
+  const auto* outermost = llvm::dyn_cast<clang::NamespaceDecl>(&declaration);
+  for (const clang::DeclContext* scope = declaration.getDeclContext(); scope != nullptr;
+       scope = scope->getParent()) {
+    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(scope)) outermost = space;
+  }
+  return outermost != nullptr && IsOneOf(outermost->getName(), {"c10", "at", "torch"});
+}
 
 // These describe the compiler, and each half has its own.
 bool IsCompilerMacro(const std::string& name) {
@@ -59,7 +75,9 @@ const std::string& ReadOwnHeader(const TranslationUnit& unit, const std::string&
 
 DevicePrelude::DevicePrelude(const TranslationUnit& unit)
     : unit_(unit), backend_(GpuBackend::Of(unit.session().job)) {
-  for (const char* file : kOwnHeaders) {
+  std::vector<const char*> files(std::begin(kOwnHeaders), std::end(kOwnHeaders));
+  if (has_torch()) files.insert(files.end(), std::begin(kTorchHeaders), std::end(kTorchHeaders));
+  for (const char* file : files) {
     for (const std::string& name : ListAfter(ReadOwnHeader(unit, file), "Provides:")) {
       own_header_by_name_[name] = file;
     }
@@ -86,7 +104,8 @@ bool DevicePrelude::CanProvide(const clang::NamedDecl& declaration) const {
   if (declaration.getLocation().isInvalid() || IsPlainTypedef(declaration)) return true;
   const HeaderUse use = UseOf(declaration);
   if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(&declaration)) {
-    return space->isStdNamespace() || use == HeaderUse::kIncluded;
+    return space->isStdNamespace() || use == HeaderUse::kIncluded ||
+           (IsTorchs(*space) && space->getParent()->isTranslationUnit());
   }
   const std::string name =
       declaration.getIdentifier() == nullptr ? "" : declaration.getName().str();
@@ -100,7 +119,9 @@ bool DevicePrelude::CanProvide(const clang::NamedDecl& declaration) const {
   }
   const bool is_standard = declaration.isInStdNamespace() ||
                            declaration.getDeclContext()->getRedeclContext()->isTranslationUnit();
-  return is_standard && own_header_by_name_.contains(name);
+  const auto own = own_header_by_name_.find(name);
+  return own != own_header_by_name_.end() &&
+         (own->second.starts_with("torch_") ? IsTorchs(declaration) : is_standard);
 }
 
 bool DevicePrelude::KeepsInclude(const Header& header) {
@@ -121,6 +142,7 @@ void DevicePrelude::AddOwnHeader(const std::string& file) {
   const std::string& text = ReadOwnHeader(unit_, file);
   for (const std::string& needed : ListAfter(text, "Needs:")) AddOwnHeader(needed + ".cuh");
   own_headers_.push_back({name, text});
+  for (const std::string& used : ListAfter(text, "Uses:")) Use(used);
 }
 
 void DevicePrelude::AddMacro(const std::string& name, const std::string& defined_as) {
@@ -188,7 +210,7 @@ std::optional<std::string> DevicePrelude::Use(const std::string& name) {
     } else if (!IsCompilerMacro(name)) {
       AddMacro(name, name);
     }
-    for (const char* space : {"", "std", "cub"}) AddDeclarations(name, space);
+    for (const char* space : {"", "std", "cub", "c10", "at", "torch"}) AddDeclarations(name, space);
     if (const auto own = own_header_by_name_.find(name); own != own_header_by_name_.end()) {
       AddOwnHeader(own->second);
     }
@@ -202,6 +224,7 @@ std::string DevicePrelude::Write(std::vector<NamedText>& headers) const {
   RecordToolkitHeaders(unit_.session(), from_toolkit);
   std::string text = backend_.BeginSlice(unit_, !from_toolkit.empty(), headers);
   text += "namespace std {}\n" + macros_;
+  if (has_torch()) text += kTorchNamespaces;
   for (const std::string& definition : typedefs_) text += definition + "\n";
   for (const NamedText& header : own_headers_) {
     headers.push_back(header);

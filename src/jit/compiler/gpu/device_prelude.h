@@ -40,6 +40,7 @@ class DevicePrelude {
   std::string Write(std::vector<NamedText>& headers) const;
 
  private:
+  bool has_torch() const { return unit_.session().job.request.dialect.name == "torch"; }
   bool IsPlainTypedef(const clang::NamedDecl& declaration) const;
   HeaderUse UseOf(const clang::Decl& declaration) const;
   void AddToolkitHeader(const Header& header);

@@ -124,7 +124,8 @@ class Slicer {
     }
     const std::string checks =
         SliceFile(command_line, WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {
-                    return !host_only_.Is(&record);
+                    // The stand-ins for torch's accessors have other names than the real ones.
+                    return !host_only_.Is(&record) && !record.getName().contains("TensorAccessor");
                   }));
     source_.main = macros + prelude_.Write(source_.headers) + includes + "#line 1 " +
                    Quote(unit_.path()) + "\n" + body + checks;

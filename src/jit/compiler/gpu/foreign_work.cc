@@ -2,6 +2,9 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "src/jit/text.h"
 
@@ -19,7 +22,97 @@ bool IsDriverQuery(llvm::StringRef name) {
                               "cuOccupancy", "cuPointerGetAttribute", "cuGetProcAddress"});
 }
 
+bool IsForeign(const llvm::Function& callee, const TranslationUnit& unit,
+               const std::list<TranslationUnit>& all_units) {
+  const llvm::StringRef name = callee.getName();
+  if (!callee.isDeclaration()) return false;
+  if (IsDriverName(name)) return !IsDriverQuery(name);
+  if (StartsWithAny(name, {"cublas",
+                           "cudnn",
+                           "cufft",
+                           "curand",
+                           "cusolver",
+                           "cusparse",
+                           "cutensor",
+                           "nccl",
+                           "npp",
+                           "hipblas",
+                           "hipfft",
+                           "hiprand",
+                           "hipsolver",
+                           "hipsparse",
+                           "roc",
+                           "miopen",
+                           "pthread_create",
+                           "pthread_join",
+                           "_ZNSt6thread15_M_start_thread",
+                           "_ZNSt6thread4join",
+                           "__kmpc_fork_"})) {
+    return true;
+  }
+  const clang::ValueDecl* declaration = unit.DeclarationOf(name);
+  return declaration != nullptr &&
+         unit.origins().IsUser(declaration->getCanonicalDecl()->getLocation()) &&
+         llvm::none_of(all_units, [&](const TranslationUnit& other) {
+           const llvm::GlobalValue* definition = other.module().getNamedValue(name);
+           return definition != nullptr && !definition->isDeclaration();
+         });
+}
+
+bool CanLearnStream(const TranslationUnit& unit) {
+  return llvm::any_of(unit.module(), [](const llvm::Function& function) {
+    return function.getName().contains("getCurrent") || function.getName() == "TVMFFIEnvGetStream";
+  });
+}
+
+bool BelongsToThrust(const llvm::Function& function) {
+  return function.getName().contains("thrust");
+}
+
 }  // namespace
+
+bool FenceForeignCalls(TranslationUnit& unit, const std::list<TranslationUnit>& all_units) {
+  llvm::Module& module = unit.module();
+  const bool has_hidden_work = QueuesWorkOutOfReach(module);
+  std::vector<llvm::CallBase*> calls;
+  for (llvm::Function& function : module) {
+    const clang::ValueDecl* caller =
+        function.isDeclaration() ? nullptr : unit.DeclarationOf(function.getName());
+    const bool is_users = caller != nullptr && unit.origins().IsUser(caller->getLocation());
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (call == nullptr || call->isInlineAsm()) continue;
+      const llvm::Function* callee = call->getCalledFunction();
+      const bool may_hide_work =
+          has_hidden_work && is_users && (callee == nullptr || BelongsToThrust(*callee));
+      if (may_hide_work || (callee != nullptr && IsForeign(*callee, unit, all_units)))
+        calls.push_back(call);
+    }
+  }
+  if (calls.empty()) return false;
+  llvm::IRBuilder<> ir(module.getContext());
+  const llvm::FunctionCallee fence =
+      module.getOrInsertFunction("HotjitFence", ir.getVoidTy(), ir.getInt32Ty(), ir.getInt32Ty());
+  llvm::Value* can_learn_stream =
+      ir.getInt32(llvm::any_of(all_units,
+                               [](const TranslationUnit& other) {
+                                 return !other.unit().is_ours() && CanLearnStream(other);
+                               })
+                      ? 1
+                      : 0);
+  for (llvm::CallBase* call : calls) {
+    ir.SetInsertPoint(call);
+    ir.CreateCall(fence, {ir.getInt32(1), can_learn_stream});
+    if (const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call)) {
+      ir.SetInsertPoint(
+          llvm::SplitEdge(call->getParent(), invoke->getNormalDest())->getFirstInsertionPt());
+    } else {
+      ir.SetInsertPoint(call->getNextNode());
+    }
+    ir.CreateCall(fence, {ir.getInt32(0), can_learn_stream});
+  }
+  return true;
+}
 
 bool QueuesWorkOutOfReach(const llvm::Module& module) {
   bool looks_up_names = false;

@@ -3,11 +3,19 @@
 
 #include <llvm/IR/Module.h>
 
+#include <list>
+
+#include "src/jit/compiler/translation_unit.h"
+
 namespace hotjit::compiler {
 
 // Whether a module may queue GPU work that no thunk sees: through the driver, Thrust, a function
 // that is looked up at run time, or threads of its own, whose stream tables are empty.
 bool QueuesWorkOutOfReach(const llvm::Module& module);
+
+// For a drop-in, whose entry points hotjit does not know: puts a fence around each call that may
+// queue work on the default stream. Returns whether there was one.
+bool FenceForeignCalls(TranslationUnit& unit, const std::list<TranslationUnit>& all_units);
 
 }  // namespace hotjit::compiler
 

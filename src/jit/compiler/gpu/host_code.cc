@@ -63,6 +63,35 @@ class HostCodeFinder {
     }
   }
 
+  // A library's macro cannot be edited. One that makes host code, as TORCH_LIBRARY does, goes whole
+  // if all that is left of it is semicolons and empty blocks.
+  void CutLibraryMacros(const clang::SourceManager& sources) {
+    std::vector<bool> is_cut(tokens_.size());
+    for (const Cut& cut : cuts) {
+      for (size_t i = cut.first; i <= cut.last; ++i) is_cut[i] = true;
+    }
+    for (size_t first = 0, end = 0; first < tokens_.size(); first = end) {
+      const clang::SourceLocation invocation = sources.getExpansionLoc(tokens_[first].location);
+      size_t leftovers = 0;
+      int depth = 0;
+      bool is_debris = true;
+      for (end = first;
+           end < tokens_.size() && sources.getExpansionLoc(tokens_[end].location) == invocation;
+           ++end) {
+        if (is_cut[end]) continue;
+        ++leftovers;
+        if (KindAt(end) == tok::l_brace) ++depth;
+        if (KindAt(end) == tok::r_brace) --depth;
+        is_debris =
+            is_debris && llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace, tok::kw_extern,
+                                             tok::kw_namespace, tok::string_literal},
+                                            KindAt(end));
+      }
+      if (is_debris && depth == 0 && leftovers > 0 && leftovers < end - first)
+        cuts.push_back({first, end - 1});
+    }
+  }
+
   std::vector<Cut> cuts;
 
  private:
@@ -155,6 +184,7 @@ std::vector<Cut> FindHostCode(const TranslationUnit& unit, HostOnly& host_only) 
   HostCodeFinder finder(unit, host_only);
   finder.Visit(*unit.compiler().getASTContext().getTranslationUnitDecl());
   finder.CutExplicitInstantiations();
+  finder.CutLibraryMacros(unit.compiler().getSourceManager());
   return std::move(finder.cuts);
 }
 

@@ -83,7 +83,10 @@ class Redirector {
         arguments);
   }
 
+  bool is_native() const { return unit_.session().job.request.is_native(); }
+
   llvm::Value* LoadRuntime() {
+    if (!is_native()) return llvm::ConstantPointerNull::get(ir_.getPtrTy());
     llvm::GlobalVariable* slot = module_.getNamedGlobal(kRedirectSwitch);
     if (slot == nullptr) {
       slot = new llvm::GlobalVariable(
@@ -112,7 +115,8 @@ class Redirector {
   }
 
   // The function that says what stream 0 stands for.
-  llvm::Function* DefaultStream() {
+  llvm::FunctionCallee DefaultStream() {
+    if (!is_native()) return module_.getOrInsertFunction("HotjitCallerStream", ir_.getPtrTy());
     if (default_stream_ != nullptr) return default_stream_;
     const llvm::IRBuilderBase::InsertPointGuard guard(ir_);
     default_stream_ =
@@ -143,7 +147,7 @@ class Redirector {
                        llvm::ArrayRef<llvm::Value*> arguments) {
     llvm::CallInst* status = ir_.CreateCall(callee, arguments);
     status->setAttributes(like.getAttributes().removeFnAttributes(ir_.getContext()));
-    if (like.getName().contains("Launch") && status->getType()->isIntegerTy(32))
+    if (is_native() && like.getName().contains("Launch") && status->getType()->isIntegerTy(32))
       CallExternal("HotjitNoteLaunchStatus", ir_.getVoidTy(), {status});
     return status;
   }

@@ -1,0 +1,23 @@
+// Included before the sources of hotjit.torch.
+#ifndef HOTJIT_PRELUDE_TORCH_H_
+#define HOTJIT_PRELUDE_TORCH_H_
+
+#include <torch/extension.h>
+
+// torch adds the vendor's headers by itself. Most sources go on to include the others.
+#if defined(__HIPCC__)
+#include <hip/hip_runtime.h>
+#elif defined(__CUDACC__)
+#include <cuda.h>
+#include <cuda_runtime.h>
+#if __has_include(<c10/cuda/impl/cuda_cmake_macros.h>)
+#include <c10/cuda/CUDAException.h>
+#include <c10/cuda/CUDAGuard.h>
+#include <c10/cuda/CUDAStream.h>
+#if __has_include(<cublas_v2.h>) && __has_include(<cusparse.h>) && __has_include(<cusolverDn.h>)
+#include <ATen/cuda/CUDAContext.h>
+#endif
+#endif
+#endif
+
+#endif  // HOTJIT_PRELUDE_TORCH_H_

@@ -1,0 +1,53 @@
+"""What the drop-in entry points have in common."""
+
+import dataclasses
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from hotjit._build import make_options, texts
+
+
+@dataclasses.dataclass
+class Dialect:
+    """As hotjit::Dialect in <hotjit/dialect.h>."""
+
+    name: str
+    identity: str
+    include_paths: Sequence[str]
+    libraries: Sequence[str]
+    main_headers: Sequence[str]
+    macros: Sequence[str] = ()
+    has_implicit_headers: bool = True
+    epilogue: str = ""
+    output: str = "library"
+
+
+def strings(argument: str, value: object) -> list[str]:
+    return [os.fsdecode(item) for item in texts(argument, value)]
+
+
+def dialect_options(dialect: Dialect, **arguments: Any) -> dict[str, object]:
+    defaults = {"functions": [], "device_compiler": "auto", "follow_stream": True, "verbose": False}
+    return make_options(defaults | arguments) | {"dialect": vars(dialect)}
+
+
+def copy_out(source: str, destination: Path) -> str:
+    """Replace `destination` in one step, since a process may have the old file loaded."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
+        copy = Path(shutil.copyfile(source, Path(scratch) / destination.name))
+        copy.chmod(0o755)
+        copy.replace(destination)
+    return str(destination.resolve())
+
+
+def redirect(ours: ModuleType, names: Sequence[str], *modules: str) -> None:
+    for module in modules:
+        for name in names:
+            setattr(sys.modules[module], name, getattr(ours, name))

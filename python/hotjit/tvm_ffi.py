@@ -1,0 +1,220 @@
+"""`load_inline`, `build_inline`, `load` and `build` as `tvm_ffi.cpp` has them."""
+
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tvm_ffi
+from tvm_ffi import libinfo
+
+from hotjit import _core
+from hotjit._drop_in import Dialect, copy_out, dialect_options, redirect, strings
+
+__all__ = ["build", "build_inline", "install", "load", "load_inline"]
+
+_Strings = Sequence[str] | str | None
+
+
+@functools.cache
+def _installation() -> tuple[list[str], list[str]]:
+    folders = dict.fromkeys([libinfo.find_include_path(), libinfo.find_dlpack_include_path()])
+    return list(folders), [libinfo.find_libtvm_ffi()]
+
+
+def _dialect(output: str | None, has_implicit_headers: bool) -> Dialect:
+    include_paths, libraries = _installation()
+    return Dialect(
+        name="tvm_ffi",
+        identity=tvm_ffi.__version__,
+        include_paths=include_paths,
+        libraries=libraries,
+        main_headers=["tvm/ffi/tvm_ffi.h", "tvm/ffi/function.h", "tvm/ffi/container/tensor.h"],
+        has_implicit_headers=has_implicit_headers,
+        output="object" if output and Path(output).suffix.lower() in (".o", ".obj") else "library",
+    )
+
+
+def _gpu_choice(backend: str | None) -> dict[str, object]:
+    backend = backend or os.environ.get("TVM_FFI_GPU_BACKEND", "").lower() or None
+    if backend == "sycl":
+        raise NotImplementedError("hotjit has no SYCL back end")
+    version = getattr(sys.modules.get("torch"), "version", None)
+    if backend is None and getattr(version, "hip", None):
+        backend = "hip"
+    variable = "TVM_FFI_ROCM_ARCH_LIST" if backend == "hip" else "TVM_FFI_CUDA_ARCH_LIST"
+    return {"backend": backend, "arch": os.environ.get(variable)}
+
+
+def _options(
+    arguments: dict[str, Any], dialect: Dialect, with_gpu: bool, **sources: list[str]
+) -> dict[str, object]:
+    flags = {
+        name: ["-std=c++20", "-O2", *strings(name, arguments[name])]
+        for name in ("extra_cflags", "extra_cuda_cflags")
+    }
+    gpu = _gpu_choice(arguments["backend"]) if with_gpu else {}
+    if gpu.get("arch") and any(
+        "gencode" in flag or "-arch" in flag for flag in flags["extra_cuda_cflags"]
+    ):
+        gpu["arch"] = None
+    return dialect_options(
+        dialect,
+        name=arguments["name"],
+        extra_ldflags=sources.pop("objects", [])
+        + strings("extra_ldflags", arguments["extra_ldflags"]),
+        extra_include_paths=arguments["extra_include_paths"],
+        **flags,
+        **gpu,
+        **sources,
+    )
+
+
+def _literal(data: bytes) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in data) + '"'
+
+
+def _embed(name: str, cubin: bytes) -> str:
+    start = f"__tvm_ffi__cubin_{name}"
+    lines = [".pushsection .rodata", ".balign 16"]
+    for symbol, data in ((start, cubin), (f"{start}_end", b"\0")):
+        lines += [f".globl {symbol}", f".hidden {symbol}", f"{symbol}: .ascii {_literal(data)}"]
+    return 'asm(R"(' + "\n".join([*lines, ".popsection"]) + ')");'
+
+
+def _inline_options(arguments: dict[str, Any]) -> dict[str, object]:
+    functions = arguments["functions"]
+    if not isinstance(functions, Mapping):
+        functions = dict.fromkeys(strings("functions", functions), "")
+    lines = []
+    for name, doc in functions.items():
+        lines.append(f"TVM_FFI_DLL_EXPORT_TYPED_FUNC({name}, {name});")
+        if doc:
+            lines.append(f"TVM_FFI_DLL_EXPORT_TYPED_FUNC_DOC({name}, {_literal(doc.encode())});")
+    lines += [
+        _embed(name, cubin) for name, cubin in sorted((arguments["embed_cubin"] or {}).items())
+    ]
+    dialect = _dialect(arguments.get("output"), has_implicit_headers=True)
+    dialect.epilogue = "\n".join(lines)
+    cpp, cuda = (strings(name, arguments[name]) for name in ("cpp_sources", "cuda_sources"))
+    return _options(arguments, dialect, any(cuda), cpp_sources=cpp, cuda_sources=cuda)
+
+
+def _file_options(arguments: dict[str, Any]) -> dict[str, object]:
+    paths = [
+        path
+        for name in ("sources", "cpp_files", "cuda_files")
+        for path in strings(name, arguments[name])
+    ]
+    objects = [path for path in paths if path.endswith((".o", ".obj"))]
+    files = [path for path in paths if path not in objects]
+    dialect = _dialect(arguments.get("output"), has_implicit_headers=False)
+    # A link of objects alone still needs a source.
+    cpp = [" "] if objects and not files else []
+    with_gpu = any(path.endswith(".cu") for path in files)
+    return _options(arguments, dialect, with_gpu, files=files, objects=objects, cpp_sources=cpp)
+
+
+def _place(arguments: dict[str, Any], path: str) -> str:
+    directory, output = arguments["build_directory"], arguments.get("output")
+    if directory is None and output is None:
+        return path
+    if directory is None:
+        cache = Path(os.environ.get("TVM_FFI_CACHE_DIR", "~/.cache/tvm-ffi")).expanduser()
+        directory = cache / f"{arguments['name']}_{Path(path).stem}"
+    return copy_out(path, Path(directory) / Path(output or f"{arguments['name']}.so").name)
+
+
+def _load(arguments: dict[str, Any], options: dict[str, object]) -> tvm_ffi.Module:
+    # Loading it here first finds the GPU runtime, and a path in the cache names the content.
+    path = _core.compile(options).info.path
+    _place(arguments, path)
+    return tvm_ffi.load_module(path)
+
+
+def build_inline(
+    name: str,
+    *,
+    cpp_sources: _Strings = None,
+    cuda_sources: _Strings = None,
+    functions: Mapping[str, str] | _Strings = None,
+    extra_cflags: Sequence[str] | None = None,
+    extra_cuda_cflags: Sequence[str] | None = None,
+    extra_ldflags: Sequence[str] | None = None,
+    extra_include_paths: Sequence[str] | None = None,
+    build_directory: str | None = None,
+    embed_cubin: Mapping[str, bytes] | None = None,
+    backend: str | None = None,
+    output: str | None = None,
+) -> str:
+    """Build a module from strings, as `tvm_ffi.cpp.build_inline` does."""
+    arguments = dict(locals())
+    return _place(arguments, _core.build(_inline_options(arguments)).path)
+
+
+def load_inline(
+    name: str,
+    *,
+    cpp_sources: _Strings = None,
+    cuda_sources: _Strings = None,
+    functions: Mapping[str, str] | _Strings = None,
+    extra_cflags: Sequence[str] | None = None,
+    extra_cuda_cflags: Sequence[str] | None = None,
+    extra_ldflags: Sequence[str] | None = None,
+    extra_include_paths: Sequence[str] | None = None,
+    build_directory: str | None = None,
+    embed_cubin: Mapping[str, bytes] | None = None,
+    keep_module_alive: bool = True,
+    backend: str | None = None,
+) -> tvm_ffi.Module:
+    """Build and load a module from strings, as `tvm_ffi.cpp.load_inline` does."""
+    arguments = dict(locals())
+    return _load(arguments, _inline_options(arguments))
+
+
+def build(
+    name: str,
+    *,
+    sources: _Strings = None,
+    cpp_files: _Strings = None,
+    cuda_files: _Strings = None,
+    extra_cflags: Sequence[str] | None = None,
+    extra_cuda_cflags: Sequence[str] | None = None,
+    extra_ldflags: Sequence[str] | None = None,
+    extra_include_paths: Sequence[str] | None = None,
+    build_directory: str | None = None,
+    backend: str | None = None,
+    output: str | None = None,
+) -> str:
+    """Build a module from files, as `tvm_ffi.cpp.build` does."""
+    arguments = dict(locals())
+    return _place(arguments, _core.build(_file_options(arguments)).path)
+
+
+def load(
+    name: str,
+    *,
+    sources: _Strings = None,
+    cpp_files: _Strings = None,
+    cuda_files: _Strings = None,
+    extra_cflags: Sequence[str] | None = None,
+    extra_cuda_cflags: Sequence[str] | None = None,
+    extra_ldflags: Sequence[str] | None = None,
+    extra_include_paths: Sequence[str] | None = None,
+    build_directory: str | None = None,
+    keep_module_alive: bool = True,
+    backend: str | None = None,
+) -> tvm_ffi.Module:
+    """Build and load a module from files, as `tvm_ffi.cpp.load` does."""
+    arguments = dict(locals())
+    return _load(arguments, _file_options(arguments))
+
+
+def install() -> None:
+    """Make the four loaders of `tvm_ffi.cpp` these, for imports from now on."""
+    importlib.import_module("tvm_ffi.cpp.extension")
+    names = ["build", "build_inline", "load", "load_inline"]
+    redirect(sys.modules[__name__], names, "tvm_ffi.cpp", "tvm_ffi.cpp.extension")
