@@ -20,4 +20,32 @@
 #endif
 #endif
 
+// What is instantiated here is instantiated once.
+namespace hotjit_prelude {
+
+template <class Result, class... Parameters>
+void Bind(pybind11::module_& module) {
+  Result (*function)(Parameters...) = nullptr;
+  module.def("", torch::wrap_pybind_function(*function), "");
+  module.def("", function, "");
+}
+
+inline void BindTypicalFunctions(pybind11::module_& module) {
+  using torch::Tensor;
+  Bind<Tensor, Tensor>(module);
+  Bind<Tensor, Tensor, Tensor>(module);
+#ifndef __CUDACC__
+  Bind<Tensor, Tensor, Tensor, Tensor>(module);
+  Bind<void, const Tensor&, int, int64_t, float, double, bool>(module);
+#endif
+  TORCH_CHECK(module, "", 1);
+}
+
+}  // namespace hotjit_prelude
+
+#ifndef HOTJIT_TYPICAL_SOURCE
+#define HOTJIT_TYPICAL_SOURCE \
+  PYBIND11_MODULE(typical, module) { hotjit_prelude::BindTypicalFunctions(module); }
+#endif
+
 #endif  // HOTJIT_PRELUDE_TORCH_H_

@@ -43,6 +43,10 @@ void Build::Compile() {
   // All before any is optimised, which would remove functions that the others look for.
   for (TranslationUnit& unit : units_) FollowStream(unit);
   for (TranslationUnit& unit : units_) objects_.push_back(unit.EmitObject());
+  for (const TranslationUnit& unit : units_) {
+    const std::string& support = unit.prelude().support_object;
+    if (!support.empty() && !llvm::is_contained(objects_, support)) objects_.push_back(support);
+  }
   for (DeviceHalf& half : device_halves_) {
     if (std::optional<std::string> object = half.Finish()) objects_.push_back(std::move(*object));
   }

@@ -198,6 +198,8 @@ Link LinkLibrary(Session& session, const std::vector<std::string>& objects) {
       "-Wl,--as-needed,-Bsymbolic,--no-demangle,--threads=1,--error-limit=0"};
   // Other packages' modules may take symbols from the process, as torch's do from Python.
   if (job.request.is_native()) arguments.emplace_back("-Wl,-z,defs");
+  if (!job.request.is_native() && dialect.output != "object")
+    arguments.emplace_back("-Wl,--gc-sections");
   for (size_t i = 0; i < objects.size(); ++i) {
     arguments.push_back(job.scratch_directory + "/unit" + std::to_string(i) + ".o");
     cache::WriteFile(arguments.back(), objects[i]);

@@ -1,18 +1,9 @@
 #include "src/jit/compiler/prelude.h"
 
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendAction.h>
-#include <clang/Lex/Preprocessor.h>
-#include <clang/Serialization/ASTWriter.h>
-
-#include <set>
-
 #include "cache/digest.h"
 #include "cache/store.h"
-#include "src/jit/compiler/clang_diagnostics.h"
-#include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/gpu/backend.h"
-#include "src/jit/compiler/gpu/device_bodies.h"
+#include "src/jit/compiler/precompile.h"
 #include "src/jit/native_cpu.h"
 #include "src/jit/text.h"
 
@@ -20,7 +11,6 @@ namespace hotjit::compiler {
 namespace {
 
 constexpr size_t kPreludesInMemory = 6;
-constexpr char kTestedMark = '?';
 
 std::string SourceFor(const Job& job, const Unit& unit) {
   std::string source;
@@ -74,98 +64,37 @@ HostFlags RelevantFlags(const HostFlags& flags, const Dialect& dialect) {
   return relevant;
 }
 
-// Notes the headers that are included, and with kTestedMark in front, the macros that are tested.
-class NameLog : public clang::PPCallbacks {
- public:
-  NameLog(const clang::Preprocessor& preprocessor, std::set<std::string>& names)
-      : preprocessor_(preprocessor), names_(names) {}
+// An entry's description is a line for each name, behind a letter that says which list it is in.
+template <class Visit>
+void ForEachList(Prelude& prelude, Visit visit) {
+  visit('i', prelude.included_names);
+  visit('m', prelude.tested_macros);
+  visit('s', prelude.support_symbols);
+}
 
-  void Ifdef(clang::SourceLocation /*location*/, const clang::Token& name,
-             const clang::MacroDefinition& /*macro*/) override {
-    NoteTests(name.getIdentifierInfo()->getName());
-  }
-  void Ifndef(clang::SourceLocation location, const clang::Token& name,
-              const clang::MacroDefinition& macro) override {
-    Ifdef(location, name, macro);
-  }
-  void If(clang::SourceLocation location, clang::SourceRange /*condition*/,
-          ConditionValueKind /*value*/) override {
-    const char* begin = preprocessor_.getSourceManager().getCharacterData(location);
-    const char* end = begin;
-    while (*end != '\0' && (*end != '\n' || end[-1] == '\\')) ++end;
-    NoteTests(llvm::StringRef(begin, end - begin).split("//").first.split("/*").first);
-  }
-  void Elif(clang::SourceLocation location, clang::SourceRange condition, ConditionValueKind value,
-            clang::SourceLocation /*first*/) override {
-    If(location, condition, value);
-  }
+cache::Entry ToEntry(Prelude prelude, cache::Manifest manifest) {
+  std::string description;
+  ForEachList(prelude, [&](char letter, const std::vector<std::string>& names) {
+    for (const std::string& name : names) description += letter + name + "\n";
+  });
+  manifest.inputs = std::move(prelude.inputs);
+  return {std::move(manifest), std::move(prelude.precompiled), std::move(description),
+          std::move(prelude.support_object)};
+}
 
-  void InclusionDirective(clang::SourceLocation /*hash*/, const clang::Token& /*keyword*/,
-                          llvm::StringRef name, bool /*is_angled*/,
-                          clang::CharSourceRange /*range*/, clang::OptionalFileEntryRef /*file*/,
-                          llvm::StringRef /*search_path*/, llvm::StringRef /*relative_path*/,
-                          const clang::Module* /*module*/, bool /*is_imported*/,
-                          clang::SrcMgr::CharacteristicKind /*kind*/) override {
-    names_.insert(name.str());
+Prelude FromEntry(cache::StoredEntry stored, std::string source) {
+  Prelude prelude;
+  prelude.source = std::move(source);
+  prelude.precompiled = std::move(stored.entry.payload);
+  prelude.support_object = std::move(stored.entry.attachments);
+  prelude.inputs = std::move(stored.entry.manifest.inputs);
+  prelude.path = std::move(stored.path);
+  for (const std::string& line : Split(stored.entry.description, "\n")) {
+    ForEachList(prelude, [&](char letter, std::vector<std::string>& names) {
+      if (line[0] == letter) names.push_back(line.substr(1));
+    });
   }
-
- private:
-  void NoteTests(llvm::StringRef text) {
-    for (const std::string& word : Split(text, " \t\r\n\\()!&|<>=+-*/,?:"))
-      names_.insert(kTestedMark + word);
-  }
-
-  const clang::Preprocessor& preprocessor_;
-  std::set<std::string>& names_;
-};
-
-class PrecompileAction : public clang::ASTFrontendAction {
- public:
-  std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
-  std::set<std::string> names;
-
- protected:
-  clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
-
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
-                                                        llvm::StringRef /*file*/) override {
-    compiler.getPreprocessor().addPPCallbacks(
-        std::make_unique<NameLog>(compiler.getPreprocessor(), names));
-    return SkipDeviceBodies(std::make_unique<clang::PCHGenerator>(
-        compiler.getPreprocessor(), compiler.getModuleCache(), "prelude.pch", "", output,
-        compiler.getCodeGenOpts(), llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>(),
-        /*AllowASTWithErrors=*/false, /*IncludeTimestamps=*/false));
-  }
-};
-
-cache::Entry Precompile(const Job& job, const Unit& unit, const HostFlags& flags,
-                        const std::string& key, Report& report) {
-  const int64_t started_ns = cache::NowNs();
-  const std::string source = SourceFor(job, unit);
-  cache::InputRecorder recorder(job.toolchain.environment);
-  // Its warnings would appear in one module's log, depending on which came first.
-  HostFlags quiet = flags;
-  quiet.code.emplace_back("-w");
-  DiagnosticCollector collector(report);
-  clang::CompilerInstance compiler(
-      MakeInvocation(job, unit.language, quiet, kPreludeSourcePath, report));
-  compiler.getLangOpts().CompilingPCH = true;
-  compiler.getDiagnosticOpts().ShowCarets = false;
-  compiler.setVirtualFileSystem(MakeFileSystem(recorder, {{kPreludeSourcePath, source}}));
-  compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
-  PrecompileAction action;
-  compiler.ExecuteAction(action);
-  collector.Flush();
-  if (!action.output->IsComplete) {
-    report.Fail({{},
-                 "hotjit's own headers did not compile. It needs the system's C and C++ headers "
-                 "(on Debian, the package g++), and flags that they accept"});
-  }
-  const double seconds = static_cast<double>(cache::NowNs() - started_ns) / 1e9;
-  return {{key, "prelude", NameOf(job, unit), cache::NowNs(), seconds, recorder.Finish()},
-          std::string(action.output->Data.data(), action.output->Data.size()),
-          Join({action.names.begin(), action.names.end()}, "\n"),
-          ""};
+  return prelude;
 }
 
 std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, const Unit& unit,
@@ -197,22 +126,20 @@ std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, const Unit& unit
   if (stored) {
     store.NoteHit(stored->path);
   } else {
-    stored = {"", Precompile(job, unit, flags, key, report)};
+    const int64_t started_ns = cache::NowNs();
+    Prelude made = Precompile(job, unit.language, flags, SourceFor(job, unit), report);
+    cache::Manifest manifest;
+    manifest.key = key;
+    manifest.kind = "prelude";
+    manifest.name = NameOf(job, unit);
+    manifest.created_ns = cache::NowNs();
+    manifest.build_seconds = static_cast<double>(manifest.created_ns - started_ns) / 1e9;
+    stored = {"", ToEntry(std::move(made), std::move(manifest))};
     stored->path = store.Publish(stored->entry);
   }
   if (in_memory.size() >= kPreludesInMemory) in_memory.clear();
-  cache::Entry& entry = stored->entry;
-  Prelude prelude{
-      SourceFor(job, unit), std::move(entry.payload), {}, {}, std::move(entry.manifest.inputs),
-      stored->path};
-  for (const std::string& name : Split(entry.description, "\n")) {
-    if (name[0] == kTestedMark) {
-      prelude.tested_macros.push_back(name.substr(1));
-    } else {
-      prelude.included_names.push_back(name);
-    }
-  }
-  return in_memory[slot] = std::make_shared<Prelude>(std::move(prelude));
+  return in_memory[slot] =
+             std::make_shared<Prelude>(FromEntry(std::move(*stored), SourceFor(job, unit)));
 }
 
 // Whether one of the user's folders has a header that the prelude includes.

@@ -17,11 +17,16 @@ struct Prelude {
   std::string precompiled;
   std::vector<std::string> included_names;
   std::vector<std::string> tested_macros;  // sorted
+  // The larger inline functions of a dialect's headers, compiled once. Modules link it.
+  std::string support_object;
+  std::vector<std::string> support_symbols;  // sorted
   cache::Inputs inputs;
   std::string path;  // in the cache
 };
 
 inline const std::string kPreludeSourcePath = kVirtualDirectory + "/prelude.h";
+
+inline const std::string kPrecompiledPath = kVirtualDirectory + "/prelude.pch";
 
 std::vector<std::string> PreludeHeaders(const Job& job, const Unit& unit);
 

@@ -6,22 +6,23 @@
 #include <clang/CodeGen/BackendUtil.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
-#include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
 
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/file_system.h"
 #include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
+#include "src/jit/compiler/precompile.h"
 #include "src/jit/compiler/spelling.h"
+#include "src/jit/compiler/support_object.h"
 
 namespace hotjit::compiler {
 namespace {
 
-const std::string kPrecompiledPath = kVirtualDirectory + "/prelude.pch";
 // Given device code, Clang writes the code that registers it. The real thing is patched in later.
 const std::string kPlaceholderPath = kVirtualDirectory + "/placeholder.fatbin";
 
@@ -99,7 +100,7 @@ class TranslationUnit::Action : public clang::ASTFrontendAction {
     std::unique_ptr<clang::CodeGenerator> generator =
         clang::CreateLLVMCodeGen(compiler, file, unit_.llvm_context_);
     unit_.generator_ = generator.get();
-    return SkipDeviceBodies(std::move(generator));
+    return SkipDeviceBodies(LeaveOutSupport(std::move(generator), *unit_.prelude_));
   }
 
  private:
@@ -132,17 +133,10 @@ void TranslationUnit::Parse() {
   compiler_ = std::make_unique<clang::CompilerInstance>(
       MakeInvocation(session_.job, unit_.language, flags_, path_, report));
   prelude_ = GetPrelude(session_.job, unit_, flags_, session_.recorder, report);
-  compiler_->getPreprocessorOpts().ImplicitPCHInclude = kPrecompiledPath;
-  compiler_->getPreprocessorOpts().DisablePCHOrModuleValidation =
-      clang::DisableValidationForModuleKind::PCH;
   if (unit_.language == Language::kGpu) {
     compiler_->getCodeGenOpts().CudaGpuBinaryFileName = kPlaceholderPath;
   }
-  compiler_->setVirtualFileSystem(
-      MakeFileSystem(session_.recorder, {{path_, text_},
-                                         {kPreludeSourcePath, prelude_->source},
-                                         {kPrecompiledPath, prelude_->precompiled},
-                                         {kPlaceholderPath, "?"}}));
+  UsePrelude(*compiler_, *prelude_, session_.recorder, {{path_, text_}, {kPlaceholderPath, "?"}});
   compiler_->createDiagnostics(&collector_, /*ShouldOwnClient=*/false);
   llvm_context_.setDiscardValueNames(true);
 
@@ -202,6 +196,9 @@ std::string TranslationUnit::Emit(llvm::Module& module, clang::CodeGenOptions& o
 
 std::string TranslationUnit::EmitObject() {
   KeepCalleesOutOfWrappers(module());
+  // Headers define much that a source never uses, and the optimiser would drop it only at the end.
+  llvm::ModuleAnalysisManager analyses;
+  llvm::GlobalDCEPass().run(module(), analyses);
   return Emit(module(), compiler_->getCodeGenOpts());
 }
 

@@ -52,6 +52,7 @@ class TranslationUnit {
   // Among the request's units.
   size_t index() const { return &unit_ - session_.job.request.units.data(); }
   const HostFlags& flags() const { return flags_; }
+  const Prelude& prelude() const { return *prelude_; }
   Session& session() const { return session_; }
 
   clang::CompilerInstance& compiler() const { return *compiler_; }

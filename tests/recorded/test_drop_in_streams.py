@@ -1,0 +1,71 @@
+"""Stream 0 inside a module that TVM FFI calls. torch's modules have the same thunks."""
+
+import sys
+
+import hotjit
+import pytest
+from support import toolkit
+
+CALLER, EVENT = 0x10, 0xE0
+ENTRY_FENCE = [("cudaEventRecord", EVENT, CALLER), ("cudaStreamWaitEvent", 0, EVENT, 0)]
+EXIT_FENCE = [("cudaEventRecord", EVENT, 0), ("cudaStreamWaitEvent", CALLER, EVENT, 0)]
+
+
+@pytest.fixture
+def run(monkeypatch, cuda):
+    monkeypatch.setitem(sys.modules, "torch", None)  # it would bring the real runtime
+    monkeypatch.setenv("TVM_FFI_CUDA_ARCH_LIST", "9.0")
+    import tvm_ffi
+
+    def run(body, head="", **options):
+        source = f"{head}\n__global__ void k() {{}}\nvoid run() {{ {body}; }}"
+        module = hotjit.tvm_ffi.load_inline("m", cuda_sources=source, functions="run", **options)
+        with tvm_ffi.use_raw_stream(tvm_ffi.device("cuda:0"), CALLER):
+            module.run()
+        return cuda.work()
+
+    return run
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    (tmp_path / "foreign.cc").write_text(
+        'extern "C" int cudaFree(void*); void foreign() { cudaFree(0); }'
+    )
+    toolkit.run("g++", "-c", "-fPIC", tmp_path / "foreign.cc", "-o", tmp_path / "foreign.o")
+    return {"head": "void foreign();", "extra_ldflags": [str(tmp_path / "foreign.o")]}
+
+
+def test_stream_0_is_tvm_ffis_current_stream(run):
+    body = """k<<<1, 1>>>(); k<<<1, 1, 0, cudaStreamLegacy>>>();
+        cudaMemset((void*)8, 0, 4); cudaMemcpy(0, 0, 4, cudaMemcpyDeviceToHost);
+        cudaStreamSynchronize((cudaStream_t)TVMFFIEnvGetCurrentStream(kDLCUDA, 0))"""
+    assert run(body) == [
+        ("launch", CALLER),
+        ("launch", 1),
+        ("cudaMemsetAsync", 8, 0, 4, CALLER),
+        ("cudaMemcpyAsync", 0, 0, 4, 2, CALLER),
+        *[("cudaStreamSynchronize", CALLER)] * 2,
+    ]
+
+
+def test_following_can_be_turned_off(run, monkeypatch):
+    monkeypatch.setenv("HOTJIT_FOLLOW_STREAM", "0")
+    assert run("k<<<1, 1>>>()") == [("launch", 0)]
+
+
+def test_each_call_of_foreign_code_is_fenced(run, foreign):
+    work = run("std::string cleans_up(99, 'x'); k<<<1, 1>>>(); foreign(); k<<<1, 1>>>()", **foreign)
+    assert work == [
+        ("launch", CALLER),
+        *ENTRY_FENCE,
+        ("cudaFree", 0),
+        *EXIT_FENCE,
+        ("launch", CALLER),
+    ]
+
+
+def test_foreign_code_during_a_capture_gets_one_warning(run, foreign, cuda, capfd):
+    cuda.capturing.add(CALLER)
+    assert run("foreign(); foreign()", **foreign) == [("cudaFree", 0)] * 2
+    assert capfd.readouterr().err.count("not captured") == 1
