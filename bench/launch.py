@@ -1,4 +1,4 @@
-"""Time the host's share of a kernel launch, beside torch and CuPy. It needs a GPU."""
+"""Time the host's share of a kernel launch, beside CuPy, torch, TVM FFI and Triton. It needs a GPU."""
 
 import timeit
 from collections.abc import Callable
@@ -7,6 +7,9 @@ from statistics import median
 import cupy
 import hotjit
 import torch
+import triton
+import triton.language as tl
+import tvm_ffi.cpp
 
 KERNEL = r"""
 extern "C" __global__ void add_one(const float* x, float* y, int n) {
@@ -15,6 +18,17 @@ extern "C" __global__ void add_one(const float* x, float* y, int n) {
 }
 """
 LAUNCHER = "void launch(const float* x, float* y, int n) { add_one<<<1, 256>>>(x, y, n); }"
+TVM_FFI_LAUNCHER = """
+void launch(tvm::ffi::TensorView x, tvm::ffi::TensorView y, int n) {
+  auto stream = static_cast<cudaStream_t>(TVMFFIEnvGetStream(kDLCUDA, x.device().device_id));
+  add_one<<<1, 256, 0, stream>>>((const float*)x.data_ptr(), (float*)y.data_ptr(), n);
+}"""
+
+
+@triton.jit
+def triton_add_one(x, y, n):  # noqa: ANN001, ANN201
+    i = tl.arange(0, 256)
+    tl.store(y + i, tl.load(x + i, i < n) + 1, i < n)
 
 
 def microseconds(launch: Callable[[], object]) -> float:
@@ -27,12 +41,17 @@ def microseconds(launch: Callable[[], object]) -> float:
 
 def main() -> None:
     module = hotjit.load_inline(cuda_sources=[KERNEL, LAUNCHER])
+    peer = tvm_ffi.cpp.load_inline(
+        "launch", cuda_sources=KERNEL + TVM_FFI_LAUNCHER, functions="launch"
+    )
     raw_kernel = cupy.RawKernel(KERNEL, "add_one")
     x, y = torch.ones(256, device="cuda"), torch.empty(256, device="cuda")
     cupy_arguments = (cupy.asarray(x), cupy.asarray(y), cupy.int32(256))
     times = {
         "CuPy RawKernel": microseconds(lambda: raw_kernel((1,), (256,), cupy_arguments)),
         "torch.add": microseconds(lambda: torch.add(x, 1, out=y)),
+        "Triton": microseconds(lambda: triton_add_one[(1,)](x, y, 256)),
+        "tvm-ffi, host function": microseconds(lambda: peer.launch(x, y, 256)),
         "hotjit, host function": microseconds(lambda: module.launch(x, y, 256)),
         "hotjit, direct launch": microseconds(lambda: module.add_one[1, 256](x, y, 256)),
     }

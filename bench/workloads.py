@@ -1,6 +1,8 @@
-"""The sources that both loaders build, and how each is asked to."""
+"""The sources that the loaders build, and how each is asked to."""
 
+import importlib
 import secrets
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -39,22 +41,56 @@ int64_t add(int64_t a, int64_t b) { return a + b; }
 """
 
 
-def fresh_source(language: str) -> str:
+_TORCH_CPP = r"""
+torch::Tensor add_one(torch::Tensor x) {
+  TORCH_CHECK(x.dim() == 1, "x must be a vector");
+  return x + STEP;
+}
+"""
+
+_TORCH_CUDA = r"""
+#include <torch/extension.h>
+
+__global__ void add_one_kernel(const float* x, float* y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = x[i] + STEP;
+}
+
+torch::Tensor add_one(torch::Tensor x) {
+  TORCH_CHECK(x.dim() == 1, "x must be a vector");
+  auto y = torch::empty_like(x);
+  int n = x.size(0);
+  add_one_kernel<<<(n + 255) / 256, 256>>>(x.data_ptr<float>(), y.data_ptr<float>(), n);
+  return y;
+}
+"""
+
+
+def fresh_source(loader: str, language: str) -> str:
     """Return a source whose code, and not only its comments, no cache has seen."""
-    return (_CPP if language == "cpp" else _CUDA).replace("STEP", f"{secrets.randbits(24)}.f")
+    cpp, cuda = (_TORCH_CPP, _TORCH_CUDA) if "torch" in loader else (_CPP, _CUDA)
+    return (cpp if language == "cpp" else cuda).replace("STEP", f"{secrets.randbits(24)}.f")
 
 
 def loader(name: str) -> Callable[[str, str, list[str]], Any]:
     """Import a loader, and return a function of language, source and exported names."""
-    if name == "hotjit":
+if name == "hotjit":
         import hotjit
 
         return lambda language, source, functions: hotjit.load_inline(
             **{f"{language}_sources": source}, functions=functions, arch=ARCH
         )
 
-    import tvm_ffi.cpp
+    load_inline = importlib.import_module(name).load_inline
+    if "torch" not in name:
+        return lambda language, source, functions: load_inline(
+            "bench", **{f"{language}_sources": source}, functions=functions
+        )
 
-    return lambda language, source, functions: tvm_ffi.cpp.load_inline(
-        "bench", **{f"{language}_sources": source}, functions=functions
-    )
+    def load_for_torch(language: str, source: str, functions: list[str]) -> Any:
+        # The declaration is new each time too, or ninja would build only the other half.
+        declaration = f"torch::Tensor add_one(torch::Tensor); int edit_{zlib.crc32(source.encode())};"
+        sources = [source] if language == "cpp" else [declaration, source]
+        return load_inline("bench", *sources, functions=functions)
+
+    return load_for_torch

@@ -29,7 +29,7 @@ def run(body, tensor=None, head="", **options):
 
 @pytest.mark.parametrize(("arch", "device"), [("gfx90a", 0), ("gfx1030", 3)])
 def test_a_source_launches_what_hipccs_build_does(hip, tmp_path, arch, device):
-    flags = ["-std=c++17", f"--offload-arch={arch}"]
+    flags = ["-std=c++17", f"--offload-arch={arch}", *["-mcumode"] * (arch == "gfx1030")]
     toolkit.run("hipcc", *flags, "-shared", "-fPIC", KINDS, "-o", tmp_path / "reference.so")
     hip.device = device
     ctypes.CDLL(tmp_path / "reference.so")._Z3runPfi(ctypes.c_void_p(0x1000), 1024)

@@ -9,3 +9,10 @@ using ::memset;
 using ::printf;
 using nullptr_t = decltype(nullptr);
 }  // namespace std
+
+#ifndef __HIP__
+inline void __assert_fail(const char* condition, const char* file, unsigned line,
+                          const char* function) {
+  __assertfail(condition, file, line, function, sizeof(char));
+}
+#endif

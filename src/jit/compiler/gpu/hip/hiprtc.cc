@@ -99,6 +99,8 @@ DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const DeviceSource& sour
   // With -nostdinc it can read only what it is handed, all of which is recorded.
   std::vector<std::string> options = {"--offload-arch=" + target, "-nostdinc",
                                       "-Wno-c++11-narrowing"};
+  // As under hipcc. hiprtc's default is the other mode, and in ROCm 5 it inlines nothing otherwise.
+  if (target.starts_with("gfx1") && toolkit.major_version > 5) options.emplace_back("-mno-cumode");
   for (const std::string name : kShadowedNames) options.push_back("-D" + name + "=hiprtc_" + name);
   Append(options, flags);
   RtcProgram program(api.rtc, {"device.hip", source.main + NameEntities(source.entities)},
