@@ -1,4 +1,4 @@
-"""Time the host's share of a kernel launch, beside CuPy, torch, TVM FFI and Triton. It needs a GPU."""
+"""Time the host's share of a launch, beside CuPy, torch, TVM FFI and Triton. It needs a GPU."""
 
 import timeit
 from collections.abc import Callable

@@ -2,7 +2,6 @@
 
 import importlib
 import secrets
-import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -74,7 +73,7 @@ def fresh_source(loader: str, language: str) -> str:
 
 def loader(name: str) -> Callable[[str, str, list[str]], Any]:
     """Import a loader, and return a function of language, source and exported names."""
-if name == "hotjit":
+    if name == "hotjit":
         import hotjit
 
         return lambda language, source, functions: hotjit.load_inline(
@@ -88,8 +87,7 @@ if name == "hotjit":
         )
 
     def load_for_torch(language: str, source: str, functions: list[str]) -> Any:
-        # The declaration is new each time too, or ninja would build only the other half.
-        declaration = f"torch::Tensor add_one(torch::Tensor); int edit_{zlib.crc32(source.encode())};"
+        declaration = "torch::Tensor add_one(torch::Tensor x);"
         sources = [source] if language == "cpp" else [declaration, source]
         return load_inline("bench", *sources, functions=functions)
 

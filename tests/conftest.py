@@ -4,14 +4,15 @@ from pathlib import Path
 
 import pytest
 
-RECORDED = Path(__file__).parent / "recorded"
+# One replaces the GPU runtimes for its whole process, and the other the stream table.
+RUN_ALONE = [Path(__file__).parent / name for name in ("recorded", "drop_ins")]
 
 
 def pytest_ignore_collect(collection_path, config):
-    """tests/recorded replaces libcudart for its whole process, so it runs only by itself."""
-    if collection_path != RECORDED:
+    if collection_path not in RUN_ALONE:
         return None
-    return not all(Path(arg).resolve().is_relative_to(RECORDED.resolve()) for arg in config.args)
+    folder = collection_path.resolve()
+    return not all(Path(arg).resolve().is_relative_to(folder) for arg in config.args)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -111,7 +111,8 @@ def test_files_may_define_the_module_themselves(tmp_path):
         extern "C" int seven();
         struct Counter { int count = seven(); };
         PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
-          py::class_<Counter>(m, "Counter").def(py::init<>()).def_readwrite("count", &Counter::count);
+          py::class_<Counter>(m, "Counter").def(py::init<>())
+              .def_readwrite("count", &Counter::count);
         }""")
     # torch's headers would make this name ambiguous.
     (tmp_path / "seven.cpp").write_text('int at = 7; extern "C" int seven() { return at; }')
@@ -155,9 +156,20 @@ def test_dispatch_narrow_types_and_accessors_go_through_nvrtc(monkeypatch):
     assert b".entry" in info.device_code("compute_86")
 
 
+def test_block_level_cub_goes_through_nvrtc_beside_torchs_thrust():
+    source = """#include <cub/cub.cuh>
+        __global__ void total(float* x) {
+          using Reduce = cub::BlockReduce<float, 64>;
+          __shared__ Reduce::TempStorage storage;
+          *x = Reduce(storage).Sum(x[threadIdx.x]);
+        }"""
+    module = load_inline("cub", "void f() {}", source, functions="f")
+    assert module.__hotjit_info__.device_compiler == "nvrtc"
+
+
 def test_cublas_links_against_what_torch_has_loaded():
     source = """#include <ATen/cuda/CUDAContext.h>
-        void scale(torch::Tensor x) { cublasSscal(at::cuda::getCurrentCUDABlasHandle(), 0, 0, 0, 1); }
+        void scale() { cublasSscal(at::cuda::getCurrentCUDABlasHandle(), 0, 0, 0, 1); }
         PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("scale", scale); }"""
     module = load_inline("blas", "", source, extra_ldflags=["-lcublas"])
     assert module.__hotjit_info__.stream_mode == "fence"
@@ -186,10 +198,18 @@ assert __name__ == "__main__" and not {{"torch", "tvm_ffi"}} & set(sys.modules)
 from torch.utils.cpp_extension import load_inline
 import torch, tvm_ffi.cpp
 module = load_inline("sines", {SIN_ADD!r}, functions={{"sin_add": "Adds a sine."}})
-print(module.sin_add(torch.zeros(1), torch.ones(1)).item(), tvm_ffi.cpp.load.__module__, *sys.argv[1:])
+total = module.sin_add(torch.zeros(1), torch.ones(1))
+print(total.item(), tvm_ffi.cpp.load.__module__, *sys.argv[1:])
 """)
     code = "from hotjit.__main__ import main; main()"
     assert (
         run_python(code, "run", tmp_path / "script.py", "--flag", PATH="")
         == "1.0 hotjit.tvm_ffi --flag"
     )
+
+
+def test_the_example_in_the_manual_runs():
+    page = (Path(__file__).parents[2] / "docs" / "drop-ins.md").read_text()
+    block = page.split("```python")[1].split("```")[0]
+    assert "assert " in block
+    exec(block, {})

@@ -33,7 +33,9 @@ def test_containers_callbacks_errors_and_the_allocator_work():
         #include <concepts>
         using namespace tvm::ffi;
         static_assert(std::integral<int>);
-        Array<int> each(Array<int> items, Function f) { return items.Map([&](int x) { return f(x).cast<int>(); }); }
+        Array<int> each(Array<int> items, Function f) {
+          return items.Map([&](int x) { return f(x).cast<int>(); });
+        }
         Tensor like(TensorView x) {
           if (x.ndim() != 1) TVM_FFI_THROW(ValueError) << "not a vector";
           return Tensor::FromEnvAlloc(TVMFFIEnvTensorAlloc, x.shape(), x.dtype(), x.device());
@@ -48,7 +50,7 @@ def test_containers_callbacks_errors_and_the_allocator_work():
 
 
 def test_a_macro_that_the_headers_test_gets_its_own_prelude():
-    doc = 'Adds "a" and b.\nÜber alles'.replace(" alles", "all")
+    doc = 'Adds "a" and b.\nÜberall'
     for flags, expected in (([], None), (["-DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1"], doc)):
         module = load_inline("docs", cpp_sources=ADD, functions={"add": doc}, extra_cflags=flags)
         assert module.get_function_doc("add") == expected
@@ -77,7 +79,8 @@ def test_a_cubin_is_embedded_byte_for_byte():
     data = bytes(range(256)) + b')"'
     source = """extern "C" const char __tvm_ffi__cubin_blob[], __tvm_ffi__cubin_blob_end[];
         tvm::ffi::Bytes blob() {
-          return tvm::ffi::Bytes(__tvm_ffi__cubin_blob, __tvm_ffi__cubin_blob_end - __tvm_ffi__cubin_blob);
+          const char* start = __tvm_ffi__cubin_blob;
+          return tvm::ffi::Bytes(start, __tvm_ffi__cubin_blob_end - start);
         }"""
     assert (
         load_inline("blob", cpp_sources=source, functions="blob", embed_cubin={"blob": data}).blob()
@@ -90,6 +93,10 @@ def test_a_built_gpu_library_loads_without_hotjit_and_has_the_variables_targets(
     source = ADD + "__global__ void k() {}\nvoid run() { k<<<1, 1>>>(); }"
     path = build_inline("gpu", cuda_sources=source, functions=["add", "run"])
     assert b"-arch sm_90a" in Path(path).read_bytes()
-    code = "import sys; sys.modules['torch'] = None; import tvm_ffi; print(tvm_ffi.load_module(sys.argv[1]).add(1, 2))"
+    code = """
+        import sys
+        sys.modules["torch"] = None
+        import tvm_ffi
+        print(tvm_ffi.load_module(sys.argv[1]).add(1, 2))"""
     libraries = os.pathsep.join(map(str, toolkit.home().glob("lib*")))
     assert run_python(code, path, LD_LIBRARY_PATH=libraries) == "3"

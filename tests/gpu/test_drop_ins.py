@@ -51,3 +51,17 @@ def test_aten_a_kernel_and_cublas_stay_ordered_on_a_side_stream():
     with torch.cuda.stream(torch.cuda.Stream()):
         x = torch.zeros(1, device="cuda")
         assert [module.run(x).item() for _ in range(3)] == [13] * 3
+
+
+def test_a_bare_launch_through_tvm_ffi_is_captured_in_a_graph():
+    source = """
+        __global__ void bump(float* x) { x[threadIdx.x] += 1; }
+        void run(tvm::ffi::TensorView x) { bump<<<1, x.numel()>>>((float*)x.data_ptr()); }"""
+    module = hotjit.tvm_ffi.load_inline("bump", cuda_sources=source, functions="run")
+    x, graph = torch.zeros(2, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        module.run(x)
+    assert x.tolist() == [0, 0]
+    graph.replay()
+    graph.replay()
+    assert x.tolist() == [2, 2]

@@ -197,3 +197,21 @@ def test_kernels_report_what_the_assembler_says(compiler):
     assert (kernel.registers, kernel.shared_bytes, quiet.log) == (32, 396, "")
     assert kernel.spill_bytes > 0
     assert f" {kernel.spill_bytes} bytes spill stores" in log
+
+
+def test_a_toolkit_header_that_only_nvrtc_reads_is_followed(tmp_path, monkeypatch):
+    home = toolkit.home()
+    include = (home / "include").resolve()
+    (tmp_path / "include").mkdir()
+    for path in [*home.glob("lib*"), home / "nvvm"]:
+        (tmp_path / path.name).symlink_to(path)
+    for path in include.iterdir():
+        (tmp_path / "include" / path.name).symlink_to(path)
+    monkeypatch.setenv("HOTJIT_CUDA_HOME", str(tmp_path))
+    (tmp_path / "include" / "cuda_fp_outer.h").write_text("#include <inner.h>\n")
+    source = "#ifdef __CUDA_ARCH__\n#include <cuda_fp_outer.h>\n#endif\n"
+    codes = set()
+    for value in (1, 2):
+        (tmp_path / "include" / "inner.h").write_text(f"#define VALUE {value}\n")
+        codes.add(code_of(build(source + "__global__ void k(int* x) { *x = VALUE; }")))
+    assert len(codes) == 2

@@ -11,7 +11,7 @@ def python_blocks(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "docs/streams.md"])
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/streams.md", "docs/hip.md"])
 def test_the_python_on_a_page_runs(page):
     (block,) = python_blocks(page)
     assert "assert " in block

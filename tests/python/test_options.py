@@ -101,3 +101,17 @@ def test_a_bad_file_is_named(tmp_path):
         hotjit.load(tmp_path / "notes.txt")
     with pytest.raises(TypeError, match=r"use hotjit\.load"):
         hotjit.load_inline(tmp_path / "file.cc")
+
+
+@pytest.mark.parametrize("is_relative", [False, True])
+def test_a_file_that_inline_assembly_embeds_is_followed(tmp_path, monkeypatch, is_relative):
+    name = "data" if is_relative else tmp_path / "data"
+    source = f"""asm(R"(.pushsection .rodata; blob: .incbin "{name}"; .popsection)");
+        extern "C" const char blob;
+        int first() {{ return blob; }}"""
+    for value in (1, 2):
+        folder = tmp_path / str(value) if is_relative else tmp_path
+        folder.mkdir(exist_ok=True)
+        monkeypatch.chdir(folder)
+        (folder / "data").write_bytes(bytes([value]))
+        assert hotjit.load_inline(source).first() == value

@@ -101,7 +101,7 @@ def test_a_gpu_that_the_module_has_no_code_for_is_named_with_its_targets(hip, ta
 
 
 def test_a_lambda_goes_to_clang_with_its_captures(hip):
-    head = """template <class F> __global__ void each(F f) { f(threadIdx.x); }
+    head = """template <class F> __global__ void each(F f) { f(threadIdx.x); __syncthreads(); }
         static __device__ float scale;"""
     body = "(void)hipMemcpyToSymbol(scale, x, 4);"
     body += "each<<<1, 8>>>([x] __device__(int i) { x[i] = scale * expf(x[i]); })"

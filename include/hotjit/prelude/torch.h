@@ -2,6 +2,13 @@
 #ifndef HOTJIT_PRELUDE_TORCH_H_
 #define HOTJIT_PRELUDE_TORCH_H_
 
+// torch includes a part of Thrust, whose namespace and CUB's would be named after the targets. One
+// prelude serves them all.
+#define THRUST_DISABLE_ABI_NAMESPACE
+#define THRUST_IGNORE_ABI_NAMESPACE_ERROR
+#define CUB_DISABLE_NAMESPACE_MAGIC
+#define CUB_IGNORE_NAMESPACE_MAGIC_ERROR
+
 #include <torch/extension.h>
 
 // torch adds the vendor's headers by itself. Most sources go on to include the others.

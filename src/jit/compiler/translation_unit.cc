@@ -12,6 +12,7 @@
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
+#include "src/jit/compiler/assembler_inputs.h"
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/file_system.h"
 #include "src/jit/compiler/gpu/backend.h"
@@ -195,6 +196,7 @@ std::string TranslationUnit::Emit(llvm::Module& module, clang::CodeGenOptions& o
 }
 
 std::string TranslationUnit::EmitObject() {
+  RecordAssemblerInputs(*this);
   KeepCalleesOutOfWrappers(module());
   // Headers define much that a source never uses, and the optimiser would drop it only at the end.
   llvm::ModuleAnalysisManager analyses;

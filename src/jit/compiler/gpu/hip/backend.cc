@@ -27,6 +27,10 @@ std::vector<std::string> DevicePassFlags(const Job& job, const std::string& targ
       "--offload-arch=" + target, "--no-gpu-bundle-output", "-ffp-contract=fast-honor-pragmas",
       "--hip-device-lib-path=" + toolkit.math_bitcode,
       std::string("-mcode-object-version=") + (toolkit.major_version < 6 ? "4" : "5")};
+  // ROCm 5 keeps the fence of __syncthreads here, and Clang no longer links it by itself.
+  if (const std::string library = toolkit.math_bitcode + "/hip.bc"; cache::StampOf(library)) {
+    Append(flags, {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", library});
+  }
   const std::vector<std::string>& given = job.request.device_flags;
   for (size_t i = 0; i < given.size(); ++i) {
     // These tune the vendor's LLVM, and would stay in force for this whole process.
