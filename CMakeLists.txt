@@ -3,6 +3,9 @@ project(hotjit VERSION 0.1.0 LANGUAGES CXX)
 
 option(HOTJIT_BUILD_PYTHON "Build the Python extension" OFF)
 option(HOTJIT_BUILD_TESTS "Build the C++ tests and examples" OFF)
+option(HOTJIT_SANITIZE "Build with ASan and UBSan" OFF)
+option(HOTJIT_FUZZ "Link the fuzzers, with HOTJIT_SANITIZE and HOTJIT_BUILD_TESTS" OFF)
+set(HOTJIT_PREBUILT_STAGE "" CACHE PATH "Take hotjit-compiler from another build's stage folder")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,6 +19,13 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 add_compile_options(-Wall -Wextra -Wno-deprecated-declarations -ffunction-sections -fdata-sections)
+if(HOTJIT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(HOTJIT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 if(HOTJIT_BUILD_PYTHON)
@@ -55,14 +65,17 @@ add_subdirectory(src/jit)
 
 add_library(hotjit SHARED $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 add_library(hotjit::hotjit ALIAS hotjit)
-add_dependencies(hotjit hotjit-compiler)
+if(TARGET hotjit-compiler)
+  add_dependencies(hotjit hotjit-compiler)
+endif()
 target_link_libraries(hotjit PRIVATE hotjit_protocol)
 target_include_directories(hotjit PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                            "$<INSTALL_INTERFACE:include>")
 target_include_directories(hotjit SYSTEM PUBLIC "$<BUILD_INTERFACE:${HOTJIT_STAGE}/include>")
 target_compile_features(hotjit INTERFACE cxx_std_17)
 # libtvm_ffi exports two of our C names: -Bsymbolic-functions keeps our own calls ours.
-target_link_options(hotjit PRIVATE LINKER:-Bsymbolic-functions,--gc-sections,-z,defs,-z,nodelete
+target_link_options(hotjit PRIVATE LINKER:-Bsymbolic-functions,--gc-sections,-z,nodelete
+                    $<$<NOT:$<BOOL:${HOTJIT_SANITIZE}>>:LINKER:-z,defs>
                     "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
 set_target_properties(hotjit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/lib"
                       INSTALL_RPATH_USE_LINK_PATH ON

@@ -4,8 +4,10 @@
 #include <bit>
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "cache/digest.h"
+#include "cache/layout.h"
 
 namespace hotjit::cache {
 
@@ -77,6 +79,48 @@ std::optional<Footer> ParseFooter(std::string_view tail, uint64_t file_size) {
   return footer;
 }
 
+// The parser recurses, so deep nesting would overflow the stack. It also converts any number to
+// any other, which is undefined for a fraction out of range.
+class ShapeCheck : public json::json_sax_t {
+ public:
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t value, const string_t& /*text*/) override {
+    return value >= 0 && value < 0x1p63;
+  }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool key(string_t& /*value*/) override { return true; }
+  bool start_object(size_t /*size*/) override { return ++depth_ < kDeepest; }
+  bool end_object() override { return depth_-- > 0; }
+  bool start_array(size_t size) override { return start_object(size); }
+  bool end_array() override { return end_object(); }
+  bool parse_error(size_t /*offset*/, const std::string& /*token*/,
+                   const json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  static constexpr int kDeepest = 32;
+  int depth_ = 0;
+};
+
+std::optional<Manifest> Unpack(std::string_view bytes, const Footer& footer) {
+  if (Digest::Of(bytes) != footer.manifest_digest) return std::nullopt;
+  try {
+    const json fields = json::from_msgpack(bytes);
+    // A later version lists here what a reader must understand. Other new fields can be ignored.
+    if (fields.contains("requires") && !fields["requires"].empty()) return std::nullopt;
+    auto manifest = fields.get<Manifest>();
+    if (!IsHash(manifest.key)) return std::nullopt;
+    return manifest;
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 std::string Encode(const Entry& entry) {
@@ -101,13 +145,26 @@ std::optional<Manifest> ReadManifest(const InputFile& file) {
   const uint64_t footer_offset = size - sizeof(Footer);
   const std::optional<Footer> footer = ParseFooter(file.Read(footer_offset, sizeof(Footer)), size);
   if (!footer) return std::nullopt;
-  const std::string bytes = file.Read(footer_offset - footer->manifest_size, footer->manifest_size);
-  if (Digest::Of(bytes) != footer->manifest_digest) return std::nullopt;
+  return Unpack(file.Read(footer_offset - footer->manifest_size, footer->manifest_size), *footer);
+}
+
+std::optional<Manifest> ReadManifest(const std::string& path) {
   try {
-    return json::from_msgpack(bytes).get<Manifest>();
-  } catch (const json::exception&) {
+    const std::optional<InputFile> file = InputFile::Open(path);
+    return file ? ReadManifest(*file) : std::nullopt;
+  } catch (const std::system_error&) {
     return std::nullopt;
   }
+}
+
+std::optional<Manifest> ParseManifest(std::string_view entry) {
+  const std::optional<Footer> footer = ParseFooter(entry, entry.size());
+  if (!footer) return std::nullopt;
+  const std::string_view bytes =
+      entry.substr(entry.size() - sizeof(Footer) - footer->manifest_size, footer->manifest_size);
+  ShapeCheck check;
+  if (!json::sax_parse(bytes, &check, json::input_format_t::msgpack)) return std::nullopt;
+  return Unpack(bytes, *footer);
 }
 
 std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::string_view digest) {

@@ -1,4 +1,4 @@
-// One file of the cache. docs/cache.md describes the format.
+// One file of the cache. docs/cache-format.md describes the format.
 #ifndef HOTJIT_CACHE_ENTRY_H_
 #define HOTJIT_CACHE_ENTRY_H_
 
@@ -33,9 +33,13 @@ struct Entry {
 
 std::string Encode(const Entry& entry);
 
-// These return nothing for damaged content. The first reads only the end of the file; the second
-// takes what the first returned, and checks every byte against `digest`.
+// These return nothing for content that is damaged, or that needs a later version of hotjit.
+// The first two read only the end of the file, and the second throws for no I/O error.
 std::optional<Manifest> ReadManifest(const InputFile& file);
+std::optional<Manifest> ReadManifest(const std::string& path);
+// For the bytes of a whole entry that may come from anywhere.
+std::optional<Manifest> ParseManifest(std::string_view entry);
+// Takes what ReadManifest returned, and checks every byte against `digest`.
 std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::string_view digest);
 
 // For the compiler process, which hands its inputs over.

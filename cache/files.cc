@@ -6,30 +6,58 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <system_error>
 
+#include "cache/owner.h"
+
 namespace hotjit::cache {
 namespace {
 
-[[noreturn]] void ThrowErrno(const char* action, const std::string& path) {
-  const int error = errno;
-  throw std::system_error(error, std::generic_category(),
-                          std::string("cannot ") + action + " '" + path + "'");
-}
-
 Stamp ToStamp(const struct stat& status) {
   const auto nanoseconds = [](const timespec& time) {
-    return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+    // A file may claim any year, so this wraps around.
+    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * kNsPerSecond + time.tv_nsec);
   };
   return {static_cast<uint64_t>(status.st_size), nanoseconds(status.st_mtim),
           nanoseconds(status.st_ctim), status.st_ino};
 }
 
+void MakeDirectories(const std::string& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return;
+  const size_t slash = path.find_last_of('/');
+  if (errno != ENOENT || slash == 0 || slash == std::string::npos) ThrowErrno("create", path);
+  MakeDirectories(path.substr(0, slash), mode);
+  if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) ThrowErrno("create", path);
+}
+
 }  // namespace
+
+int64_t NowNs() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+void ThrowErrno(const char* action, const std::string& path) {
+  const int error = errno;
+  throw std::system_error(error, std::generic_category(),
+                          std::string("cannot ") + action + " '" + path + "'");
+}
+
+void SetModifiedTime(const std::string& path, int64_t time_ns) {
+  const std::array<timespec, 2> times = {
+      {{0, UTIME_OMIT}, {time_ns / kNsPerSecond, time_ns % kNsPerSecond}}};
+  utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
+}
+
+bool IsOwnDirectory(const std::string& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
 
 std::optional<Stamp> StampOf(const std::string& path) {
   struct stat status{};
@@ -74,23 +102,40 @@ std::string ReadFile(const std::string& path) {
   return file->ReadAll();
 }
 
-void WriteFile(const std::string& path, std::string_view content) {
-  const FileDescriptor fd(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
-  if (fd.get() < 0) ThrowErrno("write", path);
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)),
+      fd_(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644)) {
+  if (fd_.get() < 0) ThrowErrno("write", path_);
+}
+
+void OutputFile::Write(std::string_view content) {
   while (!content.empty()) {
-    const ssize_t count = write(fd.get(), content.data(), content.size());
+    const ssize_t count = write(fd_.get(), content.data(), content.size());
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) ThrowErrno("write", path);
+    if (count < 0) ThrowErrno("write", path_);
     content.remove_prefix(count);
   }
 }
 
-void MakePrivateDirectories(const std::string& path) {
-  if (mkdir(path.c_str(), 0700) == 0 || errno == EEXIST) return;
-  const size_t slash = path.find_last_of('/');
-  if (errno != ENOENT || slash == 0 || slash == std::string::npos) ThrowErrno("create", path);
-  MakePrivateDirectories(path.substr(0, slash));
-  if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) ThrowErrno("create", path);
+void OutputFile::Close() {
+  if (close(fd_.Release()) != 0 && errno != EINTR) ThrowErrno("write", path_);
+}
+
+void WriteFile(const std::string& path, std::string_view content) {
+  OutputFile file(path);
+  file.Write(content);
+  file.Close();
+}
+
+void MakePrivateDirectories(const std::string& path) { MakeDirectories(path, 0700); }
+
+void MakeDirectoriesLikeParent(const std::string& path) {
+  struct stat status{};
+  std::string nearest = path;
+  while (stat(nearest.c_str(), &status) != 0 && nearest.find('/') != std::string::npos) {
+    nearest = ParentOf(nearest);
+  }
+  if (nearest != path) MakeDirectories(path, (status.st_mode & 0075) | 0700);
 }
 
 std::vector<std::string> ListDirectory(const std::string& path) {
@@ -105,7 +150,8 @@ std::vector<std::string> ListDirectory(const std::string& path) {
   return names;
 }
 
-ScratchDirectory::ScratchDirectory(const std::string& parent) : path_(parent + "/XXXXXX") {
+ScratchDirectory::ScratchDirectory(const std::string& parent)
+    : path_(parent + "/" + OwnerTag() + "-XXXXXX") {
   MakePrivateDirectories(parent);
   if (mkdtemp(path_.data()) == nullptr) ThrowErrno("create a folder in", parent);
 }

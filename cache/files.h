@@ -11,6 +11,16 @@
 
 namespace hotjit::cache {
 
+inline constexpr int64_t kNsPerSecond = 1'000'000'000;
+
+// The clock that file times follow.
+int64_t NowNs();
+
+// Throws "cannot <action> '<path>'" with errno.
+[[noreturn]] void ThrowErrno(const char* action, const std::string& path);
+
+inline std::string ParentOf(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
 // Changes whenever a file does, unless the change came within one tick of the file system's clock.
 struct Stamp {
   uint64_t size = 0;
@@ -22,6 +32,9 @@ struct Stamp {
 };
 
 std::optional<Stamp> StampOf(const std::string& path);
+void SetModifiedTime(const std::string& path, int64_t time_ns);
+// Whether `path` is a folder, and no link, that belongs to this user.
+bool IsOwnDirectory(const std::string& path);
 
 class FileDescriptor {
  public:
@@ -34,6 +47,7 @@ class FileDescriptor {
   ~FileDescriptor();
 
   int get() const { return fd_; }
+  int Release() { return std::exchange(fd_, -1); }
 
  private:
   int fd_;
@@ -44,6 +58,7 @@ class InputFile {
   // Nothing, with errno set, unless `path` is a regular file that can be read.
   static std::optional<InputFile> Open(const std::string& path);
 
+  const std::string& path() const { return path_; }
   // As of Open.
   const Stamp& stamp() const { return stamp_; }
   // Returns less than `size` at the end of the file.
@@ -59,16 +74,31 @@ class InputFile {
   Stamp stamp_;
 };
 
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+
+  void Write(std::string_view content);
+  // A network file system may report a full disk only here.
+  void Close();
+
+ private:
+  std::string path_;
+  FileDescriptor fd_;
+};
+
 std::string ReadFile(const std::string& path);
 void WriteFile(const std::string& path, std::string_view content);
 
 // Creates `path` and its missing parents, for their owner alone.
 void MakePrivateDirectories(const std::string& path);
+// Likewise, but as open as the nearest folder that exists, short of letting any user write.
+void MakeDirectoriesLikeParent(const std::string& path);
 
 // The names in a directory, sorted. Empty if it cannot be read.
 std::vector<std::string> ListDirectory(const std::string& path);
 
-// A fresh folder that is removed, with its content, on destruction.
+// A fresh folder that is removed, with its content, on destruction. Its name starts with OwnerTag.
 class ScratchDirectory {
  public:
   explicit ScratchDirectory(const std::string& parent);

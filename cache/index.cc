@@ -1,21 +1,28 @@
 #include "cache/index.h"
 
+#include <fcntl.h>
 #include <pthread.h>
-#include <sqlite3.h>
 #include <unistd.h>
 
-#include <cstdlib>
-#include <functional>
+#include <algorithm>
+#include <cerrno>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <system_error>
+
+#include "cache/database.h"
+#include "cache/entry.h"
+#include "cache/layout.h"
 
 namespace hotjit::cache {
 namespace {
 
 constexpr int kBusyTimeoutMs = 200;
+// This finds the entry of a process that was killed just before it told the journal.
+constexpr int64_t kReconcileEveryNs = 24 * 3600 * kNsPerSecond;
+constexpr std::string_view kMissPrefix = "miss: ";
 
+// The triggers keep the total, so that a build need not add up every row.
 constexpr const char* kSchema = R"(
   CREATE TABLE entries (
     path TEXT PRIMARY KEY,
@@ -28,168 +35,265 @@ constexpr const char* kSchema = R"(
     last_used_ns INTEGER NOT NULL,
     hits INTEGER NOT NULL DEFAULT 0,
     origin TEXT NOT NULL DEFAULT 'built'
-  ) WITHOUT ROWID)";
+  ) WITHOUT ROWID;
+  CREATE INDEX entries_by_use ON entries (last_used_ns);
+  CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
+    UPDATE counters SET value = value + new.size WHERE name = 'size';
+  END;
+  CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
+    UPDATE counters SET value = value - old.size WHERE name = 'size';
+  END)";
 
-struct SqliteFailure {
-  int code;
-};
-
-// Lives for one transaction, so that no connection is ever carried across a fork.
-class Connection {
- public:
-  explicit Connection(const std::string& path) {
-    sqlite3* database = nullptr;
-    const int status = sqlite3_open(path.c_str(), &database);
-    database_.reset(database);
-    if (status != SQLITE_OK) throw SqliteFailure{status};
-    sqlite3_busy_timeout(database, kBusyTimeoutMs);
-    // The index can be rebuilt, so it is not worth an fsync. WAL would need a single host.
-    Run("PRAGMA synchronous = OFF");
-    Run("PRAGMA journal_mode = TRUNCATE");
-  }
-
-  // Returns whether there was a row.
-  template <class... Values>
-  bool Run(const char* sql, const Values&... values) {
-    sqlite3_stmt* raw = nullptr;
-    int status = sqlite3_prepare_v2(database_.get(), sql, -1, &raw, nullptr);
-    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(raw, sqlite3_finalize);
-    if (status != SQLITE_OK) throw SqliteFailure{status};
-    [[maybe_unused]] int position = 0;
-    (Bind(raw, ++position, values), ...);
-    status = sqlite3_step(raw);
-    if (status != SQLITE_ROW && status != SQLITE_DONE) throw SqliteFailure{status};
-    return status == SQLITE_ROW;
-  }
-
- private:
-  static void Bind(sqlite3_stmt* statement, int position, const std::string& text) {
-    sqlite3_bind_text(statement, position, text.data(), static_cast<int>(text.size()), nullptr);
-  }
-  static void Bind(sqlite3_stmt* statement, int position, int64_t number) {
-    sqlite3_bind_int64(statement, position, number);
-  }
-  static void Bind(sqlite3_stmt* statement, int position, double number) {
-    sqlite3_bind_double(statement, position, number);
-  }
-
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close};
-};
-
-struct Usage {
-  int64_t hits = 0;
-  int64_t last_used_ns = 0;
-};
-using UsageByPath = std::map<std::string, Usage>;
-
-// Each mutex is held across fork, so that a child finds neither locked nor SQLite half-way.
-struct ProcessState {
-  std::mutex database_mutex;
-  std::mutex usage_mutex;
-  std::map<std::string, UsageByPath> usage_by_root;
-};
-
-ProcessState& State() {
-  static ProcessState* const kState = [] {
-    const auto lock = [] { std::lock(State().database_mutex, State().usage_mutex); };
-    const auto unlock = [] {
-      State().usage_mutex.unlock();
-      State().database_mutex.unlock();
-    };
-    const auto unlock_in_child = [] {
-      State().usage_by_root.clear();  // the parent reports these
-      State().usage_mutex.unlock();
-      State().database_mutex.unlock();
-    };
-    pthread_atfork(lock, unlock, unlock_in_child);
-    std::atexit(Index::Flush);
-    return new ProcessState;
+// Held across fork, so that a child never inherits an open connection.
+std::mutex& DatabaseMutex() {
+  static std::mutex* const kMutex = [] {
+    const auto unlock = [] { DatabaseMutex().unlock(); };
+    pthread_atfork([] { DatabaseMutex().lock(); }, unlock, unlock);
+    return new std::mutex;
   }();
-  return *kState;
+  return *kMutex;
 }
 
-// Rows hold paths relative to the root, so that a cache can move.
-void Insert(Connection& index, const std::string& relative_path, const Manifest& manifest,
-            uint64_t size) {
-  index.Run(
-      "INSERT OR IGNORE INTO entries (path, key, kind, name, size, build_seconds, created_ns, "
-      "last_used_ns) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7)",
-      relative_path, manifest.key, manifest.kind, manifest.name, static_cast<int64_t>(size),
-      manifest.build_seconds, manifest.created_ns);
+// SQLite takes a file system that refuses locks for an index that is always busy. Without locks a
+// race can damage the index, which is then rebuilt.
+const char* VfsFor(const std::string& root) {
+  const FileDescriptor folder(open(root.c_str(), O_RDONLY | O_CLOEXEC));
+  const FileDescriptor probe(
+      openat(folder.get(), "index.probe", O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644));
+  struct flock shared{};
+  shared.l_type = F_RDLCK;
+  return probe.get() < 0 || fcntl(probe.get(), F_SETLK, &shared) == 0 ? nullptr : "unix-none";
 }
 
-void InsertTree(Connection& index, const std::string& root, const std::string& relative_path) {
-  if (const std::optional<InputFile> file = InputFile::Open(root + "/" + relative_path)) {
-    if (const std::optional<Manifest> manifest = ReadManifest(*file)) {
-      Insert(index, relative_path, *manifest, file->stamp().size);
-    }
-    return;
-  }
-  for (const std::string& name : ListDirectory(root + "/" + relative_path)) {
-    InsertTree(index, root, relative_path + "/" + name);
-  }
-}
+// The index can be rebuilt, so it is not worth an fsync. WAL would need a single host.
+constexpr const char* kBegin =
+    "PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE; BEGIN IMMEDIATE";
 
-UsageByPath TakeUsage(const std::string& root) {
-  const std::lock_guard lock(State().usage_mutex);
-  auto node = State().usage_by_root.extract(root);
-  return node.empty() ? UsageByPath() : std::move(node.mapped());
-}
-
-// Runs `change`, and writes the hits that are waiting, in one transaction.
-void Update(const std::string& root, const std::function<void(Connection&)>& change) {
-  const UsageByPath usage = TakeUsage(root);
-  const std::string path = root + "/index.sqlite";
-  const std::lock_guard lock(State().database_mutex);
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    try {
-      Connection index(path);
-      index.Run("BEGIN IMMEDIATE");
-      if (!index.Run("SELECT 1 FROM sqlite_master WHERE name = 'entries'")) {
-        index.Run(kSchema);
-        InsertTree(index, root, "entries");
-      }
-      change(index);
-      for (const auto& [entry, used] : usage) {
-        index.Run(
-            "UPDATE entries SET hits = hits + ?, last_used_ns = max(last_used_ns, ?) WHERE path = "
-            "?",
-            used.hits, used.last_used_ns, entry);
-      }
-      index.Run("COMMIT");
-      return;
-    } catch (const SqliteFailure& failure) {
-      // Plain SQLITE_ERROR, for statements that are known to be right, means a damaged schema.
-      const bool is_damaged = failure.code == SQLITE_CORRUPT || failure.code == SQLITE_NOTADB ||
-                              failure.code == SQLITE_ERROR;
-      if (!is_damaged || unlink(path.c_str()) != 0) return;
-    } catch (const std::system_error&) {
-      return;
-    }
+// Our statements are known to be right, so whatever the surroundings do not explain is damage.
+bool IsDamage(const DatabaseError& error, const std::string& path) {
+  switch (error.code()) {
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+    case SQLITE_CANTOPEN:
+    case SQLITE_PERM:
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+      return false;
+    case SQLITE_READONLY:
+      return access(path.c_str(), W_OK) == 0;
+    default:
+      return true;
   }
 }
 
 }  // namespace
 
-void Index::Add(const std::string& path, const Manifest& manifest, uint64_t size) const {
-  Update(root_,
-         [&](Connection& index) { Insert(index, path.substr(root_.size() + 1), manifest, size); });
-}
+void Index::Use(const std::string& root, const std::function<void(Index&)>& work) {
+  const std::string path = root + "/index.sqlite";
+  const Journal journal(root);
+  std::vector<Event> events;
+  const auto run = [&](Database& database, const std::vector<Event>& more) {
+    events.insert(events.end(), more.begin(), more.end());
+    Index index(root, database);
+    if (!index.HasTables()) database.RunScript(kSchema);
+    const int64_t reconciled_ns = index.Counter("reconciled_ns");
+    if (reconciled_ns > NowNs() + kReconcileEveryNs ||
+        reconciled_ns < NowNs() - kReconcileEveryNs) {
+      index.Reconcile();
+    }
+    index.Apply(events);
+    work(index);
+    database.RunScript("COMMIT");
+  };
 
-void Index::NoteHit(const std::string& path) const {
-  const std::lock_guard lock(State().usage_mutex);
-  Usage& usage = State().usage_by_root[root_][path.substr(root_.size() + 1)];
-  ++usage.hits;
-  usage.last_used_ns = NowNs();
-}
-
-void Index::Flush() {
-  std::vector<std::string> roots;
-  {
-    const std::lock_guard lock(State().usage_mutex);
-    for (const auto& [root, usage] : State().usage_by_root) roots.push_back(root);
+  const std::lock_guard lock(DatabaseMutex());
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    try {
+      Database database(path, VfsFor(root), kBusyTimeoutMs);
+      database.RunScript(kBegin);
+      return run(database, journal.Take());
+    } catch (const DatabaseError& error) {
+      if (!IsDamage(error, path) || unlink(path.c_str()) != 0) break;
+      unlink((path + "-journal").c_str());
+    }
   }
-  for (const std::string& root : roots) Update(root, [](Connection&) {});
+  std::vector<Event> waiting = journal.Peek();
+  try {
+    Database copy(":memory:", nullptr, 0);
+    if (const std::optional<InputFile> file = InputFile::Open(path)) copy.Load(file->ReadAll());
+    copy.RunScript("BEGIN");
+    run(copy, std::exchange(waiting, {}));
+  } catch (const DatabaseError&) {
+    Database empty(":memory:", nullptr, 0);
+    empty.RunScript("BEGIN");
+    run(empty, waiting);
+  }
+}
+
+void Index::CatchUpIfIdle(const std::string& root) {
+  const std::unique_lock lock(DatabaseMutex(), std::try_to_lock);
+  if (!lock) return;
+  try {
+    Database database(root + "/index.sqlite", VfsFor(root), 0);
+    database.RunScript(kBegin);
+    Index index(root, database);
+    if (!index.HasTables()) return;
+    index.Apply(Journal(root).Take());
+    database.RunScript("COMMIT");
+  } catch (const DatabaseError&) {  // NOLINT(bugprone-empty-catch): the next build sees to it
+  }
+}
+
+bool Index::HasTables() {
+  return database_.Run("SELECT 1 FROM sqlite_master WHERE name = 'counters'") != 0;
+}
+
+void Index::Count(const std::string& counter, int64_t amount) {
+  database_.Run(
+      "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = value + ?2",
+      counter, amount);
+}
+
+int64_t Index::Counter(const std::string& counter) {
+  return database_.Run("SELECT value FROM counters WHERE name = ?", counter);
+}
+
+void Index::Apply(const std::vector<Event>& events) {
+  for (const Event& event : events) {
+    if (event.kind == Event::kMiss) Count(std::string(kMissPrefix) + event.subject, 1);
+    if (!IsEntryPlace(event.subject)) continue;
+    if (event.kind == Event::kAddedOrRemoved) Refresh(event.subject);
+    if (event.kind != Event::kHit && event.kind != Event::kAddedOrRemoved) continue;
+    const int64_t hits = event.kind == Event::kHit ? 1 : 0;
+    database_.Run(
+        "UPDATE entries SET hits = hits + ?, last_used_ns = max(last_used_ns, ?) WHERE path = ?",
+        hits, event.time_ns, event.subject);
+    if (hits == 0 || event.subject.ends_with(kPreludeSuffix)) continue;
+    Count("hits", 1);
+    Count("saved_us",
+          database_.Run("SELECT build_seconds * 1e6 FROM entries WHERE path = ?", event.subject));
+  }
+}
+
+void Index::Refresh(const std::string& place) {
+  const std::string path = root_ + "/" + place;
+  const std::optional<Stamp> stamp = StampOf(path);
+  const auto size = static_cast<int64_t>(stamp ? stamp->size : 0);
+  if (stamp && database_.Run("SELECT 1 FROM entries WHERE path = ? AND size = ?", place, size)) {
+    return;
+  }
+  database_.Run("DELETE FROM entries WHERE path = ?", place);
+  if (!stamp) {
+    if (unlink((path + kStampsSuffix).c_str()) == 0) rmdir(ParentOf(path).c_str());
+    return;
+  }
+  // What cannot be read still takes room, so it gets a row too.
+  const Manifest manifest =
+      ReadManifest(path).value_or(Manifest{"", "unknown", "", stamp->modified_ns, 0, {}});
+  database_.Run(
+      "INSERT INTO entries (path, key, kind, name, size, build_seconds, created_ns, last_used_ns, "
+      "origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      place, KeyOfEntry(place), manifest.kind, manifest.name, size, manifest.build_seconds,
+      manifest.created_ns, stamp->modified_ns,
+      std::string(place.ends_with(kImportedSuffix) ? "imported" : "built"));
+  added_bytes_ += size;
+}
+
+void Index::Reconcile() {
+  if (std::exchange(is_reconciled_, true)) return;
+  if (database_.Run("SELECT quick_check = 'ok' FROM pragma_quick_check(1)") == 0) {
+    throw DatabaseError(SQLITE_CORRUPT);
+  }
+  std::map<std::string, int64_t> unseen;
+  database_.Query(
+      [&](Database::Row row) {
+        unseen[row.text(0)] = row.integer(1);
+        return true;
+      },
+      "SELECT path, size FROM entries");
+  ForEachEntry(root_, [&](const std::string& place) {
+    const auto row = unseen.extract(place);
+    const std::optional<Stamp> stamp = StampOf(root_ + "/" + place);
+    if (row.empty() || !stamp || !std::cmp_equal(stamp->size, row.mapped())) Refresh(place);
+  });
+  for (const auto& [place, size] : unseen)
+    database_.Run("DELETE FROM entries WHERE path = ?", place);
+  database_.Run(
+      "REPLACE INTO counters VALUES ('reconciled_ns', ?), "
+      "('size', (SELECT CAST(total(size) AS INTEGER) FROM entries))",
+      NowNs());
+}
+
+CacheReport Index::Evict(uint64_t size_limit, const std::set<std::string>& spared) {
+  const auto limit = static_cast<int64_t>(size_limit);
+  // A total that the new entries do not explain may be a damaged one.
+  if (Counter("size") < 0 || Counter("size") - added_bytes_ > limit) Reconcile();
+  int64_t excess = Counter("size") - limit;
+  CacheReport report;
+  if (excess <= 0) return report;
+  std::vector<std::string> removed;
+  database_.Query(
+      [&](Database::Row row) {
+        std::string place = row.text(0);
+        if (!IsEntryPlace(place)) throw DatabaseError(SQLITE_CORRUPT);
+        if (spared.contains(place)) return true;
+        if (!RemoveEntry(root_, place)) {
+          report.problems.push_back("cannot remove '" + root_ + "/" + place + "'");
+          return true;
+        }
+        removed.push_back(std::move(place));
+        const int64_t size = std::clamp<int64_t>(row.integer(1), 0, INT64_MAX / 2);
+        report.size += size;
+        excess -= size;
+        return excess > 0;
+      },
+      "SELECT path, size FROM entries ORDER BY last_used_ns");
+  for (const std::string& place : removed) {
+    database_.Run("DELETE FROM entries WHERE path = ?", place);
+  }
+  report.entries = removed.size();
+  Count("evictions", std::ssize(removed));
+  return report;
+}
+
+void Index::ForgetUse() {
+  database_.Run("DELETE FROM counters WHERE name NOT IN ('size', 'reconciled_ns')");
+}
+
+std::vector<CacheEntry> Index::List() {
+  std::vector<CacheEntry> entries;
+  database_.Query(
+      [&](Database::Row row) {
+        const std::string place = row.text(0);
+        if (!IsEntryPlace(place)) throw DatabaseError(SQLITE_CORRUPT);
+        entries.push_back({KeyOfEntry(place), root_ + "/" + place, row.text(1), row.text(2),
+                           row.text(3), static_cast<uint64_t>(row.integer(4)), row.real(5),
+                           row.integer(6), row.integer(7), row.integer(8)});
+        return true;
+      },
+      "SELECT path, kind, name, origin, size, build_seconds, created_ns, last_used_ns, hits "
+      "FROM entries ORDER BY last_used_ns DESC");
+  return entries;
+}
+
+CacheStats Index::Stats() {
+  CacheStats stats;
+  stats.modules = database_.Run("SELECT count(*) FROM entries WHERE kind = 'module'");
+  stats.preludes = database_.Run("SELECT count(*) FROM entries WHERE kind = 'prelude'");
+  stats.size = Counter("size");
+  stats.hits = Counter("hits");
+  stats.evictions = Counter("evictions");
+  stats.seconds_saved = static_cast<double>(Counter("saved_us")) / 1e6;
+  database_.Query(
+      [&](Database::Row row) {
+        if (const std::string name = row.text(0); name.starts_with(kMissPrefix)) {
+          stats.misses_by_reason[name.substr(kMissPrefix.size())] = row.integer(1);
+        }
+        return true;
+      },
+      "SELECT name, value FROM counters");
+  return stats;
 }
 
 }  // namespace hotjit::cache

@@ -1,28 +1,52 @@
 #ifndef HOTJIT_CACHE_INDEX_H_
 #define HOTJIT_CACHE_INDEX_H_
 
-#include <cstdint>
-#include <string>
-#include <utility>
+#include <hotjit/cache.h>
 
-#include "cache/entry.h"
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cache/journal.h"
 
 namespace hotjit::cache {
 
-// The SQLite table of entries and their use. Lookups never read it, and nothing here throws for a
-// locked, damaged or read-only index. A missing or damaged one is rebuilt from the entries.
+class Database;
+
+// The SQLite table of entries and their use, during one transaction. Lookups never read it.
 class Index {
  public:
-  explicit Index(std::string root) : root_(std::move(root)) {}
+  // Runs `work` on an index that has caught up with the journal. A missing or damaged index is
+  // rebuilt from the entries, and a copy in memory stands in for one that is locked or read-only.
+  // So `work` may be started more than once.
+  static void Use(const std::string& root, const std::function<void(Index&)>& work);
+  // Empties the journal into the index, unless that would mean waiting or rebuilding.
+  static void CatchUpIfIdle(const std::string& root);
 
-  void Add(const std::string& path, const Manifest& manifest, uint64_t size) const;
-  // Kept in memory until the next Add or the end of the process.
-  void NoteHit(const std::string& path) const;
-  // Writes the hits that are kept in memory, for every cache.
-  static void Flush();
+  // Makes the rows match the files. It takes time in proportion to their number.
+  void Reconcile();
+  // Removes the least recently used entries, but none at a place in `spared`, until all fit.
+  CacheReport Evict(uint64_t size_limit, const std::set<std::string>& spared = {});
+  void ForgetUse();
+
+  std::vector<CacheEntry> List();
+  CacheStats Stats();
 
  private:
+  Index(std::string root, Database& database) : root_(std::move(root)), database_(database) {}
+
+  bool HasTables();
+  void Apply(const std::vector<Event>& events);
+  void Refresh(const std::string& place);
+  void Count(const std::string& counter, int64_t amount);
+  int64_t Counter(const std::string& counter);
+
   std::string root_;
+  Database& database_;
+  int64_t added_bytes_ = 0;
+  bool is_reconciled_ = false;
 };
 
 }  // namespace hotjit::cache

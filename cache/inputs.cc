@@ -3,7 +3,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <chrono>
+#include <filesystem>
+#include <system_error>
 
 namespace hotjit::cache {
 namespace {
@@ -11,8 +12,16 @@ namespace {
 // The coarsest file systems keep time in steps of two seconds.
 constexpr int64_t kTooRecentNs = 2'000'000'000;
 
-Stamp IfTrustworthy(const Stamp& stamp) {
-  return NowNs() - stamp.changed_ns < kTooRecentNs ? Stamp{} : stamp;
+// The others follow a clock that lags by up to one tick of the kernel.
+constexpr int64_t kClockTickNs = 10'000'000;
+
+bool IsTrustworthy(const Stamp& stamp) { return stamp.changed_ns <= NowNs() - kTooRecentNs; }
+
+Stamp IfTrustworthy(const Stamp& stamp) { return IsTrustworthy(stamp) ? stamp : Stamp{}; }
+
+bool MayHaveChangedSince(const Stamp& stamp, int64_t time_ns) {
+  const bool is_coarse = stamp.changed_ns % kNsPerSecond == 0;
+  return stamp.changed_ns >= time_ns - (is_coarse ? kTooRecentNs : kClockTickNs);
 }
 
 bool IsUnder(const std::string& path, const std::string& directory) {
@@ -39,43 +48,92 @@ std::string Expand(const std::string& path, const Environment& environment) {
   return path;
 }
 
-std::optional<std::string> FindFileChange(const FileInput& file, const Environment& environment) {
-  const std::string path = Expand(file.path, environment);
-  if (StampOf(path) == file.stamp) return std::nullopt;
-  const std::optional<InputFile> now = InputFile::Open(path);
-  if (!now) return "'" + path + "' is gone";
-  if (Digest::Of(now->ReadAll()) != file.content) return "'" + path + "' changed";
+std::optional<Miss> FindToolChange(const Inputs& inputs, const Environment& environment) {
+  for (const auto& [tool, identity] : inputs.tools) {
+    const auto current = environment.tools.find(tool);
+    if (current == environment.tools.end()) {
+      return Miss{"tool changed", "the " + tool + " that built the entry is not installed"};
+    }
+    if (current->second != identity) return Miss{"tool changed", "the " + tool + " changed"};
+  }
   return std::nullopt;
 }
 
-std::optional<std::string> FindNewFile(const AbsentInputs& absent, const Environment& environment) {
+// The files whose stamps are not the recorded ones, and whose content must therefore decide.
+class Suspects {
+ public:
+  void Add(std::string path, const Stamp& stamp, const Digest& content) {
+    stamps_.append(path).append(reinterpret_cast<const char*>(&stamp), sizeof stamp);
+    are_trustworthy_ = are_trustworthy_ && IsTrustworthy(stamp);
+    files_.emplace_back(std::move(path), content);
+  }
+
+  std::optional<Miss> FindChange(const std::string& stamps_path) const {
+    if (files_.empty()) return std::nullopt;
+    const std::string summary = Digest::Of(stamps_).Hex();
+    const std::optional<InputFile> noted = InputFile::Open(stamps_path);
+    if (noted && noted->Read(0, summary.size()) == summary) return std::nullopt;
+    for (const auto& [path, content] : files_) {
+      const std::optional<InputFile> now = InputFile::Open(path);
+      if (!now) return Miss{"file gone", "'" + path + "' cannot be read"};
+      if (Digest::Of(now->ReadAll()) != content) {
+        return Miss{"file changed", "'" + path + "' changed"};
+      }
+    }
+    try {
+      if (are_trustworthy_ && !stamps_path.empty()) WriteFile(stamps_path, summary);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): a read-only cache
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::vector<std::pair<std::string, Digest>> files_;
+  std::string stamps_;
+  bool are_trustworthy_ = true;
+};
+
+std::optional<Miss> FindNewFile(const AbsentInputs& absent, const Environment& environment,
+                                Scope scope) {
   const std::string directory = Expand(absent.directory, environment) + "/";
   const std::optional<Stamp> stamp = StampOf(directory);
   if (!stamp || stamp == absent.stamp) return std::nullopt;
   for (const std::string& name : absent.names) {
-    if (StampOf(directory + name)) return "'" + directory + name + "' is new";
+    if (scope != Scope::kEverything && IsToolchainPath(absent.directory + "/" + name)) continue;
+    if (StampOf(directory + name)) return Miss{"new file", "'" + directory + name + "' is new"};
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-int64_t NowNs() {
-  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+bool IsToolchainPath(const std::string& path) {
+  const std::string plain = std::filesystem::path(path).lexically_normal();
+  // Python packages live inside system folders and inside conda's toolkit, and are the user's.
+  if (plain.find("-packages/") != std::string::npos) return false;
+  if (path.starts_with('$')) return true;
+  for (const char* folder : {"/usr/include", "/usr/local/include", "/usr/lib", "/usr/lib64", "/lib",
+                             "/lib64", "/include", "/opt/rh"}) {
+    if (IsUnder(plain, folder)) return true;
+  }
+  return plain.starts_with("/usr/") && plain.find("-linux") < plain.find('/', 5);
 }
 
-std::optional<std::string> FindChange(const Inputs& inputs, const Environment& environment) {
-  for (const auto& [tool, identity] : inputs.tools) {
-    const auto current = environment.tools.find(tool);
-    if (current == environment.tools.end() || current->second != identity) {
-      return "the " + tool + " changed";
-    }
-  }
+std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environment, Scope scope,
+                               const std::string& stamps_path) {
+  const bool is_strict = scope == Scope::kEverything;
+  if (auto change = FindToolChange(inputs, environment); change && is_strict) return change;
+  Suspects suspects;
   for (const FileInput& file : inputs.files) {
-    if (auto change = FindFileChange(file, environment)) return change;
+    if (!is_strict && IsToolchainPath(file.path)) continue;
+    std::string path = Expand(file.path, environment);
+    const std::optional<Stamp> stamp = StampOf(path);
+    if (!stamp && is_strict) return Miss{"file gone", "'" + path + "' is gone"};
+    if (stamp && stamp != file.stamp) suspects.Add(std::move(path), *stamp, file.content);
   }
+  if (auto change = suspects.FindChange(stamps_path)) return change;
   for (const AbsentInputs& absent : inputs.absent) {
-    if (auto change = FindNewFile(absent, environment)) return change;
+    if (auto change = FindNewFile(absent, environment, scope)) return change;
   }
   return std::nullopt;
 }
@@ -99,7 +157,7 @@ void InputRecorder::NoteReadByTool(const std::string& path, int64_t build_starte
   const size_t known = files_.size();
   Read(path);
   const std::optional<Stamp> stamp = StampOf(path);
-  if (files_.size() > known && (!stamp || stamp->changed_ns >= build_started_ns)) {
+  if (files_.size() > known && (!stamp || MayHaveChangedSince(*stamp, build_started_ns))) {
     files_.back().stamp = {};
     files_.back().content = {};
   }

@@ -39,8 +39,25 @@ struct Inputs {
   std::vector<AbsentInputs> absent;
 };
 
-// Says what differs from `inputs`, or nothing if a build would read the same again.
-std::optional<std::string> FindChange(const Inputs& inputs, const Environment& environment);
+// Why a lookup missed.
+struct Miss {
+  std::string cause;   // one of a few phrases, for counting
+  std::string reason;  // for the user
+};
+
+enum class Scope : uint8_t {
+  kEverything,
+  kPresentUserFiles,  // for a machine that cannot build, and so has no toolchain to compare
+};
+
+// Whether a recorded path belongs to hotjit, to a toolkit or to the system's compiler.
+bool IsToolchainPath(const std::string& path);
+
+// Says what differs from `inputs`, or nothing if a build would read the same again. With a
+// `stamps_path`, it notes there that files with new stamps still hold, to hash them only once.
+std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environment,
+                               Scope scope = Scope::kEverything,
+                               const std::string& stamps_path = "");
 
 // Reads files for a build and remembers them. Each is read once, so the build and the record agree
 // even if it is edited meanwhile. Paths are absolute.
@@ -67,9 +84,6 @@ class InputRecorder {
   std::map<std::string, FileInput> included_files_;
   std::map<std::string, AbsentInputs> included_absent_;
 };
-
-// The clock that file times follow.
-int64_t NowNs();
 
 }  // namespace hotjit::cache
 

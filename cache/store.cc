@@ -1,98 +1,202 @@
 #include "cache/store.h"
 
-#include <pwd.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
-#include <stdexcept>
+#include <cerrno>
+#include <system_error>
 
 #include "cache/digest.h"
 #include "cache/index.h"
+#include "cache/journal.h"
+#include "cache/layout.h"
+#include "cache/owner.h"
 
 namespace hotjit::cache {
 namespace {
 
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
+// After this many holders have left nothing of use, the build probably fails, and each waiter had
+// better learn that now than in its turn.
+constexpr int kMostWaits = 2;
+constexpr int kPublishAttempts = 10;
+
+Lookup Missed(std::string cause, std::string reason) {
+  return {std::nullopt, {std::move(cause), std::move(reason)}, nullptr};
 }
 
-std::string HomeDirectory() {
-  if (std::string home = Variable("HOME"); !home.empty()) return home;
-  if (const passwd* user = getpwuid(getuid())) return user->pw_dir;
-  throw std::runtime_error("this user has no home folder for the cache; set HOTJIT_CACHE_DIR");
+Lookup NotCached() { return Missed("not in the cache", "not in the cache"); }
+
+bool AnyoneCanWrite(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0;
 }
 
 // Newest first: after an edit, that is the one that holds.
-std::vector<std::pair<std::string, InputFile>> OpenCandidates(const std::string& directory) {
-  std::vector<std::pair<std::string, InputFile>> candidates;
-  for (std::string& name : ListDirectory(directory)) {
-    if (std::optional<InputFile> file = InputFile::Open(directory + "/" + name)) {
-      candidates.emplace_back(std::move(name), std::move(*file));
-    }
+std::vector<std::string> Candidates(const std::string& directory) {
+  std::vector<std::string> paths;
+  for (const std::string& name : ListDirectory(directory)) {
+    if (IsEntryName(name)) paths.push_back(directory + "/" + name);
   }
-  std::ranges::stable_sort(candidates, std::greater(), [](const auto& candidate) {
-    return candidate.second.stamp().modified_ns;
-  });
-  return candidates;
+  if (paths.size() < 2) return paths;
+  std::map<std::string, int64_t> times;
+  for (const std::string& path : paths) times[path] = StampOf(path).value_or(Stamp()).modified_ns;
+  std::ranges::stable_sort(paths, std::greater(),
+                           [&](const std::string& path) { return times[path]; });
+  return paths;
 }
 
 }  // namespace
 
-Store::Store(const std::string& directory)
-    : root_(directory + "/v" + std::to_string(kFormatVersion)) {}
+Store::Store(std::string directory)
+    : directory_(std::move(directory)), root_(directory_ + "/v" + std::to_string(kFormatVersion)) {}
 
-std::string Store::DefaultDirectory() {
-  std::string directory = Variable("HOTJIT_CACHE_DIR");
-  if (directory.starts_with("~/")) directory = HomeDirectory() + directory.substr(1);
-  if (!directory.empty()) return std::filesystem::absolute(directory);
-  // The XDG specification says to ignore a relative path.
-  const std::string base = Variable("XDG_CACHE_HOME");
-  return (base.starts_with('/') ? base : HomeDirectory() + "/.cache") + "/hotjit";
+std::optional<std::string> Store::FindFault(const std::string& key) const {
+  const std::string of_key = root_ + "/" + PlaceOfKey(key);
+  for (const std::string& path :
+       {directory_, root_, scratch_parent(), root_ + "/entries", ParentOf(of_key), of_key}) {
+    if (AnyoneCanWrite(path)) return "any user can write to '" + path + "', and entries are code";
+  }
+  struct stat status{};
+  if (stat(directory_.c_str(), &status) != 0) return std::nullopt;
+  if (status.st_uid != 0 && status.st_uid != geteuid() && AnyoneCanWrite(ParentOf(directory_))) {
+    return "'" + directory_ + "' is another user's, in a folder where any user could have made it";
+  }
+  struct statvfs mount{};
+  if (statvfs(directory_.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) {
+    return "'" + directory_ + "' is on a file system that is mounted noexec";
+  }
+  return std::nullopt;
 }
 
-std::string Store::DirectoryOf(const std::string& key) const {
-  return root_ + "/entries/" + key.substr(0, 2) + "/" + key;
+void Store::PrepareForWriting() const {
+  MakePrivateDirectories(directory_);
+  MakeDirectoriesLikeParent(scratch_parent());
+  MakeDirectoriesLikeParent(locks());
+  if (access(scratch_parent().c_str(), W_OK) != 0) ThrowErrno("write to", directory_);
 }
 
-Lookup Store::Find(const std::string& key, const Environment& environment) const {
-  const std::string directory = DirectoryOf(key);
-  std::optional<std::string> first_reason;
-  for (const auto& [name, file] : OpenCandidates(directory)) {
-    const std::string path = directory + "/" + name;
-    if (std::optional<Manifest> manifest = ReadManifest(file); manifest && manifest->key == key) {
-      if (std::optional<std::string> change = FindChange(manifest->inputs, environment)) {
-        if (!first_reason) first_reason = std::move(change);
-        continue;
-      }
-      if (auto entry = ReadEntry(file, std::move(*manifest), name.substr(0, name.find('.')))) {
-        return {StoredEntry{path, std::move(*entry)}, ""};
+Lookup Store::Examine(const std::string& path, const Environment& environment, Scope scope) const {
+  const std::optional<InputFile> file = InputFile::Open(path);
+  if (!file && errno == ENOENT) return NotCached();
+  if (!file) ThrowErrno("read", path);
+  if (AnyoneCanWrite(path)) return Missed("unsafe entry", "any user can write to '" + path + "'");
+  std::optional<Manifest> manifest = ReadManifest(*file);
+  if (manifest && manifest->key == KeyOfEntry(path)) {
+    if (auto change = FindChange(manifest->inputs, environment, scope, path + kStampsSuffix)) {
+      return {std::nullopt, std::move(*change), nullptr};
+    }
+    if (auto entry = ReadEntry(*file, std::move(*manifest), HashOfEntry(path))) {
+      return {StoredEntry{path, std::move(*entry)}, {}, nullptr};
+    }
+  } else if (!manifest && Digest::Of(file->ReadAll()).Hex() == HashOfEntry(path)) {
+    return Missed("another version", "the cached entry is for another version of hotjit");
+  }
+  // An I/O error would have thrown, so it is the content that is bad.
+  Remove(path);
+  return Missed("damaged entry", "the cached entry was damaged");
+}
+
+Lookup Store::Find(const std::string& key, const Environment& environment,
+                   const LookupOptions& options) const {
+  std::optional<Miss> first;
+  for (const std::string& path : Candidates(root_ + "/" + PlaceOfKey(key))) {
+    Lookup lookup;
+    if (const auto rejected = options.rejected.find(path); rejected != options.rejected.end()) {
+      lookup.miss = rejected->second;
+    } else {
+      const bool is_imported = path.ends_with(kImportedSuffix);
+      try {
+        lookup =
+            Examine(path, environment, is_imported ? options.imported_scope : Scope::kEverything);
+      } catch (const std::system_error& error) {
+        lookup = Missed("unreadable file", error.what());
       }
     }
-    // An I/O error would have thrown, so it is the content that is bad.
-    unlink(path.c_str());
-    if (!first_reason) first_reason = "the cached entry was damaged";
+    if (lookup.hit) return lookup;
+    if (!first) first = std::move(lookup.miss);
   }
-  return {std::nullopt, first_reason.value_or("not in the cache")};
+  return first ? Lookup{std::nullopt, std::move(*first), nullptr} : NotCached();
 }
 
-std::string Store::Publish(const Entry& entry) const {
-  const std::string bytes = Encode(entry);
-  const std::string directory = DirectoryOf(entry.manifest.key);
+Lookup Store::FindOrLock(const std::string& key, const Environment& environment,
+                         const LookupOptions& options) const {
+  Lookup lookup = Find(key, environment, options);
+  for (int waits = 0; !lookup.hit && waits < kMostWaits; ++waits) {
+    BuildLock::Attempt attempt =
+        BuildLock::TakeOrAwait(locks(), key, options.label, options.while_waiting);
+    // Even with the lock in hand, another process may have published since the last look.
+    if (Lookup again = Find(key, environment, options); again.hit) return again;
+    lookup.lock = std::move(attempt.lock);
+    if (!attempt.has_waited) break;
+  }
+  return lookup;
+}
+
+std::string Store::Write(std::string_view bytes, const std::string& key,
+                         std::string_view suffix) const {
   // dlopen of a path that it has seen returns the old library, so the content picks the name.
-  std::string path = directory + "/" + Digest::Of(bytes).Hex() +
-                     (entry.manifest.kind == "module" ? ".so" : ".pch");
+  const std::string place = PlaceOfKey(key) + "/" + Digest::Of(bytes).Hex() + std::string(suffix);
+  std::string path = root_ + "/" + place;
+  PrepareForWriting();
   // There is no fsync: after a power cut the checksum fails, and the entry is built again.
   const ScratchDirectory scratch(scratch_parent());
-  WriteFile(scratch.path() + "/entry", bytes);
-  MakePrivateDirectories(directory);
-  std::filesystem::rename(scratch.path() + "/entry", path);
-  Index(root_).Add(path, entry.manifest, bytes.size());
+  const std::string draft = scratch.path() + "/entry";
+  WriteFile(draft, bytes);
+  for (int attempt = 1;; ++attempt) {
+    try {
+      MakeDirectoriesLikeParent(ParentOf(path));
+      if (rename(draft.c_str(), path.c_str()) != 0) ThrowErrno("write", path);
+      break;
+    } catch (const std::system_error& error) {
+      // Eviction removes empty folders, and may have taken the one that was just made.
+      if (error.code() != std::errc::no_such_file_or_directory || attempt == kPublishAttempts)
+        throw;
+    }
+  }
+  Journal(root_).Append(Event::kAddedOrRemoved, place);
   return path;
 }
 
-void Store::NoteHit(const std::string& path) const { Index(root_).NoteHit(path); }
+std::string Store::Publish(const Entry& entry) const {
+  return Write(Encode(entry), entry.manifest.key,
+               entry.manifest.kind == "module" ? kModuleSuffix : kPreludeSuffix);
+}
+
+std::string Store::Import(std::string_view bytes, const Manifest& manifest) const {
+  std::string path = Write(bytes, manifest.key, kImportedSuffix);
+  // Of several entries that hold, the one built last is taken, here as where they were built.
+  SetModifiedTime(path, std::min(manifest.created_ns, NowNs()));
+  const std::string twin = ParentOf(path) + "/" + HashOfEntry(path) + std::string(kModuleSuffix);
+  if (StampOf(twin)) Remove(twin);
+  return path;
+}
+
+bool Store::Remove(const std::string& path) const {
+  if (!RemoveEntry(root_, PlaceOf(path))) return false;
+  Journal(root_).Append(Event::kAddedOrRemoved, PlaceOf(path));
+  return true;
+}
+
+void Store::NoteHit(const std::string& path) const {
+  if (Journal(root_).Append(Event::kHit, PlaceOf(path))) Index::CatchUpIfIdle(root_);
+}
+
+void Store::NoteMiss(const Miss& miss) const {
+  if (Journal(root_).Append(Event::kMiss, miss.cause)) Index::CatchUpIfIdle(root_);
+}
+
+void Store::RemoveAbandonedFiles() const {
+  RemoveAbandonedDirectories(scratch_parent());
+  BuildLock::RemoveAbandoned(locks());
+}
+
+void Store::Trim(uint64_t size_limit, const std::set<std::string>& spared_paths) const {
+  RemoveAbandonedFiles();
+  std::set<std::string> spared;
+  for (const std::string& path : spared_paths) spared.insert(PlaceOf(path));
+  Index::Use(root_, [&](Index& index) { index.Evict(size_limit, spared); });
+}
 
 }  // namespace hotjit::cache

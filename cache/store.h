@@ -1,10 +1,15 @@
 #ifndef HOTJIT_CACHE_STORE_H_
 #define HOTJIT_CACHE_STORE_H_
 
+#include <functional>
+#include <map>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
-#include <vector>
+#include <string_view>
 
+#include "cache/build_lock.h"
 #include "cache/entry.h"
 #include "cache/inputs.h"
 
@@ -17,32 +22,65 @@ struct StoredEntry {
 
 struct Lookup {
   std::optional<StoredEntry> hit;
-  std::string miss_reason;
+  Miss miss;
+  std::unique_ptr<BuildLock> lock;  // to be kept until the entry is published
+};
+
+struct LookupOptions {
+  // How an imported entry is judged. Others are always held to all of their inputs.
+  Scope imported_scope = Scope::kEverything;
+  // The paths of entries that were found before and proved useless, each with the reason.
+  std::map<std::string, Miss> rejected;
+  // For FindOrLock: what to call the build, and a function whose exception ends the wait.
+  std::string label = "a prelude";
+  std::function<void()> while_waiting;
 };
 
 // The cache folder. Entries are immutable and appear by rename, so readers need no lock.
 class Store {
  public:
   // Touches nothing on disk.
-  explicit Store(const std::string& directory);
+  explicit Store(std::string directory);
 
-  // HOTJIT_CACHE_DIR, else the user's cache folder, as an absolute path.
-  static std::string DefaultDirectory();
+  // Why code must not, or cannot, be loaded from the folders of `key`. Nothing if it can.
+  std::optional<std::string> FindFault(const std::string& key) const;
+  // Throws std::system_error unless the folder is there, or can be made, and takes new files.
+  void PrepareForWriting() const;
 
   // Finds an entry for `key` whose inputs still hold. It deletes damaged ones on the way.
-  Lookup Find(const std::string& key, const Environment& environment) const;
-  // Returns the entry's path.
+  Lookup Find(const std::string& key, const Environment& environment,
+              const LookupOptions& options = {}) const;
+  // Likewise, but waits for whoever is building `key`. After a miss, others wait for the caller.
+  Lookup FindOrLock(const std::string& key, const Environment& environment,
+                    const LookupOptions& options = {}) const;
+
+  // These return the entry's path. Import takes the bytes of a whole, verified module.
   std::string Publish(const Entry& entry) const;
+  std::string Import(std::string_view bytes, const Manifest& manifest) const;
+  // Returns whether the entry is now gone.
+  bool Remove(const std::string& path) const;
 
-  // Counts a hit. The index learns of it later, since a hit must not wait for SQLite.
+  // The index learns of these later, since a hit must not wait for SQLite.
   void NoteHit(const std::string& path) const;
+  void NoteMiss(const Miss& miss) const;
 
+  // Removes what dead processes left, and the least recently used entries over the limit.
+  void Trim(uint64_t size_limit, const std::set<std::string>& spared_paths) const;
+  void RemoveAbandonedFiles() const;
+
+  const std::string& directory() const { return directory_; }
+  // The part of the folder that this format version uses.
+  const std::string& root() const { return root_; }
   // For files in progress. It is on the same file system as the entries.
   std::string scratch_parent() const { return root_ + "/tmp"; }
 
  private:
-  std::string DirectoryOf(const std::string& key) const;
+  std::string locks() const { return root_ + "/locks"; }
+  std::string PlaceOf(const std::string& path) const { return path.substr(root_.size() + 1); }
+  Lookup Examine(const std::string& path, const Environment& environment, Scope scope) const;
+  std::string Write(std::string_view bytes, const std::string& key, std::string_view suffix) const;
 
+  std::string directory_;
   std::string root_;
 };
 

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # The internals are hidden in libhotjit, so their tests link the object files.
-add_executable(internal_tests cpp/cache_test.cc cpp/request_test.cc
+add_executable(internal_tests cpp/cache_test.cc cpp/property_test.cc cpp/request_test.cc
                $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 target_link_libraries(internal_tests PRIVATE hotjit_protocol GTest::gmock GTest::gtest_main)
 gtest_discover_tests(internal_tests DISCOVERY_MODE PRE_TEST)
@@ -16,5 +16,9 @@ add_test(NAME embedding_example COMMAND embedding)
 set_tests_properties(embedding_example PROPERTIES ENVIRONMENT "${test_cache};PATH="
                      PASS_REGULAR_EXPRESSION "1 \\+ 2 = 3\n3 \\* 10 = 30\n")
 
-# pytest builds this itself. It is here so that clang-tidy knows how it compiles.
+add_subdirectory(fuzz)
+
+# pytest builds these itself. They are here so that clang-tidy knows how they compile.
 add_library(recording_runtime OBJECT support/recording_runtime.cc)
+add_library(broken_locks OBJECT support/broken_locks.cc)
+target_compile_definitions(broken_locks PRIVATE LOCK_ERRNO=0)

@@ -1,10 +1,13 @@
 """The `hotjit` command."""
 
 import argparse
+import io
+import os
 import shlex
+import sys
 from pathlib import Path
 
-from hotjit import _core
+from hotjit import _build_command, _cache_commands, _core
 
 
 def _config(arguments: argparse.Namespace) -> None:
@@ -18,7 +21,7 @@ def _config(arguments: argparse.Namespace) -> None:
     print(shlex.join(word for name in asked for word in answers[name]))
 
 
-def main() -> None:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hotjit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     config = commands.add_parser("config", help="print what a C++ program needs to use hotjit")
@@ -26,8 +29,36 @@ def main() -> None:
     config.add_argument("--ldflags", action="store_true", help="flags for the linker")
     config.add_argument("--cmake-dir", action="store_true", help="the value for hotjit_DIR")
     config.set_defaults(run=_config)
-    arguments = parser.parse_args()
-    arguments.run(arguments)
+    _build_command.define(commands.add_parser("build", help="compile files into the cache"))
+    _cache_commands.define(commands.add_parser("cache", help="list, trim or carry the cache"))
+    for name in ("build", "cache"):
+        commands.choices[name].set_defaults(explains_errors=True)
+    parser.set_defaults(explains_errors=False)
+    return parser
+
+
+def _run_and_explain_errors(arguments: argparse.Namespace) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except (OSError, RuntimeError, ValueError) as error:
+        print(f"hotjit: error: {getattr(error, 'strerror', None) or error}", file=sys.stderr)
+        return 1
+    return status
+
+
+def main() -> None:
+    arguments = _parser().parse_args()
+    run = _run_and_explain_errors if arguments.explains_errors else arguments.run
+    sys.exit(run(arguments))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "cache/owner.h"
+#include "src/jit/limits.h"
 #include "src/jit/text.h"
 
 namespace hotjit {
@@ -97,6 +99,9 @@ void CompilerProcess::Disown() {
 }
 
 bool CompilerProcess::CanServe(const Toolchain& toolchain) const {
+  // What earlier builds left in memory must not count against this one's limit.
+  const auto status = cache::StatusOf(pid_).value_or(cache::ProcessStatus());
+  if (status.is_stopped || status.resident_bytes > CompilerMemoryLimit() / 2) return false;
   return std::ranges::all_of(toolchain.environment.tools, [&](const auto& wanted) {
     const auto loaded = tools_.find(wanted.first);
     return loaded == tools_.end() || loaded->second == wanted.second;
@@ -106,11 +111,16 @@ bool CompilerProcess::CanServe(const Toolchain& toolchain) const {
 std::optional<Reply> CompilerProcess::Run(const Job& job,
                                           const std::function<void()>& check_interrupt) {
   tools_.insert(job.toolchain.environment.tools.begin(), job.toolchain.environment.tools.end());
+  BuildWatch watch(pid_);
+  const auto while_waiting = [&] {
+    if (check_interrupt) check_interrupt();
+    watch.Check();
+  };
   // An empty frame says that the job was taken.
-  if (!SendFrame(socket_.get(), Serialize(job)) || !ReceiveFrame(socket_.get(), check_interrupt)) {
+  if (!SendFrame(socket_.get(), Serialize(job)) || !ReceiveFrame(socket_.get(), while_waiting)) {
     return std::nullopt;
   }
-  const std::optional<std::string> reply = ReceiveFrame(socket_.get(), check_interrupt);
+  const std::optional<std::string> reply = ReceiveFrame(socket_.get(), while_waiting);
   if (!reply) throw CompileError(DescribeDeath());
   return Deserialize<Reply>(*reply);
 }

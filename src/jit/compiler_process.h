@@ -24,7 +24,7 @@ class CompilerProcess {
   bool CanServe(const Toolchain& toolchain) const;
 
   // Returns nothing if the process had ended before it took the job, and throws CompileError if it
-  // dies during it.
+  // dies during it or passes a limit.
   std::optional<Reply> Run(const Job& job, const std::function<void()>& check_interrupt);
   // Waits for a process that has closed its socket, and says how it ended.
   std::string DescribeDeath();

@@ -4,12 +4,8 @@
 #include <chrono>
 #include <cstdio>
 
-#include "cache/store.h"
-#include "src/jit/compiler_pool.h"
-#include "src/jit/protocol.h"
-#include "src/jit/request.h"
-#include "src/jit/text.h"
-#include "src/jit/toolchain.h"
+#include "src/jit/build_directory.h"
+#include "src/jit/module_source.h"
 #include "src/runtime/library.h"
 
 namespace hotjit {
@@ -32,37 +28,6 @@ struct Artifact {
   Toolchain toolchain;
 };
 
-void WriteBuildDirectory(const CompileOptions& options, const std::vector<NamedText>& files) {
-  std::filesystem::create_directories(options.build_directory);
-  for (const NamedText& file : files) {
-    // The program may have the old library loaded, so it is replaced and not overwritten.
-    const std::string path = options.build_directory + "/" + file.name;
-    std::filesystem::remove(path);
-    cache::WriteFile(path, file.text);
-  }
-}
-
-cache::StoredEntry CompileAndPublish(const CompileOptions& options, Job job, const std::string& key,
-                                     const cache::Store& store) {
-  const Stopwatch stopwatch;
-  const cache::ScratchDirectory scratch(store.scratch_parent());
-  job.scratch_directory = scratch.path();
-  std::error_code unknown;
-  job.working_directory = std::filesystem::current_path(unknown);
-  Reply reply = RunCompiler(job, options.check_interrupt);
-  if (!reply.error.empty()) {
-    if (!options.build_directory.empty()) WriteBuildDirectory(options, reply.generated_sources);
-    throw CompileError(reply.error, std::move(reply.diagnostics), std::move(reply.description.log));
-  }
-  cache::Entry entry{{key, "module", options.name, cache::NowNs(), stopwatch.seconds(),
-                      cache::DecodeInputs(reply.inputs)},
-                     cache::ReadFile(job.library_path()),
-                     Serialize(reply.description),
-                     Serialize(reply.generated_sources)};
-  std::string path = store.Publish(entry);
-  return {std::move(path), std::move(entry)};
-}
-
 void Summarize(Description& description, BuildInfo& info) {
   constexpr const char* kStreamModes[] = {"off", "redirect", "fence"};
   info.stream_mode = kStreamModes[static_cast<int>(description.interface.stream_mode)];
@@ -73,34 +38,18 @@ void Summarize(Description& description, BuildInfo& info) {
   info.log = std::move(description.log);
 }
 
-Artifact FindOrBuild(const CompileOptions& options) {
-  Job job;
-  job.request = MakeRequest(options);
-  job.toolchain = FindToolchain(job.request.backend, options.package_directories);
-  job.cache_directory = cache::Store::DefaultDirectory();
-  const cache::Store store(job.cache_directory);
-
-  Artifact artifact{{}, {}, job.toolchain};
+Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source,
+                const CompileOptions& options) {
+  Artifact artifact{{}, Deserialize<Description>(stored.entry.description), source.toolchain()};
   BuildInfo& info = artifact.info;
-  info.key = KeyOf(job.request);
-  cache::Lookup lookup = store.Find(info.key, job.toolchain.environment);
-  info.cache_hit = lookup.hit.has_value();
-  info.miss_reason = lookup.miss_reason;
-  if (lookup.hit) {
-    store.NoteHit(lookup.hit->path);
-  } else if (EnvironmentVariable("HOTJIT_NO_COMPILE") == "1") {
-    throw CompileError("HOTJIT_NO_COMPILE is set, and the module missed: " + info.miss_reason);
-  } else {
-    lookup.hit = CompileAndPublish(options, std::move(job), info.key, store);
-  }
-
-  cache::Entry& entry = lookup.hit->entry;
-  info.path = lookup.hit->path;
-  artifact.description = Deserialize<Description>(entry.description);
+  info.key = source.key();
+  info.path = stored.path;
+  info.miss_reason = source.miss_reason();
+  info.cache_hit = info.miss_reason.empty();
   Summarize(artifact.description, info);
   if (!options.build_directory.empty()) {
-    auto files = Deserialize<std::vector<NamedText>>(entry.attachments);
-    files.push_back({"module.so", std::move(entry.payload)});
+    auto files = Deserialize<std::vector<NamedText>>(stored.entry.attachments);
+    files.push_back({"module.so", stored.entry.payload});
     WriteBuildDirectory(options, files);
   }
   return artifact;
@@ -139,14 +88,40 @@ BuildInfo Finish(BuildInfo info, const CompileOptions& options, const Stopwatch&
 
 BuildInfo JitModule::Build(const CompileOptions& options) {
   const Stopwatch stopwatch;
-  return Finish(FindOrBuild(options).info, options, stopwatch);
+  ModuleSource source(options);
+  const cache::StoredEntry stored = source.Get();
+  source.Accept(stored.path);
+  return Finish(Unpack(stored, source, options).info, options, stopwatch);
 }
 
 JitModule JitModule::Compile(const CompileOptions& options) {
   const Stopwatch stopwatch;
-  Artifact artifact = FindOrBuild(options);
-  const Library& library = Load(artifact, options);
-  return {Finish(std::move(artifact.info), options, stopwatch), library};
+  ModuleSource source(options);
+  cache::StoredEntry stored = source.Get();
+  std::string found_at = stored.path;
+  while (true) {
+    Artifact artifact = Unpack(stored, source, options);
+    try {
+      const Library& library = Load(artifact, options);
+      source.Accept(found_at);
+      return {Finish(std::move(artifact.info), options, stopwatch), library};
+    } catch (const Error& error) {
+      if (stored.path == found_at && !cache::StampOf(stored.path)) {
+        stored.path = ModuleSource::Restore(stored.entry);
+        continue;
+      }
+      // A build on this machine would link against this machine's libraries, and so may load.
+      if (!artifact.info.cache_hit) {
+        source.DiscardIfRedundant(found_at);
+        throw;
+      }
+      source.Reject(found_at,
+                    {"cannot run here",
+                     std::string("this machine cannot run the cached entry: ") + error.what()});
+      stored = source.Get();
+      found_at = stored.path;
+    }
+  }
 }
 
 const Export& JitModule::GetExport(const std::string& name) const { return library_->Find(name); }

@@ -25,28 +25,49 @@ std::vector<std::string> WithOwnPackageDirectory(std::vector<std::string> direct
   return directories;
 }
 
+void AddGpuToolkit(Backend backend, const std::vector<std::string>& package_directories,
+                   Toolchain& toolchain) {
+  const auto find = backend == Backend::kCuda ? FindCudaToolkit : FindRocmToolkit;
+  toolchain.gpu = find(WithOwnPackageDirectory(package_directories));
+  toolchain.environment.tools["device compiler"] = IdentifyBinary(toolchain.gpu.compiler_library) +
+                                                   IdentifyBinary(toolchain.gpu.builtins_library);
+  if (!toolchain.gpu.assembler_library.empty()) {
+    toolchain.environment.tools["device assembler"] =
+        IdentifyBinary(toolchain.gpu.assembler_library);
+  }
+  // A distribution's toolkit never moves, and shares its folder with the user's files.
+  if (toolchain.gpu.root != "/usr") toolchain.environment.roots["$GPU"] = toolchain.gpu.root;
+}
+
+// Where a runtime may be on a machine that has no complete toolkit.
+std::vector<std::string> RuntimeOnlyDirectories() {
+  std::vector<std::string> roots;
+  for (const char* variable : {"HOTJIT_CUDA_HOME", "HOTJIT_ROCM_HOME", "CONDA_PREFIX", "CUDA_HOME",
+                               "CUDA_PATH", "ROCM_HOME", "ROCM_PATH"}) {
+    if (std::string root = EnvironmentVariable(variable); !root.empty()) roots.push_back(root);
+  }
+  Append(roots, {"/usr/local/cuda", "/opt/cuda", "/opt/rocm"});
+  std::vector<std::string> directories;
+  for (const std::string& root : roots) Append(directories, {root + "/lib64", root + "/lib"});
+  return directories;
+}
+
 }  // namespace
 
 Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package_directories) {
   Toolchain toolchain;
   toolchain.root = kInstallationRoot;
-  if (!cache::StampOf(toolchain.compiler())) {
-    throw CompileError("hotjit's compiler is missing from '" + toolchain.compiler() +
-                       "'; reinstall hotjit");
-  }
-  toolchain.environment.tools["compiler"] = IdentifyBinary(toolchain.compiler());
   toolchain.environment.roots["$HOTJIT"] = toolchain.root;
-  if (backend != Backend::kNone) {
-    const auto find = backend == Backend::kCuda ? FindCudaToolkit : FindRocmToolkit;
-    toolchain.gpu = find(WithOwnPackageDirectory(package_directories));
-    toolchain.environment.tools["device compiler"] =
-        IdentifyBinary(toolchain.gpu.compiler_library) +
-        IdentifyBinary(toolchain.gpu.builtins_library);
-    if (!toolchain.gpu.assembler_library.empty()) {
-      toolchain.environment.tools["device assembler"] =
-          IdentifyBinary(toolchain.gpu.assembler_library);
-    }
-    toolchain.environment.roots["$GPU"] = toolchain.gpu.root;
+  try {
+    if (backend != Backend::kNone) AddGpuToolkit(backend, package_directories, toolchain);
+  } catch (const CompileError& error) {
+    toolchain.missing = error.what();
+  }
+  if (cache::StampOf(toolchain.compiler())) {
+    toolchain.environment.tools["compiler"] = IdentifyBinary(toolchain.compiler());
+  } else {
+    toolchain.missing =
+        "hotjit's compiler is missing from '" + toolchain.compiler() + "'; reinstall hotjit";
   }
   return toolchain;
 }
@@ -55,11 +76,12 @@ std::vector<std::string> FindLibrary(const std::string& soname, const Toolchain&
                                      const std::vector<std::string>& package_directories) {
   std::vector<std::string> directories = Split(EnvironmentVariable("LD_LIBRARY_PATH"), ":");
   directories.push_back(toolchain.resource_directory());
-  if (!toolchain.gpu.root.empty()) {
+  if (!toolchain.gpu.root.empty() || !toolchain.missing.empty()) {
     // The first library of a name serves the whole process, so prefer the one that torch will want.
     Append(directories, NvidiaWheelLibraries(WithOwnPackageDirectory(package_directories)));
     Append(directories, toolchain.gpu.library_directories);
   }
+  if (!toolchain.missing.empty()) Append(directories, RuntimeOnlyDirectories());
   std::vector<std::string> paths;
   for (const std::string& directory : directories) {
     if (cache::StampOf(directory + "/" + soname)) paths.push_back(directory + "/" + soname);

@@ -34,6 +34,8 @@ struct Toolchain {
   std::string root;  // of hotjit's installation
   GpuToolkit gpu;    // empty for host-only code
   cache::Environment environment;
+  // What to install, if a tool is missing. Nothing can be built then, but an imported entry loads.
+  std::string missing;
 
   std::string compiler() const { return root + "/libexec/hotjit/hotjit-compiler"; }
   std::string runtime_library() const { return root + "/lib/libhotjit.so"; }
@@ -42,7 +44,6 @@ struct Toolchain {
   std::string resource_directory() const { return root + "/lib/hotjit"; }
 };
 
-// Throws CompileError, saying what to install, if a tool is missing.
 Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package_directories);
 
 // Where to load a library that a module needs from, best first, if the process does not have it.

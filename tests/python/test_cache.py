@@ -9,7 +9,8 @@ from pathlib import Path
 import hotjit
 import pytest
 from support import toolkit
-from support.processes import run_python
+from support.cache import command, copy_of_hotjit
+from support.processes import python, run, run_python
 
 LOAD = """
     import sys, hotjit
@@ -126,11 +127,13 @@ def test_no_compile_serves_hits_and_explains_misses(monkeypatch, unseen):
 def test_the_index_counts_hits_and_is_rebuilt_from_the_entries(empty_cache):
     for _ in range(3):
         run_python(LOAD, "int f() { return 1; }")
+    command("stats")
     assert rows(empty_cache, "SELECT name, hits FROM entries WHERE kind = 'module'") == [
         ("label", 2)
     ]
     (empty_cache / "v1" / "index.sqlite").write_bytes(b"not a database" * 100)
     assert run_python(LOAD, "int f() { return 1; }") == "1 True 0"
+    command("stats")
     indexed = rows(empty_cache, "SELECT path, size FROM entries ORDER BY path")
     files = sorted((empty_cache / "v1").glob("entries/*/*/*"))
     assert indexed == [
@@ -176,3 +179,124 @@ def test_the_precompiled_prelude_is_really_used(argument):
         int(size) for size in re.search(r"(\d+)B .*in local .*?(\d+)B .*loaded", log).groups()
     )
     assert local < 100_000 < loaded
+
+
+def test_a_touched_header_hits(tmp_path):
+    (tmp_path / "a.h").write_text("int f() { return 1; }")
+    hotjit.build_inline('#include "a.h"', extra_include_paths=tmp_path)
+    os.utime(tmp_path / "a.h", (1, 1))
+    assert hotjit.build_inline('#include "a.h"', extra_include_paths=tmp_path).cache_hit
+
+
+def test_a_changed_object_rebuilds(tmp_path):
+    for value in (1, 2):
+        (tmp_path / "v.cc").write_text(f"int value() {{ return {value}; }}")
+        toolkit.run("g++", "-c", "-fPIC", tmp_path / "v.cc", "-o", tmp_path / "v.o")
+        module = hotjit.load_inline(
+            "int value();", functions="value", extra_ldflags=tmp_path / "v.o"
+        )
+        assert module.value() == value
+    assert module.info.miss_reason == f"'{tmp_path}/v.o' changed"
+
+
+def test_a_header_that_only_device_code_reads_rebuilds(tmp_path):
+    source = """
+        #ifdef __CUDA_ARCH__
+        #include "device.h"
+        #endif
+        __global__ void k(int* x) { *x = VALUE; }"""
+    code = []
+    for value in (1, 2):
+        (tmp_path / "device.h").write_text(f"#define VALUE {value}\n")
+        info = hotjit.build_inline(cuda_sources=source, extra_include_paths=tmp_path, arch="sm_90")
+        code.append(info.device_code("sm_90"))
+    assert info.miss_reason == f"'{tmp_path}/device.h' changed"
+    assert code[0] != code[1]
+
+
+def test_a_header_that_shadows_one_of_the_prelude_rebuilds_the_prelude(empty_cache, tmp_path):
+    source = "int f() {\n#ifdef MARK\nreturn MARK;\n#endif\nreturn 0; }"
+    (tmp_path / "include").mkdir()
+    for mark in (0, 1, 2):
+        if mark:
+            text = f"#define MARK {mark}\n#include_next <stdint.h>\n"
+            (tmp_path / "include" / "stdint.h").write_text(text)
+        assert hotjit.load_inline(source, extra_include_paths=tmp_path / "include").f() == mark
+    assert len(list(empty_cache.glob("v1/entries/*/*/*.pch"))) == 3
+
+
+def change_build_id(path):
+    """Make the file another release of the same program, without touching links to it."""
+    build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", toolkit.run("readelf", "-n", path))[1])
+    content = path.read_bytes().replace(build_id, build_id[::-1])
+    path.unlink()
+    path.write_bytes(content)
+    path.chmod(0o755)
+
+
+def test_a_moved_installation_hits_and_another_compiler_misses(tmp_path, unseen):
+    source = "#include <vector>\nint f() { return std::vector<int>(3).size(); }" + unseen
+    code = """
+        import hotjit, sys
+        module = hotjit.load_inline(sys.argv[1])
+        print(module.f(), module.info.miss_reason, hotjit.__file__)"""
+    hotjit.build_inline(source)
+    package = copy_of_hotjit(tmp_path)
+    assert run_python(code, source, PYTHONPATH=tmp_path) == f"3 None {package}/__init__.py"
+    change_build_id(package / "libexec/hotjit/hotjit-compiler")
+    assert run_python(code, source, PYTHONPATH=tmp_path).startswith("3 the compiler changed ")
+    assert hotjit.build_inline(source).cache_hit
+
+
+def test_a_linked_toolkit_hits_and_another_nvrtc_or_target_misses(tmp_path, monkeypatch, unseen):
+    def reason(home, arch="sm_90"):
+        monkeypatch.setenv("HOTJIT_CUDA_HOME", str(home))
+        try:
+            hotjit.build_inline(cuda_sources="__global__ void k() {}" + unseen, arch=arch)
+        except hotjit.CompileError as error:
+            return str(error).partition("missed: ")[2]
+        return None
+
+    assert reason(toolkit.home()) is None
+    monkeypatch.setenv("HOTJIT_NO_COMPILE", "1")
+    (tmp_path / "link").symlink_to(toolkit.home())
+    assert reason(tmp_path / "link") is None
+    assert reason(tmp_path / "link", "sm_80") == "not in the cache"
+
+    other = tmp_path / "other"
+    toolkit.run("cp", "-rs", toolkit.home(), other)
+    for link in [path for path in other.iterdir() if path.is_symlink() and path.is_dir()]:
+        link.unlink()
+        link.symlink_to((toolkit.home() / link.name).readlink())
+    for library in list(other.rglob("libnvrtc.so.1?")):
+        library.unlink()
+        library.write_text("another release")
+    assert reason(other) == "the device compiler changed"
+
+
+def test_another_cpu_misses_only_under_march_native(tmp_path):
+    code = """
+        import hotjit
+        print(*(hotjit.build_inline("int a;", extra_cflags=flag).cache_hit
+                for flag in ("-O2", "-march=native")))"""
+    run_python(code)
+    assert run_python(code) == "True True"
+    cpu = tmp_path / "cpuinfo"
+    cpu.write_text(re.sub(r"(flags|Features)\s*:", r"\1: new", Path("/proc/cpuinfo").read_text()))
+    script = 'mount --bind "$0" /proc/cpuinfo && exec "$@"'
+    assert run(["unshare", "-Urm", "sh", "-c", script, cpu, *python(code)])[0] == "True False"
+
+
+def test_names_and_paths_stay_text(empty_cache, tmp_path):
+    name = "../x'); DROP TABLE entries; -- \"*/ $(id) \n\x1b[2J 名前"
+    folder = tmp_path / 'it\'s "a" $dir #1 каталог'
+    folder.mkdir()
+    (folder / "a.h").write_text("#define VALUE 4\n")
+    (folder / "a.cc").write_text('#include "a.h"\nint f() { return VALUE; }')
+    for is_hit in (False, True):
+        module = hotjit.load(folder / "a.cc", name=name, functions={"f": name})
+        assert (module.f(), module.f.__doc__, module.info.cache_hit) == (4, name, is_hit)
+    assert rows(empty_cache, "SELECT name FROM entries WHERE kind = 'module'") == [(name,)]
+    assert re.fullmatch(r"[0-9a-f]{32}\.so", Path(module.info.path).name)
+    table = command("ls")[0]
+    assert (len(table.splitlines()), "\x1b" in table, "名前" in table) == (3, False, True)

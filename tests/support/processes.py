@@ -1,21 +1,59 @@
+import contextlib
 import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
+
+# With these flags, the compiler never finishes this source.
+ENDLESS = """
+constexpr long spin() { long n = 0; for (long i = 0; i < 4'000'000'000; ++i) n ^= i; return n; }
+constexpr long value = spin();"""
+ENDLESS_FLAGS = "-fconstexpr-steps=4000000000"
+
+
+@contextlib.contextmanager
+def started(command, **environment):
+    """A process with piped streams that is killed at the end. A variable set to None is unset."""
+    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)} | environment
+    with subprocess.Popen(
+        list(map(str, command)),
+        env={name: str(value) for name, value in variables.items() if value is not None},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def python(code, *arguments):
+    return [sys.executable, "-c", textwrap.dedent(code), *arguments]
+
+
+def run(command, status=0, **environment):
+    """Return what `command` prints, and what it prints to stderr."""
+    with started(command, **environment) as process:
+        output, errors = process.communicate(timeout=120)
+    assert process.returncode == status, output + errors
+    return output.strip(), errors
 
 
 def run_python(code, *arguments, **environment):
     """Run `code` in a new interpreter, and return what it prints."""
-    result = subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
-        env=os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)} | environment,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout.strip()
+    return run(python(code, *arguments), **environment)[0]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return result
 
 
 def compilers(parent=None):

@@ -11,7 +11,6 @@
 #include <cstdio>
 #include <thread>
 
-#include "cache/index.h"
 #include "src/jit/compiler/build.h"
 #include "src/jit/compiler/threads.h"
 #include "src/jit/protocol.h"
@@ -46,7 +45,6 @@ void Serve() {
     Reply reply = build.Run();
     reply.is_last = reply.is_last || HasGrownLarge();
     if (!SendFrame(kCompilerSocket, Serialize(reply)) || reply.is_last) return;
-    cache::Index::Flush();
   }
 }
 

@@ -1,0 +1,28 @@
+// What the user sets through the environment. A bad value throws std::invalid_argument.
+#ifndef HOTJIT_CACHE_SETTINGS_H_
+#define HOTJIT_CACHE_SETTINGS_H_
+
+#include <cstdint>
+#include <string>
+
+namespace hotjit::cache {
+
+// Empty if it is not set.
+std::string EnvironmentVariable(const char* name);
+
+// Reads "4096", "500M" or "1.5GiB"; units are powers of 1024. `what` names the value in the error.
+uint64_t ParseSize(const std::string& text, const std::string& what);
+std::string FormatSize(uint64_t bytes);
+
+uint64_t SizeVariable(const char* name, uint64_t if_unset);
+double SecondsVariable(const char* name, double if_unset);
+
+// HOTJIT_CACHE_SIZE.
+uint64_t SizeLimit();
+// HOTJIT_CACHE_DIR, else the user's cache folder, as an absolute path. Throws std::runtime_error
+// if that needs a home folder and there is none.
+std::string ConfiguredDirectory();
+
+}  // namespace hotjit::cache
+
+#endif  // HOTJIT_CACHE_SETTINGS_H_

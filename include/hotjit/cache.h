@@ -1,0 +1,87 @@
+// Looks after the cache on disk. All of it is safe while other processes load and build.
+#ifndef HOTJIT_CACHE_H_
+#define HOTJIT_CACHE_H_
+
+#include <hotjit/export.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace hotjit {
+
+struct CacheEntry {
+  std::string key;
+  std::string path;
+  std::string kind;  // "module", "prelude", or "unknown" if this version cannot read it
+  std::string name;
+  std::string origin;  // "built" or "imported"
+  uint64_t size = 0;
+  double build_seconds = 0;
+  int64_t created_ns = 0;  // since 1970
+  int64_t last_used_ns = 0;
+  int64_t hits = 0;
+};
+
+// What an entry was built from. A path may start with a name such as "$GPU", for the toolkit.
+struct CacheEntryInputs {
+  std::map<std::string, std::string> tools;
+  std::vector<std::string> user_files;
+  std::vector<std::string> toolchain_files;
+  std::vector<std::string> absent_files;  // looked for and not found
+};
+
+// Hits and misses are those of modules, since the last Clear.
+struct CacheStats {
+  uint64_t modules = 0;
+  uint64_t preludes = 0;
+  uint64_t size = 0;
+  uint64_t size_limit = 0;
+  int64_t hits = 0;
+  int64_t evictions = 0;
+  std::map<std::string, int64_t> misses_by_reason;
+  double seconds_saved = 0;
+};
+
+// The entries that an operation dealt with.
+struct CacheReport {
+  uint64_t entries = 0;
+  uint64_t size = 0;
+  std::vector<std::string> problems;  // one for each entry that it could not deal with
+};
+
+// Failures throw std::system_error, std::invalid_argument or std::runtime_error, with the cause.
+class HOTJIT_API Cache {
+ public:
+  // The cache that JitModule uses.
+  Cache();
+  explicit Cache(const std::string& directory);
+
+  const std::string& directory() const { return directory_; }
+
+  // The most recently used comes first.
+  std::vector<CacheEntry> List() const;
+  CacheStats Stats() const;
+  static CacheEntryInputs InputsOf(const CacheEntry& entry);
+
+  // Checks every byte. It counts the whole entries, and removes and reports the others.
+  CacheReport Verify() const;
+  // Removes abandoned temporary files, and the least recently used entries until the rest fit in
+  // a size such as "500M". The default is HOTJIT_CACHE_SIZE.
+  CacheReport Prune(const std::string& size = "") const;
+  // Removes every entry, and nothing that hotjit did not make.
+  CacheReport Clear() const;
+
+  // Writes the modules with these keys, or all modules, to a bundle. It skips damaged ones.
+  CacheReport Export(const std::string& file, const std::vector<std::string>& keys = {}) const;
+  // Imports nothing unless the whole bundle is intact.
+  CacheReport Import(const std::string& file) const;
+
+ private:
+  std::string directory_;
+};
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_CACHE_H_

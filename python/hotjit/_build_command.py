@@ -1,0 +1,47 @@
+"""`hotjit build`: compiles files into the cache, where `hotjit.load` will find them."""
+
+import argparse
+import json
+
+from hotjit import _build, _core
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    info = _core.build(_build._options(vars(arguments)))
+    if arguments.json:
+        fields = ("key", "path", "cache_hit", "miss_reason", "seconds", "device_compiler")
+        print(json.dumps({field: getattr(info, field) for field in fields}, indent=2))
+    else:
+        outcome = "already cached" if info.cache_hit else f"built in {info.seconds:.2f} s"
+        print(f"{info.key}  {outcome}  {info.path}")
+    return 0
+
+
+def define(parser: argparse.ArgumentParser) -> None:
+    """Each option is stored under the name of the `hotjit.load` argument that it stands for."""
+    parser.epilog = 'Join flags to their option with "=", as in --cflags="-O3 -DN=4".'
+    parser.add_argument("files", metavar="FILE", nargs="+", help="the sources of one module")
+    parser.add_argument("--name", help="a label for listings")
+    for option, argument, value, summary in (
+        ("--function", "functions", "NAME", "a function to export (default: all)"),
+        ("--arch", "arch", "TARGET", "a GPU target, such as sm_90 or gfx942"),
+        ("-I", "extra_include_paths", "FOLDER", "a folder to search for headers"),
+        ("--cflags", "extra_cflags", "FLAGS", "flags for C and C++ files"),
+        ("--cuda-cflags", "extra_cuda_cflags", "FLAGS", "flags for CUDA and HIP files"),
+        ("--ldflags", "extra_ldflags", "FLAGS", "flags for the link"),
+    ):
+        parser.add_argument(option, dest=argument, metavar=value, action="append", help=summary)
+    parser.add_argument("--backend", choices=("cuda", "hip"))
+    parser.add_argument(
+        "--device-compiler", choices=("auto", "nvrtc", "hiprtc", "clang"), default="auto"
+    )
+    parser.add_argument(
+        "--no-follow-stream",
+        dest="follow_stream",
+        action="store_false",
+        help="leave stream 0 as it is written",
+    )
+    parser.add_argument("--build-directory", metavar="FOLDER", help="also write the results here")
+    parser.add_argument("--verbose", action="store_true", help="print the compilers' warnings")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=_run)

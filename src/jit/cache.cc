@@ -1,0 +1,192 @@
+#include <hotjit/cache.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <set>
+#include <stdexcept>
+#include <system_error>
+
+#include "cache/bundle.h"
+#include "cache/index.h"
+#include "cache/layout.h"
+#include "cache/settings.h"
+#include "cache/store.h"
+#include "src/jit/text.h"
+
+namespace hotjit {
+namespace {
+
+template <class Work>
+auto WithIndex(const cache::Store& store, Work work) {
+  std::invoke_result_t<Work, cache::Index&> result;
+  cache::Index::Use(store.root(), [&](cache::Index& index) {
+    index.Reconcile();
+    result = work(index);
+  });
+  return result;
+}
+
+void Tally(CacheReport& report, uint64_t size) {
+  ++report.entries;
+  report.size += size;
+}
+
+// Nothing if the entry has just been removed.
+std::optional<std::string> ReadIfPresent(const std::string& path) {
+  const std::optional<cache::InputFile> file = cache::InputFile::Open(path);
+  if (!file && errno != ENOENT) cache::ThrowErrno("read", path);
+  return file ? std::optional(file->ReadAll()) : std::nullopt;
+}
+
+// One that only another version of hotjit can read is whole too.
+bool IsWhole(const std::string& bytes, const std::string& path) {
+  if (cache::Digest::Of(bytes).Hex() != cache::HashOfEntry(path)) return false;
+  const std::optional<cache::Manifest> manifest = cache::ParseManifest(bytes);
+  return !manifest || manifest->key == cache::KeyOfEntry(path);
+}
+
+void RequireUsable(const cache::Store& store, const std::string& key) {
+  if (const std::optional<std::string> fault = store.FindFault(key)) {
+    throw std::runtime_error("cannot use the cache: " + *fault);
+  }
+}
+
+}  // namespace
+
+Cache::Cache() : directory_(cache::ConfiguredDirectory()) {}
+
+Cache::Cache(const std::string& directory) : directory_(AbsolutePath(directory)) {}
+
+std::vector<CacheEntry> Cache::List() const {
+  return WithIndex(cache::Store(directory_), [](cache::Index& index) { return index.List(); });
+}
+
+CacheStats Cache::Stats() const {
+  CacheStats stats =
+      WithIndex(cache::Store(directory_), [](cache::Index& index) { return index.Stats(); });
+  stats.size_limit = cache::SizeLimit();
+  return stats;
+}
+
+CacheEntryInputs Cache::InputsOf(const CacheEntry& entry) {
+  const cache::Inputs inputs = cache::ReadManifest(entry.path).value_or(cache::Manifest()).inputs;
+  CacheEntryInputs result;
+  result.tools = inputs.tools;
+  for (const cache::FileInput& file : inputs.files) {
+    (cache::IsToolchainPath(file.path) ? result.toolchain_files : result.user_files)
+        .push_back(file.path);
+  }
+  for (const cache::AbsentInputs& absent : inputs.absent) {
+    for (const std::string& name : absent.names) {
+      result.absent_files.push_back(absent.directory + "/" + name);
+    }
+  }
+  return result;
+}
+
+CacheReport Cache::Verify() const {
+  const cache::Store store(directory_);
+  CacheReport report;
+  for (const CacheEntry& entry : List()) {
+    try {
+      const std::optional<std::string> bytes = ReadIfPresent(entry.path);
+      if (!bytes) continue;
+      if (IsWhole(*bytes, entry.path)) {
+        Tally(report, bytes->size());
+      } else {
+        report.problems.push_back("'" + entry.path + "' is damaged, and " +
+                                  (store.Remove(entry.path) ? "was" : "could not be") + " removed");
+      }
+    } catch (const std::system_error& error) {
+      report.problems.emplace_back(error.what());
+    }
+  }
+  return report;
+}
+
+CacheReport Cache::Prune(const std::string& size) const {
+  const uint64_t limit = size.empty() ? cache::SizeLimit() : cache::ParseSize(size, "the size");
+  const cache::Store store(directory_);
+  store.RemoveAbandonedFiles();
+  return WithIndex(store, [&](cache::Index& index) { return index.Evict(limit); });
+}
+
+CacheReport Cache::Clear() const {
+  const cache::Store store(directory_);
+  store.RemoveAbandonedFiles();
+  CacheReport report;
+  cache::ForEachEntry(store.root(), [&](const std::string& place) {
+    const std::string path = store.root() + "/" + place;
+    const std::optional<cache::Stamp> stamp = cache::StampOf(path);
+    if (!cache::RemoveEntry(store.root(), place)) {
+      report.problems.push_back("cannot remove '" + path + "'");
+    } else if (stamp) {
+      Tally(report, stamp->size);
+    }
+  });
+  cache::Index::Use(store.root(), [](cache::Index& index) {
+    index.Reconcile();
+    index.ForgetUse();
+  });
+  return report;
+}
+
+CacheReport Cache::Export(const std::string& file, const std::vector<std::string>& keys) const {
+  const cache::Store store(directory_);
+  const std::set<std::string> wanted(keys.begin(), keys.end());
+  std::set<std::string> missing = wanted;
+  std::vector<CacheEntry> entries = List();
+  std::ranges::sort(entries, {}, &CacheEntry::path);
+  cache::BundleWriter bundle(file);
+  CacheReport report;
+  for (const CacheEntry& entry : entries) {
+    // A prelude is tied to the paths of one installation, and a hit needs none.
+    if (entry.path.ends_with(cache::kPreludeSuffix)) continue;
+    if (!wanted.empty() && !wanted.contains(entry.key)) continue;
+    RequireUsable(store, entry.key);
+    const std::optional<std::string> bytes = ReadIfPresent(entry.path);
+    if (!bytes) continue;
+    missing.erase(entry.key);
+    if (IsWhole(*bytes, entry.path)) {
+      bundle.AddEntry(*bytes);
+      Tally(report, bytes->size());
+    } else {
+      report.problems.push_back("skipped '" + entry.path + "', which is damaged");
+    }
+  }
+  if (!missing.empty()) throw std::invalid_argument("no module has the key " + *missing.begin());
+  bundle.Finish();
+  return report;
+}
+
+CacheReport Cache::Import(const std::string& file) const {
+  const uint64_t limit = cache::SizeLimit();
+  const cache::Store store(directory_);
+  const std::optional<cache::InputFile> bundle = cache::InputFile::Open(file);
+  if (!bundle) cache::ThrowErrno("read", file);
+  cache::ReadBundle(*bundle, [](const std::string&) {});
+
+  store.PrepareForWriting();
+  CacheReport report;
+  std::set<std::string> paths;
+  size_t number = 0;
+  cache::ReadBundle(*bundle, [&](const std::string& bytes) {
+    ++number;
+    const std::optional<cache::Manifest> manifest = cache::ParseManifest(bytes);
+    if (!manifest || manifest->kind != "module") {
+      report.problems.push_back("skipped entry " + std::to_string(number) +
+                                ", which is no module that this version of hotjit can read");
+      return;
+    }
+    RequireUsable(store, manifest->key);
+    if (paths.insert(store.Import(bytes, *manifest)).second) Tally(report, bytes.size());
+  });
+  if (report.size > limit) {
+    report.problems.push_back("the bundle is larger than HOTJIT_CACHE_SIZE (" +
+                              cache::FormatSize(limit) + "), so the next build will evict from it");
+  }
+  store.Trim(limit, paths);
+  return report;
+}
+
+}  // namespace hotjit
