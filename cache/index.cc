@@ -202,7 +202,7 @@ void Index::Refresh(const std::string& place) {
 
 void Index::Reconcile() {
   if (std::exchange(is_reconciled_, true)) return;
-  if (database_.Run("SELECT quick_check = 'ok' FROM pragma_quick_check(1)") == 0) {
+  if (database_.Run("SELECT integrity_check = 'ok' FROM pragma_integrity_check(1)") == 0) {
     throw DatabaseError(SQLITE_CORRUPT);
   }
   std::map<std::string, int64_t> unseen;

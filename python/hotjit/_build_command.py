@@ -8,6 +8,8 @@ from hotjit import _build, _core
 
 def _run(arguments: argparse.Namespace) -> int:
     info = _core.build(_build._options(vars(arguments)))
+    if not info.path.startswith(_core.Cache().directory + "/"):
+        raise RuntimeError("the module was built, but the cache could not keep it")
     if arguments.json:
         fields = ("key", "path", "cache_hit", "miss_reason", "seconds", "device_compiler")
         print(json.dumps({field: getattr(info, field) for field in fields}, indent=2))

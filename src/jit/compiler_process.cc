@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <system_error>
 
@@ -115,6 +116,7 @@ std::optional<Reply> CompilerProcess::Run(const Job& job,
   const auto while_waiting = [&] {
     if (check_interrupt) check_interrupt();
     watch.Check();
+    RelayNotices();
   };
   // An empty frame says that the job was taken.
   if (!SendFrame(socket_.get(), Serialize(job)) || !ReceiveFrame(socket_.get(), while_waiting)) {
@@ -123,6 +125,18 @@ std::optional<Reply> CompilerProcess::Run(const Job& job,
   const std::optional<std::string> reply = ReceiveFrame(socket_.get(), while_waiting);
   if (!reply) throw CompileError(DescribeDeath());
   return Deserialize<Reply>(*reply);
+}
+
+void CompilerProcess::RelayNotices() {
+  std::array<char, 8192> printed{};
+  const ssize_t size = pread(output_.get(), printed.data(), printed.size(), relayed_);
+  if (size <= 0) return;
+  std::string_view text(printed.data(), size);
+  if (text.size() < printed.size()) text = text.substr(0, text.rfind('\n') + 1);
+  relayed_ += std::ssize(text);
+  for (const std::string& line : Split(text, "\n")) {
+    if (line.starts_with("hotjit: ")) std::fprintf(stderr, "%s\n", line.c_str());
+  }
 }
 
 std::string CompilerProcess::DescribeDeath() {

@@ -33,9 +33,13 @@ class CompilerProcess {
   void Disown();
 
  private:
+  // Passes on the lines that it has printed for the user, such as whom it is waiting for.
+  void RelayNotices();
+
   pid_t pid_ = 0;
   cache::FileDescriptor socket_;
   cache::FileDescriptor output_;  // what it prints
+  off_t relayed_ = 0;
   std::map<std::string, std::string> tools_;
 };
 

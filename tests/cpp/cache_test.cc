@@ -81,6 +81,7 @@ TEST_F(CacheTest, NoFlippedBitAndNoTruncationIsEverServed) {
     std::string flipped = good;
     flipped[i] ^= 1;
     for (const std::string& damaged : {flipped, good.substr(0, i)}) {
+      MakePrivateDirectories(ParentOf(path));
       WriteFile(path, damaged);
       ASSERT_EQ(store.Find(key, environment).miss.reason, "the cached entry was damaged") << i;
       ASSERT_FALSE(StampOf(path));

@@ -264,13 +264,14 @@ def test_a_linked_toolkit_hits_and_another_nvrtc_or_target_misses(tmp_path, monk
     assert reason(tmp_path / "link", "sm_80") == "not in the cache"
 
     other = tmp_path / "other"
-    toolkit.run("cp", "-rs", toolkit.home(), other)
-    for link in [path for path in other.iterdir() if path.is_symlink() and path.is_dir()]:
-        link.unlink()
-        link.symlink_to((toolkit.home() / link.name).readlink())
-    for library in list(other.rglob("libnvrtc.so.1?")):
-        library.unlink()
-        library.write_text("another release")
+    nvrtc = next(toolkit.home().rglob("libnvrtc.so.1?"))
+    (other / "lib").mkdir(parents=True)
+    (other / "include").symlink_to(next(toolkit.home().rglob("cuda_runtime.h")).parent)
+    for library in nvrtc.parent.iterdir():
+        (other / "lib" / library.name).symlink_to(library)
+    assert reason(other) is None
+    (other / "lib" / nvrtc.name).unlink()
+    (other / "lib" / nvrtc.name).write_text("another release")
     assert reason(other) == "the device compiler changed"
 
 

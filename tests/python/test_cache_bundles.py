@@ -161,3 +161,9 @@ def test_build_makes_what_load_finds_and_explains_a_failure(tmp_path):
     assert errors.startswith("hotjit: error: ")
     assert "'a.h' file not found" in errors
     assert "Traceback" not in errors
+
+
+def test_build_fails_if_the_cache_cannot_keep_the_module(empty_cache, tmp_path):
+    empty_cache.touch()
+    (tmp_path / "a.cc").write_text(returning(1))
+    assert "could not keep it" in hotjit_command("build", tmp_path / "a.cc", status=1)[1]

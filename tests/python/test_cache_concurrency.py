@@ -191,7 +191,7 @@ def test_200_kills_leave_a_cache_that_works(empty_cache):
     assert query("stats")["size"] == size_on_disk(empty_cache)
 
 
-def test_prune_and_clear_during_loads_fail_none(empty_cache, tmp_path):
+def test_prune_and_clear_during_loads_fail_none(empty_cache):
     sweeper = """
         import hotjit._core, time
         cache = hotjit._core.Cache()
@@ -202,17 +202,14 @@ def test_prune_and_clear_during_loads_fail_none(empty_cache, tmp_path):
             cache.clear()
             time.sleep(0.002)"""
     loader = """
-        import sys, hotjit
-        results, builds = set(), 0
-        while builds < 8:
-            module = hotjit.load(sys.argv[1])
-            results.add(module.f())
-            builds += not module.info.cache_hit
-        print(results)"""
-    (tmp_path / "a.cc").write_text(returning(9))
+        import hotjit
+        for n in range(8):
+            for _ in range(3):
+                assert hotjit.load_inline(f"int f() {{ return {n}; }}").f() == n
+        print("all right")"""
     with started(python(sweeper)) as sweeping:
         sweeping.stdout.readline()
-        assert run(python(loader, tmp_path / "a.cc")) == ("{9}", "")
+        assert run(python(loader)) == ("all right", "")
         assert sweeping.poll() is None
 
 
