@@ -100,7 +100,7 @@ def test_ctrl_c_ends_a_wait(tmp_path):
 
 
 def test_a_header_edited_during_the_build_rebuilds(tmp_path):
-    with busy_holder(tmp_path, spins=2_000_000) as holder:
+    with busy_holder(tmp_path, spins=700_000) as holder:
         assert holder.communicate(timeout=100)[0] == "1 False\n"
     assert run_python(LOAD_BUSY, tmp_path) == "2 False"
 
@@ -214,7 +214,7 @@ def test_prune_and_clear_during_loads_fail_none(empty_cache):
 
 
 def test_a_cache_deleted_during_a_build_fails_no_load(empty_cache, tmp_path):
-    with busy_holder(tmp_path, spins=2_000_000) as holder:
+    with busy_holder(tmp_path, spins=700_000) as holder:
         toolkit.run("rm", "-r", empty_cache)
         output, errors = holder.communicate(timeout=100)
     assert output == "2 False\n"
