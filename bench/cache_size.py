@@ -35,7 +35,7 @@ def main() -> None:
             command = (time.perf_counter() - start) * 1e3
             hit = median_ms(["int f() { return 0; }"] * 2000)
             build = median_ms([f"int f() {{ return {n}; }}" for n in range(1, 40)])
-            print(f"{count:>7} entries: hit {hit:.2f} ms, build {build:.1f} ms, stats {command:.0f} ms")
+            print(f"{count} entries: hit {hit:.2f}, build {build:.1f}, stats {command:.0f} ms")
 
 
 if __name__ == "__main__":

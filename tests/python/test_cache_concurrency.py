@@ -155,9 +155,11 @@ def test_200_kills_leave_a_cache_that_works(empty_cache):
 
         def in_child(n):
             if (pid := os.fork()) == 0:
-                status = 1
+                status = 2
                 try:
                     status = hotjit.load_inline(returning(n), extra_cflags=flags).f() != n
+                except hotjit.CompileError as error:
+                    status = 3 if "was killed" in str(error) else 2
                 finally:
                     os._exit(status)
             return pid
@@ -181,7 +183,9 @@ def test_200_kills_leave_a_cache_that_works(empty_cache):
                     os.kill(pid, signal.SIGKILL)
                 except ProcessLookupError:
                     pass
-            killed += os.waitpid(victim, 0)[1] != 0
+            status = os.waitstatus_to_exitcode(os.waitpid(victim, 0)[1])
+            assert status in (0, 3, -signal.SIGKILL), (n, status)
+            killed += status != 0
             seconds_for(n)
         print(killed)"""
     assert run_python(code) == "200"

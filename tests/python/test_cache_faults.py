@@ -17,7 +17,8 @@ from support.processes import python, run, run_python, started
 THREE_LOADS = """
     import hotjit
     modules = [hotjit.load_inline(f"int f() {{ return {n}; }}") for n in (1, 2, 1)]
-    print(*(f"{m.f()}:{m.info.cache_hit}" for m in modules), modules[1].info.path.split("/v1/")[0])"""
+    print(*(f"{m.f()}:{m.info.cache_hit}" for m in modules))
+    print(modules[1].info.path.split("/v1/")[0])"""
 
 
 def with_mounts(script, folder, program):
