@@ -70,9 +70,10 @@ OwnerState StateOfOwner(const std::string& text) {
   std::array<char, kMachineDigits + 1> digits{};
   pid_t pid = 0;
   uint64_t start_ticks = 0;
-  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths rule out overflow
+  // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the widths rule out overflow
   const int count =
       std::sscanf(text.c_str(), "%16[0-9a-f].%9d.%19" SCNu64, digits.data(), &pid, &start_ticks);
+  // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
   const std::string_view machine = digits.data();
   if (count != 3 || machine.size() != kMachineDigits || pid <= 0) return OwnerState::kNoTag;
   if (machine == kUnknownMachine || machine != ThisMachine()) return OwnerState::kOutOfSight;
