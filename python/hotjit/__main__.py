@@ -7,7 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from hotjit import _build_command, _cache_commands, _core
+from hotjit import _build_command, _cache_commands, _core, _run
 
 
 def _config(arguments: argparse.Namespace) -> None:
@@ -31,6 +31,10 @@ def _parser() -> argparse.ArgumentParser:
     config.set_defaults(run=_config)
     _build_command.define(commands.add_parser("build", help="compile files into the cache"))
     _cache_commands.define(commands.add_parser("cache", help="list, trim or carry the cache"))
+    run = commands.add_parser("run", help="run a script with torch's and TVM FFI's loaders ours")
+    run.add_argument("script")
+    run.add_argument("arguments", nargs=argparse.REMAINDER)
+    run.set_defaults(run=lambda given: _run.run(given.script, given.arguments))
     for name in ("build", "cache"):
         commands.choices[name].set_defaults(explains_errors=True)
     parser.set_defaults(explains_errors=False)

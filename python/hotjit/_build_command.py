@@ -7,7 +7,7 @@ from hotjit import _build, _core
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    info = _core.build(_build._options(vars(arguments)))
+    info = _core.build(_build.make_options(vars(arguments)))
     if not info.path.startswith(_core.Cache().directory + "/"):
         raise RuntimeError("the module was built, but the cache could not keep it")
     if arguments.json:

@@ -37,6 +37,8 @@ class _InstallAfterImport(importlib.abc.MetaPathFinder):
 
 
 def run(script: str, arguments: Sequence[str]) -> None:
+    if not os.path.exists(script):
+        sys.exit(f"hotjit: error: there is no script {script!r}")
     sys.meta_path.insert(0, _InstallAfterImport())
     sys.argv = [script, *arguments]
     sys.path[0] = os.path.dirname(os.path.realpath(script))

@@ -61,6 +61,10 @@ ModuleSource::ModuleSource(const CompileOptions& options)
   CheckSourceSize(options);
   job_.request = MakeRequest(options);
   job_.toolchain = FindToolchain(job_.request.backend, options.package_directories);
+  const std::vector<std::string>& package_headers = job_.request.dialect.include_paths;
+  for (size_t i = 0; i < package_headers.size(); ++i) {
+    job_.toolchain.environment.roots["$DIALECT" + std::to_string(i)] = package_headers[i];
+  }
   key_ = KeyOf(job_.request);
   try {
     directory_ = cache::ConfiguredDirectory();

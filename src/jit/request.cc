@@ -253,7 +253,9 @@ std::string KeyOf(const Request& request) {
   const Dialect& dialect = request.dialect;
   key.Add("dialect", {dialect.name, dialect.identity, dialect.output})
       .Add("macros", dialect.macros);
-  key.Add("include_paths", dialect.include_paths).Add("libraries", dialect.libraries);
+  // Not where the package is, so that its installation may move.
+  for (const std::string& path : dialect.libraries)
+    key.Add("library", std::filesystem::path(path).filename().string());
   key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
   AddToKey(request.cpp_flags, key);
   AddToKey(request.gpu_host_flags, key);

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cache/settings.h"
+
 namespace hotjit {
 
 // Leaves out empty pieces.
@@ -53,11 +55,7 @@ inline bool StartsWithAny(std::string_view text, std::initializer_list<std::stri
                              [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-// Empty if it is not set.
-inline std::string EnvironmentVariable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+using cache::EnvironmentVariable;
 
 // Keeps "..", whose meaning depends on symbolic links.
 inline std::string AbsolutePath(const std::string& path) {

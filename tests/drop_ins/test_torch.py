@@ -52,8 +52,10 @@ def test_the_default_flags_are_torchs(tmp_path, monkeypatch):
         assert mine == reference
 
 
-def test_autograd_flows_through_aten_calls():
+def test_a_first_build_says_why_it_is_slow_and_autograd_flows_through_it(capfd):
+    before = preludes()
     module = load_inline("sines", SIN_ADD, functions={"sin_add": "Adds a sine."})
+    assert ("precompiling torch's headers" in capfd.readouterr().err) == (preludes() != before)
     x = torch.zeros(3, requires_grad=True)
     module.sin_add(x, x).sum().backward()
     assert x.grad.tolist() == [2, 2, 2]

@@ -1,5 +1,6 @@
 import inspect
 import os
+import shutil
 from pathlib import Path
 
 import hotjit.tvm_ffi
@@ -100,3 +101,11 @@ def test_a_built_gpu_library_loads_without_hotjit_and_has_the_variables_targets(
         print(tvm_ffi.load_module(sys.argv[1]).add(1, 2))"""
     libraries = os.pathsep.join(map(str, toolkit.home().glob("lib*")))
     assert run_python(code, path, LD_LIBRARY_PATH=libraries) == "3"
+
+
+def test_a_moved_installation_of_the_package_hits(tmp_path, monkeypatch, unseen):
+    path = build_inline("moved", cpp_sources=ADD + unseen, functions="add")
+    folders, libraries = hotjit.tvm_ffi._installation()
+    copies = [str(shutil.copytree(old, tmp_path / str(i))) for i, old in enumerate(folders)]
+    monkeypatch.setattr(hotjit.tvm_ffi, "_installation", lambda: (copies, libraries))
+    assert build_inline("moved", cpp_sources=ADD + unseen, functions="add") == path

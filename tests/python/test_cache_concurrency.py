@@ -223,3 +223,28 @@ def test_a_cache_deleted_during_a_build_fails_no_load(empty_cache, tmp_path):
         output, errors = holder.communicate(timeout=100)
     assert output == "2 False\n"
     assert "was deleted during a build" in errors
+
+
+def test_different_modules_share_one_precompile_of_their_prelude(empty_cache):
+    with contextlib.ExitStack() as stack:
+        loads = [stack.enter_context(started(python(LOAD, returning(n)))) for n in range(4)]
+        assert [load.communicate(timeout=100)[0][0] for load in loads] == list("0123")
+    assert len(entries(empty_cache, ".pch")) == 1
+
+
+def test_a_wait_for_a_prelude_is_announced(empty_cache):
+    run_python(LOAD, returning(1))
+    (prelude,) = entries(empty_cache, ".pch")
+    prelude.unlink()
+    lock = empty_cache / "v1/locks" / f"{prelude.parent.name}.0"
+    lock.write_text("0123456789abcdef.1.1\nprocess 1 on far\n")
+    with started(python(LOAD, returning(2))) as waiter:
+        assert "process 1 on far, which is building a prelude" in waiter.stderr.readline()
+        lock.unlink()
+        assert waiter.communicate(timeout=60)[0] == "2 not in the cache\n"
+
+
+def test_a_prelude_that_a_warm_compiler_holds_in_memory_counts_as_used(empty_cache):
+    for n in range(3):
+        hotjit.build_inline(returning(n))
+    assert [entry["kind"] for entry in query("ls")] == ["module", "prelude", "module", "module"]

@@ -180,7 +180,7 @@ def test_a_host_librarys_name_for_a_built_in_type_needs_no_fallback():
 @pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
 def test_kernels_report_what_the_assembler_says(compiler):
     source = """
-        __global__ void k(float* x, int n) {
+        __global__ void k(volatile float* x, int n) {
           __shared__ float tile[99];
           float v[64];
           _Pragma("unroll") for (int i = 0; i < 64; ++i) v[i] = x[i];

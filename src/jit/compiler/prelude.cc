@@ -1,5 +1,7 @@
 #include "src/jit/compiler/prelude.h"
 
+#include <cstdio>
+
 #include "cache/digest.h"
 #include "cache/store.h"
 #include "src/jit/compiler/gpu/backend.h"
@@ -118,14 +120,22 @@ std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, const Unit& unit
   if (const auto known = in_memory.find(slot);
       known != in_memory.end() && cache::StampOf(known->second->path) &&
       !cache::FindChange(known->second->inputs, environment)) {
+    cache::Store(job.cache_directory).NoteHit(known->second->path);
     return known->second;
   }
 
   const cache::Store store(job.cache_directory);
-  std::optional<cache::StoredEntry> stored = store.Find(key, environment).hit;
+  cache::Lookup lookup = store.FindOrLock(key, environment);
+  std::optional<cache::StoredEntry>& stored = lookup.hit;
   if (stored) {
     store.NoteHit(stored->path);
   } else {
+    if (job.request.dialect.name == "torch" && unit.has_implicit_headers) {
+      std::fprintf(
+          stderr,
+          "hotjit: precompiling torch's headers for %s sources. This takes about a minute, once.\n",
+          unit.language == Language::kGpu ? "GPU" : "C++");
+    }
     const int64_t started_ns = cache::NowNs();
     Prelude made = Precompile(job, unit.language, flags, SourceFor(job, unit), report);
     cache::Manifest manifest;
