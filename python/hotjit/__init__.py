@@ -1,4 +1,4 @@
-"""Compile C++ and CUDA source strings in milliseconds, cache them, and call them."""
+"""Compile C++, CUDA and HIP source strings in milliseconds, cache them, and call them."""
 
 from hotjit._build import build_inline, load, load_inline
 from hotjit._core import BuildInfo, KernelInfo, Tensor

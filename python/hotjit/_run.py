@@ -2,12 +2,11 @@
 
 import importlib
 import importlib.abc
-import importlib.util
 import os
 import runpy
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
 _DROP_INS = {"torch.utils.cpp_extension": "hotjit.torch", "tvm_ffi.cpp": "hotjit.tvm_ffi"}
@@ -16,21 +15,19 @@ _DROP_INS = {"torch.utils.cpp_extension": "hotjit.torch", "tvm_ffi.cpp": "hotjit
 class _InstallAfterImport(importlib.abc.MetaPathFinder):
     """Neither package is imported before the program does, since it may set variables first."""
 
-    def __init__(self) -> None:
-        self._waiting = dict(_DROP_INS)
-
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        drop_in = self._waiting.pop(name, None)
-        spec = None if drop_in is None else importlib.util.find_spec(name)
-        if drop_in is None or spec is None or spec.loader is None:
+        if name not in _DROP_INS:
+            return None
+        spec = PathFinder.find_spec(name, path, target)
+        if spec is None or spec.loader is None:
             return None
         execute = spec.loader.exec_module
 
         def execute_and_install(module: ModuleType) -> None:
             execute(module)
-            importlib.import_module(drop_in).install()
+            importlib.import_module(_DROP_INS[name]).install()
 
         spec.loader.exec_module = execute_and_install  # type: ignore[method-assign]
         return spec

@@ -1,5 +1,7 @@
 """`load_inline`, `build_inline`, `load` and `build` as `tvm_ffi.cpp` has them."""
 
+from __future__ import annotations
+
 import functools
 import importlib
 import os

@@ -183,6 +183,7 @@ def test_kernels_report_what_the_assembler_says(compiler):
         __global__ void k(volatile float* x, int n) {
           __shared__ float tile[99];
           float v[64];
+          x += threadIdx.x;
           _Pragma("unroll") for (int i = 0; i < 64; ++i) v[i] = x[i];
           tile[n] = 1;
           for (; n--; __syncthreads()) {

@@ -69,3 +69,8 @@ def test_foreign_code_during_a_capture_gets_one_warning(run, foreign, cuda, capf
     cuda.capturing.add(CALLER)
     assert run("foreign(); foreign()", **foreign) == [("cudaFree", 0)] * 2
     assert capfd.readouterr().err.count("not captured") == 1
+
+
+def test_a_runtime_call_with_no_asynchronous_form_is_fenced(run):
+    work = run("cudaMemcpy2DArrayToArray(0, 0, 0, 0, 0, 0, 0, 0)")
+    assert work == [*ENTRY_FENCE, ("cudaMemcpy2DArrayToArray",), *EXIT_FENCE]

@@ -86,6 +86,7 @@ int cudaLaunchKernelExC(const Configuration* configuration, const void* kernel, 
   return RecordLaunch(kernel, *configuration, arguments);
 }
 
+RECORDED(cudaMemcpy2DArrayToArray, 0)
 RECORDED(hipGetDeviceProperties, 2)
 RECORDED(hipMemcpyDtoH, 3)
 RECORDED(hipMemcpyDtoHAsync, 4)

@@ -63,12 +63,9 @@ void Build::FollowStream(TranslationUnit& unit) {
       reply_.description.interface.reads_stream_table = true;
   }
   if (request.backend == Backend::kNone || !request.follow_stream || unit.unit().is_ours()) return;
-  if (request.is_native()) {
-    needs_fence_ |= !RedirectDefaultStream(unit);
-  } else {
-    needs_fence_ |= FenceForeignCalls(unit, units_);
-    RedirectDefaultStream(unit);
-  }
+  const std::vector<const llvm::Function*> unredirected = RedirectDefaultStream(unit);
+  needs_fence_ |= request.is_native() ? !unredirected.empty() || QueuesWorkOutOfReach(unit.module())
+                                      : FenceForeignCalls(unit, unredirected, units_);
 }
 
 void Build::ReportLinkErrors(const Link& link) {

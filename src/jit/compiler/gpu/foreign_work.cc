@@ -71,7 +71,8 @@ bool BelongsToThrust(const llvm::Function& function) {
 
 }  // namespace
 
-bool FenceForeignCalls(TranslationUnit& unit, const std::list<TranslationUnit>& all_units) {
+bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Function*> unredirected,
+                       const std::list<TranslationUnit>& all_units) {
   llvm::Module& module = unit.module();
   const bool has_hidden_work = QueuesWorkOutOfReach(module);
   std::vector<llvm::CallBase*> calls;
@@ -85,7 +86,8 @@ bool FenceForeignCalls(TranslationUnit& unit, const std::list<TranslationUnit>& 
       const llvm::Function* callee = call->getCalledFunction();
       const bool may_hide_work =
           has_hidden_work && is_users && (callee == nullptr || BelongsToThrust(*callee));
-      if (may_hide_work || (callee != nullptr && IsForeign(*callee, unit, all_units)))
+      if (may_hide_work || llvm::is_contained(unredirected, callee) ||
+          (callee != nullptr && IsForeign(*callee, unit, all_units)))
         calls.push_back(call);
     }
   }

@@ -15,7 +15,8 @@ bool QueuesWorkOutOfReach(const llvm::Module& module);
 
 // For a drop-in, whose entry points hotjit does not know: puts a fence around each call that may
 // queue work on the default stream. Returns whether there was one.
-bool FenceForeignCalls(TranslationUnit& unit, const std::list<TranslationUnit>& all_units);
+bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Function*> unredirected,
+                       const std::list<TranslationUnit>& all_units);
 
 }  // namespace hotjit::compiler
 

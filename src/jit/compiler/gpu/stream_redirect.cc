@@ -7,7 +7,6 @@
 
 #include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
-#include "src/jit/compiler/gpu/foreign_work.h"
 #include "src/jit/text.h"
 
 namespace hotjit::compiler {
@@ -235,8 +234,7 @@ class Redirector {
 
 }  // namespace
 
-bool RedirectDefaultStream(TranslationUnit& unit) {
-  bool is_complete = !QueuesWorkOutOfReach(unit.module());
+std::vector<const llvm::Function*> RedirectDefaultStream(TranslationUnit& unit) {
   Redirector redirector(unit);
   std::vector<llvm::Function*> runtime_calls;
   for (llvm::Function& function : unit.module()) {
@@ -247,10 +245,11 @@ bool RedirectDefaultStream(TranslationUnit& unit) {
   std::ranges::stable_partition(runtime_calls, [](const llvm::Function* function) {
     return function->getName().contains("Async");
   });
+  std::vector<const llvm::Function*> unchanged;
   for (llvm::Function* function : runtime_calls) {
-    if (!redirector.Redirect(*function)) is_complete = false;
+    if (!redirector.Redirect(*function)) unchanged.push_back(function);
   }
-  return is_complete;
+  return unchanged;
 }
 
 }  // namespace hotjit::compiler

@@ -1,15 +1,18 @@
 #ifndef HOTJIT_JIT_COMPILER_GPU_STREAM_REDIRECT_H_
 #define HOTJIT_JIT_COMPILER_GPU_STREAM_REDIRECT_H_
 
+#include <vector>
+
 #include "src/jit/compiler/translation_unit.h"
 
 namespace hotjit::compiler {
 
 // Puts a thunk in front of each runtime function that takes a stream, or implies stream 0. The
 // thunks swap stream 0 for the caller's once the loader has set kRedirectSwitch: whether it may is
-// known only after the link. Which functions take a stream is read from the toolkit's headers.
-// Returns false if the unit also queues GPU work in a way that cannot be redirected.
-bool RedirectDefaultStream(TranslationUnit& unit);
+// known only after the link. In a drop-in they always do. Which functions take a stream is read
+// from the toolkit's headers. Returns the runtime's functions that use stream 0 in a way that
+// cannot be changed.
+std::vector<const llvm::Function*> RedirectDefaultStream(TranslationUnit& unit);
 
 }  // namespace hotjit::compiler
 
