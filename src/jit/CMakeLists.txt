@@ -3,7 +3,7 @@ add_library(hotjit_protocol STATIC protocol.cc)
 target_link_libraries(hotjit_protocol PUBLIC hotjit_cache PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(hotjit_jit OBJECT binary_identity.cc build_info.cc compile_error.cc compiler_pool.cc
-            compiler_process.cc cuda_toolkit.cc flags.cc hipcc_flags.cc jit_module.cc nvcc_flags.cc
+            compiler_process.cc cuda_toolkit.cc flags.cc hipcc_flags.cc jit_module.cc main_header.cc nvcc_flags.cc
             request.cc rocm_toolkit.cc
             targets.cc toolchain.cc)
 target_sources(hotjit_jit PRIVATE cache.cc limits.cc module_source.cc)

@@ -10,6 +10,7 @@
 #include "cache/files.h"
 #include "src/jit/flags.h"
 #include "src/jit/hipcc_flags.h"
+#include "src/jit/main_header.h"
 #include "src/jit/native_cpu.h"
 #include "src/jit/nvcc_flags.h"
 #include "src/jit/targets.h"
@@ -53,20 +54,8 @@ Language LanguageOfFile(const std::string& path) {
   Refuse("cannot compile '" + path + "': expected a .c, .cc, .cpp, .cxx, .cu or .hip file");
 }
 
-// Whether the dialect's headers can be read first without changing what the source means.
-bool StartsWithMainHeader(const Unit& unit, const Dialect& dialect) {
-  for (const NamedText& part : unit.parts) {
-    for (const std::string& line : Split(part.text, "\n")) {
-      const std::vector<std::string> words = Split(line, " \t#<>\"");
-      if (words.size() < 2 || line[line.find_first_not_of(" \t")] != '#') continue;
-      if (words[0] != "include" && words[1] != "once") return false;
-      if (std::ranges::count(dialect.main_headers, words[1]) > 0) return true;
-    }
-  }
-  return false;
-}
-
-void ApplyDialect(const Dialect& dialect, std::vector<Unit>& units) {
+void ApplyDialect(const CompileOptions& options, std::vector<Unit>& units) {
+  const Dialect& dialect = options.dialect;
   if (!dialect.name.empty() && !IsOneOf(dialect.name, {"torch", "tvm_ffi"})) {
     Refuse("unknown dialect '" + dialect.name + "'; expected 'torch' or 'tvm_ffi'");
   }
@@ -75,7 +64,7 @@ void ApplyDialect(const Dialect& dialect, std::vector<Unit>& units) {
   for (Unit& unit : units) {
     unit.has_implicit_headers =
         unit.language != Language::kC &&
-        (dialect.has_implicit_headers || StartsWithMainHeader(unit, dialect));
+        (dialect.has_implicit_headers || StartsWithMainHeader(unit, options));
   }
 }
 
@@ -88,7 +77,7 @@ std::vector<Unit> MakeUnits(const CompileOptions& options) {
     units.push_back({LanguageOfFile(path), path, {MakePart(path, cache::ReadFile(path))}});
   }
   if (units.empty()) Refuse("there is no source to compile");
-  ApplyDialect(options.dialect, units);
+  ApplyDialect(options, units);
   // GPU sources go first, so that their device halves compile beside everything else.
   std::ranges::stable_partition(units,
                                 [](const Unit& unit) { return unit.language == Language::kGpu; });

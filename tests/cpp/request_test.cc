@@ -8,6 +8,7 @@
 #include <functional>
 #include <set>
 
+#include "cache/files.h"
 #include "src/jit/flags.h"
 #include "src/jit/targets.h"
 
@@ -72,6 +73,26 @@ TEST(Targets, HaveOneSpelling) {
   for (const char* bad : {"sm_", "9", "hopper", "sm_90x", "9.0.1", "gfx"}) {
     EXPECT_THAT([&] { NormalizeTargets({bad}); }, ThrowsMessage<Error>(HasSubstr(bad)));
   }
+}
+
+TEST(Dialect, ItsPreludeServesOnlySourcesThatStartWithItsHeaders) {
+  const cache::ScratchDirectory headers(::testing::TempDir());
+  cache::WriteFile(headers.path() + "/own.h",
+                   "#ifndef OWN\n#define OWN\n#include \"own.h\"\n#include <main.h>\n#endif");
+  const auto gets_prelude = [&](const std::string& source) {
+    CompileOptions options;
+    options.cpp_sources = {source};
+    options.extra_include_paths = {headers.path()};
+    options.dialect.name = "torch";
+    options.dialect.has_implicit_headers = false;
+    options.dialect.main_headers = {"main.h"};
+    return MakeRequest(options).units[0].has_implicit_headers;
+  };
+  EXPECT_TRUE(gets_prelude("// A comment\n#include <vector>\n # include <main.h>"));
+  EXPECT_TRUE(gets_prelude("#include \"own.h\""));
+  EXPECT_FALSE(gets_prelude("#include <vector>"));
+  EXPECT_FALSE(gets_prelude("#define OPTION\n#include <main.h>"));
+  EXPECT_FALSE(gets_prelude("#if 0\n#include <main.h>\n#endif"));
 }
 
 TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
