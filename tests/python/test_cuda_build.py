@@ -216,3 +216,19 @@ def test_a_toolkit_header_that_only_nvrtc_reads_is_followed(tmp_path, monkeypatc
         (tmp_path / "include" / "inner.h").write_text(f"#define VALUE {value}\n")
         codes.add(code_of(build(source + "__global__ void k(int* x) { *x = VALUE; }")))
     assert len(codes) == 2
+
+
+def test_concepts_and_traits_that_only_host_code_uses_need_no_fallback():
+    source = """#define __cpp_consteval 201811L
+        #include <bit>
+        #include <concepts>
+        static_assert(std::has_single_bit(8u) && !std::has_single_bit(6u));
+        __global__ void bits(int* x) {
+          static_assert(std::bit_ceil(5u) == 8 && std::bit_cast<int>(1.f) == 0x3F800000);
+        }
+        __device__ auto twice(std::integral auto n) { return 2 * n; }
+        template <class T> struct Trait {};
+        template <std::integral T> struct Trait<T> { static constexpr DLDataType kValue{}; };
+        constexpr auto kDevice = [] { return std::string_view("cpu"); }();
+        int width() { return Trait<int>::kValue.bits; }"""
+    assert build(KERNEL + source, extra_cuda_cflags="-std=c++20").device_compiler == "nvrtc"

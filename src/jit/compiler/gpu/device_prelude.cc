@@ -13,8 +13,9 @@ namespace {
 // The files in device_headers. Each lists its names after "Provides:", the others that it
 // needs after "Needs:", and the toolkit's names after "Uses:", in its first comment.
 constexpr const char* kOwnHeaders[] = {
-    "builtins.cuh", "type_traits.cuh", "utility.cuh", "limits.cuh",           "algorithm.cuh",
-    "array.cuh",    "math.cuh",        "libc.cuh",    "dependent_launch.cuh", "hip_features.cuh"};
+    "builtins.cuh",         "type_traits.cuh",  "utility.cuh", "limits.cuh",
+    "algorithm.cuh",        "array.cuh",        "math.cuh",    "libc.cuh",
+    "dependent_launch.cuh", "hip_features.cuh", "bit.cuh"};
 
 // Likewise, for names in torch's namespaces.
 constexpr const char* kTorchHeaders[] = {"torch_numbers.cuh", "torch_accessors.cuh",
@@ -204,7 +205,7 @@ std::optional<std::string> DevicePrelude::Use(const std::string& name) {
   // nvcc defines these for both halves, and NVRTC's own headers must not see them.
   const bool is_renamed = name.starts_with("__GNUC") || name == "__NVCC__";
   const std::string new_name = is_renamed ? "HJ" + name.substr(2) : "";
-  if (used_names_.insert(name).second) {
+  if (++mentions_[name] == 1) {
     if (is_renamed) {
       AddMacro(name, new_name);
     } else if (!IsCompilerMacro(name)) {

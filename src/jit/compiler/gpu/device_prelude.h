@@ -32,7 +32,8 @@ class DevicePrelude {
   // Notes a name in the device half. Returns what to write in its place, if it must change.
   std::optional<std::string> Use(const std::string& name);
 
-  const std::set<std::string>& used_names() const { return used_names_; }
+  // How often each name stands in the device half.
+  const std::map<std::string, size_t>& mentions() const { return mentions_; }
   // The names in the device half that host headers declare and that this cannot provide.
   const std::set<std::string>& withheld() const { return withheld_; }
 
@@ -51,7 +52,7 @@ class DevicePrelude {
   const TranslationUnit& unit_;
   const GpuBackend& backend_;
   std::map<std::string, std::string> own_header_by_name_;
-  std::set<std::string> used_names_;
+  std::map<std::string, size_t> mentions_;
   std::set<std::string> included_by_user_;
   std::set<std::string> withheld_;
 

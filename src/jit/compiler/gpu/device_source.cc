@@ -131,7 +131,7 @@ class Slicer {
                    Quote(unit_.path()) + "\n" + body + checks;
     source_.withheld = prelude_.withheld();
     source_.withheld.merge(host_only_.NamesBuiltOnHostHeaders());
-    if (const clang::NamedDecl* missed = host_only_.FindMissedDeclaration(prelude_.used_names())) {
+    if (const clang::NamedDecl* missed = host_only_.FindMissedDeclaration(prelude_.mentions())) {
       source_.obstacle = {
           PlaceOf(missed->getLocation(), unit_.compiler().getSourceManager()),
           "device code may use '" + missed->getNameAsString() + "', which is built on host code"};
@@ -227,6 +227,11 @@ class Slicer {
       if (editor.is_blank(index)) continue;
       if (token.directive == index && editor.DirectiveOf(index) == "include") {
         RewriteInclude(editor, index, path);
+      } else if (token.directive == index &&
+                 IsOneOf(editor.DirectiveOf(index), {"define", "undef"}) &&
+                 editor.DirectiveOf(index, 2).starts_with("__cpp_")) {
+        // Sources do this to steer host headers, and NVRTC refuses it.
+        editor.Replace(index, editor.EndOfDirective(index), "");
       } else if (token.text == "__has_include" && token.directive != RawToken::kNoDirective) {
         RewriteHasInclude(editor, index, path);
       } else if (token.is_identifier()) {

@@ -153,7 +153,7 @@ bool HostOnly::IsSpecializedForHost(const clang::Decl& declaration) {
 
 bool HostOnly::CouldBeReplaced(const clang::NamedDecl& declaration) {
   const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(declaration.getDeclContext());
-  if (owner != nullptr && Is(owner)) return false;
+  if (owner != nullptr && (owner->isLambda() || Is(owner))) return false;
   if (llvm::isa<clang::ClassTemplateSpecializationDecl, clang::VarTemplateSpecializationDecl>(
           declaration)) {
     return !IsSpecializedForHost(declaration);
@@ -180,13 +180,22 @@ bool HostOnly::CouldBeReplaced(const clang::NamedDecl& declaration) {
   return false;
 }
 
-const clang::NamedDecl* HostOnly::FindMissedDeclaration(const std::set<std::string>& names) {
+const clang::NamedDecl* HostOnly::FindMissedDeclaration(std::map<std::string, size_t> mentions) {
+  // A primary template that stays is no use of its specialisations.
+  for (const auto& [declaration, is_host_only] : decided_) {
+    const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(declaration);
+    if (!is_host_only && record != nullptr && record->getDescribedClassTemplate() != nullptr &&
+        record->getLexicalDeclContext()->isFileContext() && record->getLocation().isFileID() &&
+        origins_.IsUser(record->getLocation())) {
+      --mentions[record->getName().str()];
+    }
+  }
   std::map<clang::SourceLocation, const clang::NamedDecl*> in_order;
   for (const auto& [declaration, is_host_only] : decided_) {
     const auto* named = llvm::dyn_cast<clang::NamedDecl>(declaration);
     // An operator or a constructor is used without being named.
     if (is_host_only && named != nullptr && origins_.IsUser(named->getLocation()) &&
-        (named->getIdentifier() == nullptr || names.contains(named->getName().str()))) {
+        (named->getIdentifier() == nullptr || mentions[named->getName().str()] != 0)) {
       in_order[named->getLocation()] = named;
     }
   }

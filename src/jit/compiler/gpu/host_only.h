@@ -24,9 +24,9 @@ class HostOnly {
   // Of the user's declarations that were found host-only, those that nvcc would give device code.
   std::set<std::string> NamesBuiltOnHostHeaders() const;
 
-  // A host-only declaration that device code may mean by one of `names`, and that something else
+  // A host-only declaration that device code may mean by one of `mentions`, and that something else
   // could silently stand in for once it is gone: a specialisation, an overload, an outer name.
-  const clang::NamedDecl* FindMissedDeclaration(const std::set<std::string>& names);
+  const clang::NamedDecl* FindMissedDeclaration(std::map<std::string, size_t> mentions);
 
  private:
   bool CouldBeReplaced(const clang::NamedDecl& declaration);

@@ -9,7 +9,8 @@
 // is_floating_point_v is_arithmetic is_arithmetic_v is_signed is_signed_v is_unsigned
 // is_unsigned_v is_enum is_enum_v is_class is_class_v is_empty is_empty_v is_trivial is_trivial_v
 // is_trivially_copyable is_trivially_copyable_v is_standard_layout is_standard_layout_v
-// is_base_of is_base_of_v is_convertible is_convertible_v alignment_of alignment_of_v.
+// is_base_of is_base_of_v is_convertible is_convertible_v alignment_of alignment_of_v
+// same_as integral signed_integral unsigned_integral floating_point.
 
 namespace std {
 
@@ -128,6 +129,14 @@ HOTJIT_CASE(make_signed, const T, const make_signed_t<T>)
 HOTJIT_TRANSFORM(make_unsigned, hotjit_by_rank<T, unsigned char, unsigned short, unsigned,
                                                unsigned long, unsigned long long>)
 HOTJIT_CASE(make_unsigned, const T, const make_unsigned_t<T>)
+
+#if __cplusplus >= 202002L
+template <class A, class B> concept same_as = is_same_v<A, B> && is_same_v<B, A>;
+template <class T> concept integral = is_integral_v<T>;
+template <class T> concept signed_integral = integral<T> && is_signed_v<T>;
+template <class T> concept unsigned_integral = integral<T> && !signed_integral<T>;
+template <class T> concept floating_point = is_floating_point_v<T>;
+#endif
 // clang-format on
 
 #undef HOTJIT_PREDICATE
