@@ -165,3 +165,16 @@ def test_host_code_reaches_a_managed_variable_through_the_runtimes_pointer(cuda,
     ctypes.c_void_p.from_address(pointer).value = ctypes.addressof(memory)
     module.put(7)
     assert list(memory) == [0, 7]
+
+
+def test_chevrons_may_have_gaps_as_under_nvcc(cuda):
+    source = """
+        __extension__ typedef long long Wide;
+        template <class T> __global__ void k(T) {}
+        std::string run() {
+          k << <1, 2 >> > (1);
+          k<Wide> < < <3, 4>>> (1);
+          return "k << <1, 2 >> > (1)";
+        }"""
+    assert hotjit.load_inline(cuda_sources=source, arch="sm_90").run() == "k << <1, 2 >> > (1)"
+    assert [(launch.grid[0], launch.block[0]) for launch in cuda.launches] == [(1, 2), (3, 4)]

@@ -6,7 +6,7 @@ add_executable(hotjit-compiler
   gpu/device_source.cc gpu/foreign_work.cc gpu/host_code.cc gpu/host_only.cc gpu/layout_checks.cc
   gpu/log_places.cc gpu/raw_tokens.cc gpu/registration.cc gpu/stream_redirect.cc gpu/token_log.cc
   gpu/toolkit_inputs.cc
-  gpu/cuda/backend.cc gpu/cuda/cubin.cc gpu/cuda/fatbin.cc gpu/cuda/headers.cc
+  gpu/cuda/backend.cc gpu/cuda/chevrons.cc gpu/cuda/cubin.cc gpu/cuda/fatbin.cc gpu/cuda/headers.cc
   gpu/cuda/nvcc_identity.cc gpu/cuda/nvjitlink.cc gpu/cuda/nvrtc.cc gpu/cuda/nvrtc_log.cc
   gpu/cuda/managed_variables.cc gpu/cuda/ptxas_report.cc
   gpu/hip/backend.cc gpu/hip/code_object.cc gpu/hip/hiprtc.cc gpu/hip/hiprtc_log.cc)

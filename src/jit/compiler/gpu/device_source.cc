@@ -1,5 +1,6 @@
 #include "src/jit/compiler/gpu/device_source.h"
 
+#include "src/jit/compiler/gpu/cuda/managed_variables.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/gpu/device_prelude.h"
 #include "src/jit/compiler/gpu/host_code.h"
@@ -120,7 +121,8 @@ class Slicer {
     // These may name types that only host code mentions, so the prelude must hear of them.
     for (size_t i = 0; i < entities.size(); ++i) {
       source_.entities.push_back({SliceFile(command_line, SpellAddress(*entities[i])),
-                                  registration.clang_symbols()[i], IsKernel(*entities[i])});
+                                  registration.clang_symbols()[i], IsKernel(*entities[i]),
+                                  IsCudaManaged(*entities[i])});
     }
     const std::string checks =
         SliceFile(command_line, WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {

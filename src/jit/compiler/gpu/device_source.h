@@ -20,6 +20,7 @@ struct SlicedEntity {
   std::string address;  // an expression
   std::string clang_symbol;
   bool is_kernel = false;
+  bool is_managed = false;
 };
 
 // A source with its host code and host headers blanked, so that lines and columns stay.

@@ -70,7 +70,7 @@ std::string BeginCudaSlice(const TranslationUnit& unit, bool includes_toolkit,
   }
   // Unmarked functions count as device functions, and NVRTC refuses those marked for the host
   // alone.
-  return "#undef __host__\n#define __host__\n";
+  return "#undef __host__\n#define __host__\n#define __extension__\n";
 }
 
 }  // namespace hotjit::compiler

@@ -61,21 +61,32 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& sourc
                             const std::string& target, const std::vector<std::string>& flags) {
   const Api& api = Load(toolkit);
   RtcProgram program(api.rtc, {"/hotjit-in-memory/device.cu", source.main}, source.headers);
-  for (const SlicedEntity& entity : source.entities)
-    program.Call(api.add_name, entity.address.c_str());
+  for (const SlicedEntity& entity : source.entities) {
+    if (!entity.is_managed) program.Call(api.add_name, entity.address.c_str());
+  }
   program.Compile(Options(toolkit, target, flags));
 
   DeviceCode code;
   code.target = target;
   for (const SlicedEntity& entity : source.entities) {
-    const char* symbol = "";
-    program.Call(api.lowered_name, entity.address.c_str(), &symbol);
+    // NVRTC cannot be asked for a managed variable's name.
+    const char* symbol = entity.clang_symbol.c_str();
+    if (!entity.is_managed) program.Call(api.lowered_name, entity.address.c_str(), &symbol);
     code.symbols.emplace_back(symbol);
   }
   code.succeeded = program.succeeded();
   code.log = program.Log();
   code.image = code.is_ptx() ? program.Output(api.ptx_size, api.ptx)
                              : program.Output(api.cubin_size, api.cubin);
+  for (const SlicedEntity& entity : source.entities) {
+    const std::string name =
+        code.is_ptx() ? " " + entity.clang_symbol : '\0' + entity.clang_symbol + '\0';
+    if (!code.succeeded || !entity.is_managed || code.image.find(name) != std::string::npos)
+      continue;
+    code.succeeded = false;
+    code.log = "error: the __managed__ variable '" + entity.address.substr(3) +
+               "' must have external linkage";
+  }
   return code;
 }
 

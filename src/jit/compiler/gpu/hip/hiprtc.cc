@@ -3,6 +3,8 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <mutex>
+
 #include "src/jit/compiler/gpu/hip/code_object.h"
 #include "src/jit/compiler/gpu/rtc_program.h"
 
@@ -96,6 +98,9 @@ std::string BeginHiprtcSource() {
 DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const DeviceSource& source,
                              const std::string& target, const std::vector<std::string>& flags) {
   const Api& api = Load(toolkit);
+  // comgr resets LLVM's global options for each compilation, and aborts if two overlap.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
   // With -nostdinc it can read only what it is handed, all of which is recorded.
   std::vector<std::string> options = {"--offload-arch=" + target, "-nostdinc",
                                       "-Wno-c++11-narrowing"};
