@@ -23,6 +23,13 @@ else:
         return getattr(_errors, name)
 
 
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext hotjit` gives a notebook the `%%hotjit` cell magic."""
+    from hotjit import _magic
+
+    _magic.load_ipython_extension(shell)
+
+
 __all__ = [
     "BuildInfo",
     "CompileError",
