@@ -1,6 +1,6 @@
 add_executable(hotjit-compiler
   assembler_inputs.cc build.cc clang_diagnostics.cc code_injector.cc driver.cc exporter.cc
-  file_system.cc linker.cc llvm_stand_ins.cc main.cc origins.cc precompile.cc prelude.cc report.cc spelling.cc
+  file_system.cc gcc_installation.cc linker.cc llvm_stand_ins.cc main.cc origins.cc precompile.cc prelude.cc report.cc spelling.cc
   support_object.cc translation_unit.cc type_binding.cc wrapper_writer.cc
   gpu/clang_device.cc gpu/device_bodies.cc gpu/device_half.cc gpu/device_prelude.cc
   gpu/device_source.cc gpu/foreign_work.cc gpu/host_code.cc gpu/host_only.cc gpu/layout_checks.cc

@@ -2,12 +2,14 @@
 
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
+#include <clang/Lex/HeaderSearchOptions.h>
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/Triple.h>
 
 #include "src/jit/compiler/clang_diagnostics.h"
 #include "src/jit/compiler/file_system.h"
+#include "src/jit/compiler/gcc_installation.h"
 #include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/text.h"
 
@@ -30,6 +32,9 @@ std::vector<std::string> Translate(const Job& job, const std::vector<std::string
       llvm::Triple(llvm::sys::getProcessTriple()).getArchName().str() + "-unknown-linux-gnu";
   std::vector<std::string> command = {"clang", "--no-default-config", "-Qunused-arguments",
                                       "-resource-dir", job.toolchain.resource_directory()};
+  // It goes first, so that the user's own choice wins.
+  const std::string gcc = FindCompleteGcc(job.toolchain.compiler(), triple, arguments);
+  if (!gcc.empty()) command.push_back("--gcc-install-dir=" + gcc);
   Append(command, arguments);
 
   Diagnostics diagnostics(report);
@@ -60,6 +65,21 @@ std::vector<std::string> LanguageArguments(const Job& job, Language language) {
                      "-isystem" + job.toolchain.resource_directory() + "/include/cuda_wrappers"});
   Append(arguments, GpuBackend::Of(job).LanguageFlags(job));
   return arguments;
+}
+
+// Otherwise the error would be a missing file in a prelude that the user never wrote.
+void RequireSystemHeaders(const clang::HeaderSearchOptions& search, Language language,
+                          Report& report) {
+  const auto require = [&](const std::string& header, const std::string& library) {
+    for (const clang::HeaderSearchOptions::Entry& entry : search.UserEntries) {
+      if (llvm::sys::fs::exists(entry.Path + "/" + header)) return;
+    }
+    report.Fail({{},
+                 "the system's " + library + " headers are missing (there is no <" + header +
+                     ">). Run `apt-get install g++` or `dnf install gcc-c++`"});
+  };
+  require("features.h", "C");
+  if (language != Language::kC) require("vector", "C++");
 }
 
 }  // namespace
@@ -126,6 +146,7 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
                                             diagnostics.engine);
   diagnostics.collector.Flush();
   report.StopOnErrors();
+  RequireSystemHeaders(invocation->getHeaderSearchOpts(), language, report);
   // The driver expects a process that exits after one compilation.
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getCodeGenOpts().DisableFree = false;
