@@ -6,6 +6,7 @@ option(HOTJIT_BUILD_TESTS "Build the C++ tests and examples" OFF)
 option(HOTJIT_SANITIZE "Build with ASan and UBSan" OFF)
 option(HOTJIT_FUZZ "Link the fuzzers, with HOTJIT_SANITIZE and HOTJIT_BUILD_TESTS" OFF)
 set(HOTJIT_PREBUILT_STAGE "" CACHE PATH "Take hotjit-compiler from another build's stage folder")
+set(HOTJIT_PREBUILT_CORE "" CACHE PATH "Build only the extension, and package it with this install")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -33,13 +34,30 @@ if(HOTJIT_BUILD_PYTHON)
 else()
   find_package(Python COMPONENTS Interpreter)
 endif()
-find_package(StaticLLVM REQUIRED)
-find_package(DLPack REQUIRED)
-find_package(Threads REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_path(SQLITE_INCLUDE_DIR sqlite3.h REQUIRED)
-find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
+include(Licenses)
+
+function(hotjit_add_extension)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME python)
+  add_subdirectory(python)
+  hotjit_export_only(_core extension.map)
+  hotjit_install_extension_licenses()
+endfunction()
+
+function(hotjit_export_only target map)
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/${map}")
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/${map}")
+endfunction()
+
+# Only the extension differs between Pythons, so their wheels share one build of the rest.
+if(HOTJIT_PREBUILT_CORE)
+  find_package(hotjit ${PROJECT_VERSION} EXACT REQUIRED PATHS "${HOTJIT_PREBUILT_CORE}" NO_DEFAULT_PATH)
+  install(DIRECTORY "${HOTJIT_PREBUILT_CORE}/" DESTINATION . USE_SOURCE_PERMISSIONS)
+  hotjit_add_extension()
+  return()
+endif()
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
+include(Dependencies)
 
 # libhotjit finds the compiler and the headers relative to itself, so the build tree has a folder
 # that is laid out like an installation.
@@ -63,10 +81,15 @@ add_subdirectory(cache)
 add_subdirectory(src/runtime)
 add_subdirectory(src/jit)
 
-add_library(hotjit SHARED $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
+add_library(hotjit SHARED src/jit/toolkit_facts.cc $<TARGET_OBJECTS:hotjit_runtime>
+            $<TARGET_OBJECTS:hotjit_jit>)
 add_library(hotjit::hotjit ALIAS hotjit)
 if(TARGET hotjit-compiler)
   add_dependencies(hotjit hotjit-compiler)
+  # LD_LIBRARY_PATH may name a conda environment, whose libstdc++ is older than LLVM needs.
+  if(IS_ABSOLUTE "${LIBSTDCXX_ARCHIVE}")
+    target_link_options(hotjit-compiler PRIVATE -static-libstdc++)
+  endif()
 endif()
 target_link_libraries(hotjit PRIVATE hotjit_protocol)
 target_include_directories(hotjit PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
@@ -75,19 +98,24 @@ target_include_directories(hotjit SYSTEM PUBLIC "$<BUILD_INTERFACE:${HOTJIT_STAG
 target_compile_features(hotjit INTERFACE cxx_std_17)
 # libtvm_ffi exports two of our C names: -Bsymbolic-functions keeps our own calls ours.
 target_link_options(hotjit PRIVATE LINKER:-Bsymbolic-functions,--gc-sections,-z,nodelete
-                    $<$<NOT:$<BOOL:${HOTJIT_SANITIZE}>>:LINKER:-z,defs>
-                    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
+                    $<$<NOT:$<BOOL:${HOTJIT_SANITIZE}>>:LINKER:-z,defs>)
+hotjit_export_only(hotjit exports.map)
 set_target_properties(hotjit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/lib"
-                      INSTALL_RPATH_USE_LINK_PATH ON
-                      LINK_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+                      INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS hotjit EXPORT hotjit LIBRARY DESTINATION lib)
 install(EXPORT hotjit FILE hotjit-config.cmake NAMESPACE hotjit:: DESTINATION lib/cmake/hotjit)
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(hotjit-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/hotjit-config-version.cmake" DESTINATION lib/cmake/hotjit)
 install(DIRECTORY include/hotjit "${HOTJIT_STAGE}/include/dlpack" DESTINATION include)
 install(DIRECTORY "${HOTJIT_STAGE}/lib/hotjit" DESTINATION lib)
+if(NOT HOTJIT_PREBUILT_STAGE)
+  hotjit_install_core_licenses()
+endif()
 
 if(HOTJIT_BUILD_PYTHON)
-  add_subdirectory(python)
+  hotjit_add_extension()
 endif()
 if(HOTJIT_BUILD_TESTS)
   enable_testing()

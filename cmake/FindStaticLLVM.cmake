@@ -11,14 +11,7 @@ endfunction()
 find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config
              HINTS ENV LLVM_ROOT ENV CONDA_PREFIX /usr/lib/llvm-22 PATH_SUFFIXES bin
              NAMES_PER_DIR VALIDATOR hotjit_is_llvm_22)
-set(llvm_advice
-    "hotjit needs the static libraries of Clang, LLD and LLVM 22. Run ./dev setup, or install them:
-  Debian:      apt-get install libclang-22-dev llvm-22-dev liblld-22-dev libomp-22-dev
-  conda-forge: micromamba install clangdev=22 llvmdev=22 lld=22 llvm-openmp
-Set LLVM_ROOT if they are in an unusual place.")
-if(NOT LLVM_CONFIG)
-  message(FATAL_ERROR "${llvm_advice}")
-endif()
+hotjit_require("${LLVM_CONFIG}" "LLVM 22")
 
 function(hotjit_ask_llvm result)
   execute_process(COMMAND "${LLVM_CONFIG}" ${ARGN} OUTPUT_VARIABLE answer
@@ -40,17 +33,20 @@ foreach(name clangCodeGen clangFrontend clangDriver clangOptions clangParse clan
         clangSema clangAnalysis clangAnalysisLifetimeSafety clangAPINotes clangASTMatchers clangEdit
         clangAST clangLex clangSupport clangBasic lldELF lldCommon)
   if(NOT EXISTS "${LLVM_LIBRARY_DIR}/lib${name}.a")
-    message(FATAL_ERROR "${LLVM_LIBRARY_DIR}/lib${name}.a is missing. ${llvm_advice}")
+    hotjit_require(FALSE "${LLVM_LIBRARY_DIR}/lib${name}.a")
   endif()
   list(APPEND llvm_archives "${LLVM_LIBRARY_DIR}/lib${name}.a")
 endforeach()
 
 set(CLANG_RESOURCE_HEADERS "${LLVM_LIBRARY_DIR}/clang/22/include")
-find_library(ZLIB_LIBRARY NAMES libz.a z HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
-find_library(ZSTD_LIBRARY NAMES libzstd.a zstd HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
-find_file(OPENMP_RUNTIME NAMES libomp.so.5 libomp.so PATHS "${LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH REQUIRED)
+find_library(ZLIB_LIBRARY NAMES libz.a z HINTS "${LLVM_LIBRARY_DIR}")
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd HINTS "${LLVM_LIBRARY_DIR}")
+find_file(OPENMP_RUNTIME NAMES libomp.so.5 libomp.so PATHS "${LLVM_LIBRARY_DIR}" NO_DEFAULT_PATH)
 find_file(OPENMP_HEADER omp.h PATHS "${CLANG_RESOURCE_HEADERS}" "${llvm_include_dir}"
-          NO_DEFAULT_PATH REQUIRED)
+          NO_DEFAULT_PATH)
+foreach(part ZLIB_LIBRARY ZSTD_LIBRARY OPENMP_RUNTIME OPENMP_HEADER)
+  hotjit_require("${${part}}" ${part})
+endforeach()
 
 list(JOIN llvm_archives "," llvm_group)
 add_library(StaticLLVM INTERFACE IMPORTED)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-# One replaces the GPU runtimes for its whole process, and the other the stream table.
-RUN_ALONE = [Path(__file__).parent / name for name in ("recorded", "drop_ins")]
+# One replaces the GPU runtimes for its whole process, one the stream table, and one needs a wheel.
+RUN_ALONE = [Path(__file__).parent / name for name in ("recorded", "drop_ins", "install")]
 
 
 def pytest_ignore_collect(collection_path, config):

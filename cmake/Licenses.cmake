@@ -1,0 +1,93 @@
+# Installs the licences of what is built into hotjit, from the packages that supplied it.
+# Where one is not found, set HOTJIT_LICENSE_<name> to its files.
+
+function(hotjit_find_debian_license result file)
+  execute_process(COMMAND dpkg-query --search "${file}" OUTPUT_VARIABLE owner ERROR_QUIET)
+  string(REGEX MATCH "^[^:, ]+" package "${owner}")
+  if(package AND EXISTS "/usr/share/doc/${package}/copyright")
+    set(${result} "/usr/share/doc/${package}/copyright" PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(hotjit_find_conda_license result file)
+  cmake_path(RELATIVE_PATH file BASE_DIRECTORY "${LLVM_PREFIX}")
+  file(GLOB records "${LLVM_PREFIX}/conda-meta/*.json")
+  foreach(record IN LISTS records)
+    file(READ "${record}" text)
+    string(FIND "${text}" "\"${file}\"" position)
+    if(position GREATER -1)
+      string(JSON package ERROR_VARIABLE ignored GET "${text}" extracted_package_dir)
+      file(GLOB_RECURSE licenses "${package}/info/licenses/*")
+      set(${result} "${licenses}" PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
+function(hotjit_find_python_license result distribution)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c
+            "import importlib.metadata as m, sys
+print(*(f.locate() for f in m.files(sys.argv[1]) if f.parent.name == 'licenses'), sep=';')"
+            "${distribution}"
+    OUTPUT_VARIABLE licenses OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  set(${result} "${licenses}" PARENT_SCOPE)
+endfunction()
+
+function(hotjit_install_license name files)
+  if(files)
+    install(FILES ${files} DESTINATION share/licenses/hotjit/${name})
+  else()
+    message(WARNING "The licence of ${name} was not found, so do not pass this build on.")
+  endif()
+endfunction()
+
+# `file` is any file of the package.
+function(hotjit_install_package_license name file)
+  if(NOT HOTJIT_LICENSE_${name})
+    set(found NOTFOUND)
+    file(REAL_PATH "${file}" file)
+    hotjit_find_conda_license(found "${file}")
+    if(NOT found)
+      hotjit_find_debian_license(found "${file}")
+    endif()
+    set(HOTJIT_LICENSE_${name} "${found}" CACHE STRING "The licence files of ${name}" FORCE)
+  endif()
+  hotjit_install_license(${name} "${HOTJIT_LICENSE_${name}}")
+endfunction()
+
+function(hotjit_install_python_license name distribution)
+  hotjit_find_python_license(found ${distribution})
+  hotjit_install_license(${name} "${found}")
+endfunction()
+
+function(hotjit_install_core_licenses)
+  hotjit_install_license(. "${PROJECT_SOURCE_DIR}/LICENSE")
+  hotjit_install_package_license(llvm "${LLVM_LIBRARY_DIR}/libLLVMCore.a")
+  hotjit_install_package_license(clang "${LLVM_LIBRARY_DIR}/libclangSema.a")
+  hotjit_install_package_license(lld "${LLVM_LIBRARY_DIR}/liblldELF.a")
+  hotjit_install_package_license(openmp "${OPENMP_RUNTIME}")
+  hotjit_install_package_license(zlib "${ZLIB_LIBRARY}")
+  hotjit_install_package_license(zstd "${ZSTD_LIBRARY}")
+  hotjit_install_package_license(sqlite "${SQLITE_LIBRARY}")
+  hotjit_install_package_license(xxhash "${XXHASH_INCLUDE_DIR}/xxhash.h")
+  hotjit_install_package_license(json "${nlohmann_json_CONFIG}")
+  if(IS_ABSOLUTE "${LIBSTDCXX_ARCHIVE}")
+    hotjit_install_package_license(libstdcxx "${LIBSTDCXX_ARCHIVE}")
+  endif()
+  if(DLPACK_HEADER MATCHES "/tvm_ffi/")
+    hotjit_install_python_license(dlpack apache-tvm-ffi)
+  else()
+    hotjit_install_package_license(dlpack "${DLPACK_HEADER}")
+  endif()
+endfunction()
+
+function(hotjit_install_extension_licenses)
+  hotjit_install_python_license(nanobind nanobind)
+  hotjit_install_python_license(numpy numpy)
+  # nanobind carries this hash map, whose licence is only at the top of its headers.
+  file(READ "${NB_DIR}/ext/robin_map/include/tsl/robin_map.h" text)
+  string(FIND "${text}" "#ifndef" length)
+  string(SUBSTRING "${text}" 0 ${length} text)
+  file(WRITE "${PROJECT_BINARY_DIR}/robin_map/LICENSE" "${text}")
+  hotjit_install_license(robin_map "${PROJECT_BINARY_DIR}/robin_map/LICENSE")
+endfunction()
