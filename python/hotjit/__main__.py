@@ -7,7 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from hotjit import _build_command, _cache_commands, _core, _run
+from hotjit import _build_command, _cache_commands, _core, _doctor, _run
 
 
 def _config(arguments: argparse.Namespace) -> None:
@@ -24,6 +24,7 @@ def _config(arguments: argparse.Namespace) -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hotjit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    _doctor.define(commands.add_parser("doctor", help="check this machine, and say what to mend"))
     config = commands.add_parser("config", help="print what a C++ program needs to use hotjit")
     config.add_argument("--cxxflags", action="store_true", help="flags for the compiler")
     config.add_argument("--ldflags", action="store_true", help="flags for the linker")
@@ -35,7 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("script")
     run.add_argument("arguments", nargs=argparse.REMAINDER)
     run.set_defaults(run=lambda given: _run.run(given.script, given.arguments))
-    for name in ("build", "cache"):
+    for name in ("build", "cache", "doctor"):
         commands.choices[name].set_defaults(explains_errors=True)
     parser.set_defaults(explains_errors=False)
     return parser

@@ -1,0 +1,48 @@
+"""Whether the cache can keep what is built."""
+
+import os
+import shlex
+import stat
+from pathlib import Path
+
+from hotjit import _core
+from hotjit._cache_commands import _size
+from hotjit._doctor import trials
+from hotjit._doctor.finding import Finding
+
+_MOVE = "export HOTJIT_CACHE_DIR=/a/folder/of/your/own"
+_LEAST_FREE_BYTES = 64 << 20
+
+
+def _find_problem(directory: Path) -> tuple[str, str] | None:
+    nearest = next(path for path in (directory, *directory.parents) if os.path.exists(path))
+    if not nearest.is_dir():
+        return f"{nearest} is not a folder", _MOVE
+    if nearest == directory and directory.stat().st_mode & stat.S_IWOTH:
+        fix = shlex.join(["chmod", "-R", "o-w", str(directory)])
+        return "any user can write to it, so nothing is loaded from it", fix
+    if not os.access(nearest, os.W_OK):
+        return f"{nearest} is not writable, so new builds are not kept", _MOVE
+    mount = os.statvfs(nearest)
+    if mount.f_flag & os.ST_NOEXEC:
+        return "it is on a noexec mount, so nothing is loaded from it", _MOVE
+    if mount.f_blocks and mount.f_bavail * mount.f_frsize < _LEAST_FREE_BYTES:
+        return "its disk is nearly full", "hotjit cache clear"
+    return None
+
+
+def examine() -> Finding:
+    directory = ""
+    try:
+        cache = _core.Cache()
+        directory = cache.directory
+        if problem := _find_problem(Path(directory)):
+            return Finding("cache", "problem", path=directory, detail=problem[0], fix=problem[1])
+        stats = cache.stats()
+    except trials.ERRORS as error:
+        fix = "export HOTJIT_CACHE_SIZE=10G" if "HOTJIT_CACHE_SIZE" in str(error) else _MOVE
+        return Finding("cache", "problem", path=directory, detail=str(error), fix=fix)
+    detail = f"{_size(stats['size'])} of {_size(stats['size_limit'])}, modules: {stats['modules']}"
+    if os.environ.get("HOTJIT_NO_COMPILE") == "1":
+        detail += "; HOTJIT_NO_COMPILE is set, so a miss is an error"
+    return Finding("cache", "ok", path=directory, detail=detail)

@@ -1,0 +1,42 @@
+"""The C++ trial, and what it shows of the compiler and the system's headers."""
+
+import os
+from collections.abc import Iterator
+
+import hotjit
+from hotjit import _core
+from hotjit._doctor import trials
+from hotjit._doctor.finding import Finding
+
+_SOURCE = """
+#include <dlfcn.h>
+std::tuple<int, int, int> clang() {
+  return {__clang_major__, __clang_minor__, __clang_patchlevel__};
+}
+std::pair<int, int> glibc() { return {__GLIBC__, __GLIBC_MINOR__}; }
+int gcc() { return _GLIBCXX_RELEASE; }
+std::string cpp_library() {
+  Dl_info found{};
+  return dladdr(dlsym(RTLD_DEFAULT, "__cxa_throw"), &found) ? found.dli_fname : "";
+}
+"""
+
+
+def _folder_of(header: str, inputs: list[str]) -> str:
+    paths = (os.path.realpath(path) for path in inputs if path.endswith("/" + header))
+    return os.path.dirname(min(paths, key=len, default=""))
+
+
+def examine() -> Iterator[Finding]:
+    try:
+        module = hotjit.load_inline(_SOURCE)
+    except trials.ERRORS as error:
+        yield trials.failure("C++ trial", error)
+        return
+    inputs = _core.Cache.inputs_of(module.info.path)["toolchain_files"]
+    glibc = "glibc {}.{}".format(*module.glibc())
+    yield Finding("C headers", "ok", glibc, _folder_of("features.h", inputs))
+    yield Finding("C++ headers", "ok", f"GCC {module.gcc()}", _folder_of("vector", inputs))
+    yield Finding("C++ library", "ok", path=os.path.realpath(module.cpp_library()))
+    clang = "Clang {}.{}.{}".format(*module.clang())
+    yield Finding("C++ trial", "ok", detail=f"built by {clang}, loaded and called")

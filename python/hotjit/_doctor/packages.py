@@ -1,0 +1,64 @@
+"""The Python packages that matter. None is imported, since a broken one can end the process."""
+
+import importlib.metadata
+import importlib.util
+import platform
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from hotjit import _core
+from hotjit._doctor.finding import Finding, pip_install
+
+ROOT = Path(_core.__file__).parent
+
+
+def _folder(module: str) -> Path | None:
+    spec = importlib.util.find_spec(module)
+    return Path(spec.origin).parent if spec and spec.origin else None
+
+
+def _version(distribution: str) -> str:
+    try:
+        return importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        return ""
+
+
+def _examine(name: str, module: str, distribution: str, header: str) -> Finding:
+    folder = _folder(module)
+    if folder is None:
+        detail = f"only hotjit.{module} needs it"
+        return Finding(name, "absent", detail=detail, fix=pip_install(distribution))
+    version = _version(distribution)
+    if (folder / "include" / header).exists():
+        return Finding(name, "ok", version, str(folder))
+    fix = pip_install("--force-reinstall", distribution)
+    return Finding(name, "problem", version, str(folder), f"it lacks include/{header}", fix)
+
+
+def examine_hotjit() -> Iterator[Finding]:
+    yield Finding("hotjit", "ok", _version("hotjit"), str(ROOT))
+    yield Finding("Python", "ok", platform.python_version(), sys.executable)
+
+
+def examine_torch() -> Finding:
+    return _examine("torch", "torch", "torch", "torch/extension.h")
+
+
+def examine_tvm_ffi() -> Finding:
+    return _examine("TVM FFI", "tvm_ffi", "apache-tvm-ffi", "tvm/ffi/function.h")
+
+
+def cuda_major_of_torch() -> int | None:
+    folder = _folder("torch")
+    if folder is None or not (folder / "version.py").exists():
+        return None
+    found = re.search(r"^cuda\b.*= ['\"](\d+)", (folder / "version.py").read_text(), re.MULTILINE)
+    return int(found[1]) if found else None
+
+
+def requirements_of(extra: str) -> list[str]:
+    pairs = (line.partition(";") for line in importlib.metadata.requires("hotjit") or [])
+    return [requirement.strip() for requirement, _, marker in pairs if extra in marker]

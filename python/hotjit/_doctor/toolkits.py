@@ -1,0 +1,151 @@
+"""The CUDA and ROCm toolkits that a build would use, and a trial of each device compiler."""
+
+import ctypes
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import hotjit
+from hotjit._doctor import packages, trials
+from hotjit._doctor.finding import Finding, pip_install
+from hotjit._doctor.gpus import NvidiaDriver
+
+_SOURCE = """
+__global__ void grow(float* x) { x[threadIdx.x] = expf(x[threadIdx.x]); }
+void launch(float* x) { grow<<<1, 32>>>(x); }
+"""
+_OLDEST_GPU_OF_CUDA_13 = 75
+_INSTALL_ROCM = "apt-get install libamdhip64-dev libhiprtc-builtins5 rocm-device-libs"
+
+
+@dataclass
+class Toolkit:
+    """The answers of HotjitDescribeToolkit, in <hotjit/toolkit.h>."""
+
+    targets: list[str] = field(default_factory=list)
+    problem: str = ""
+    root: str = ""
+    version: str = ""
+    compiler: str = ""
+    runtime: str = ""
+    headers: str = ""
+    assembler: str = ""
+    math: str = ""
+
+
+def find(backend: str) -> Toolkit:
+    toolkit = Toolkit()
+
+    def receive(name: bytes, value: bytes) -> None:
+        if name == b"target":
+            toolkit.targets.append(os.fsdecode(value))
+        else:
+            setattr(toolkit, name.decode(), os.fsdecode(value))
+
+    folders = [*(os.fsencode(path) for path in sys.path if path), None]
+    ctypes.CDLL(str(packages.ROOT / "lib" / "libhotjit.so")).HotjitDescribeToolkit(
+        backend.encode(),
+        (ctypes.c_char_p * len(folders))(*folders),
+        ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)(receive),
+    )
+    return toolkit
+
+
+def _macro(header: Path, name: str) -> int:
+    text = header.read_text(errors="replace") if header.exists() else ""
+    found = re.search(rf"#\s*define\s+{name}\s+(\d+)", text)
+    return int(found[1]) if found else 0
+
+
+def _try(name: str, compiler: str, targets: list[str], fix: str) -> Finding:
+    try:
+        hotjit.build_inline(cuda_sources=_SOURCE, arch=targets, device_compiler=compiler)
+    except trials.ERRORS as error:
+        return trials.failure(name, error, fix)
+    return Finding(name, "ok", detail=f"built by {compiler} for {', '.join(targets)}")
+
+
+def _not_found(name: str, toolkit: Toolkit, variable: str, fix: str) -> Finding:
+    is_wanted = toolkit.targets or os.environ.get(variable)
+    return Finding(name, "problem" if is_wanted else "absent", detail=toolkit.problem, fix=fix)
+
+
+def _after_unsetting(variable: str, command: str) -> str:
+    return f"unset {variable}; {command}" if os.environ.get(variable) else command
+
+
+def _needed_cuda_major(driver: NvidiaDriver | None) -> tuple[int, str] | None:
+    """The release that this machine calls for, and why."""
+    if driver and 0 < driver.cuda_version[0] < 13:
+        return 12, "the driver runs nothing newer than CUDA {}.{}".format(*driver.cuda_version)
+    for name, number in driver.gpus if driver else []:
+        if number < _OLDEST_GPU_OF_CUDA_13:
+            return 12, f"CUDA 13 does not support the {name}"
+    if (major := packages.cuda_major_of_torch()) in (12, 13):
+        return major, f"torch is built for CUDA {major}, and hotjit.torch needs the same"
+    return None
+
+
+def _install_cuda(major: int, toolkit: Toolkit) -> str:
+    extra = f"cu{major}"
+    wheels = os.path.join(sysconfig.get_path("purelib"), "nvidia")
+    command = pip_install(f"hotjit[{extra}]")
+    if toolkit.root.startswith(os.path.realpath(wheels)):
+        if not toolkit.version.startswith(f"{major}."):
+            # Where there are wheels of both releases, the newer would be taken.
+            home = wheels if major == 12 else f"{wheels}/{extra}"
+            return f"{command} && export HOTJIT_CUDA_HOME={shlex.quote(home)}"
+        command = pip_install("--force-reinstall", *packages.requirements_of(extra))
+    return _after_unsetting("HOTJIT_CUDA_HOME", command)
+
+
+def examine_cuda(driver: NvidiaDriver | None) -> Iterator[Finding]:
+    toolkit = find("cuda")
+    found_major = int(toolkit.version.partition(".")[0] or 13)
+    major, reason = _needed_cuda_major(driver) or (found_major, "")
+    fix = _install_cuda(major, toolkit)
+    if toolkit.problem:
+        yield _not_found("NVRTC", toolkit, "HOTJIT_CUDA_HOME", fix)
+        return
+    if major == found_major:
+        yield Finding("NVRTC", "ok", toolkit.version, toolkit.compiler)
+    else:
+        yield Finding("NVRTC", "problem", toolkit.version, toolkit.compiler, reason, fix)
+    headers = Path(toolkit.headers).parent
+    number = _macro(headers / "cuda_runtime_api.h", "CUDART_VERSION")
+    yield Finding("CUDA headers", "ok", f"{number // 1000}.{number % 1000 // 10}", str(headers))
+    yield Finding("CUDA runtime", "ok", path=toolkit.runtime)
+    for name, path in (("nvJitLink", toolkit.assembler), ("libdevice", toolkit.math)):
+        yield _part_of_fallback(name, path, fix)
+    targets = toolkit.targets or ["sm_90"]
+    yield _try("CUDA trial", "nvrtc", targets, fix)
+    if toolkit.assembler and toolkit.math:
+        yield _try("CUDA fallback", "clang", targets, fix)
+
+
+def _part_of_fallback(name: str, path: str, fix: str) -> Finding:
+    if path:
+        return Finding(name, "ok", path=path)
+    return Finding(name, "problem", detail="Clang's device back end needs it", fix=fix)
+
+
+def examine_hip() -> Iterator[Finding]:
+    toolkit = find("hip")
+    fix = _after_unsetting("HOTJIT_ROCM_HOME", _INSTALL_ROCM)
+    if toolkit.problem:
+        yield _not_found("hiprtc", toolkit, "HOTJIT_ROCM_HOME", fix)
+        return
+    yield Finding("hiprtc", "ok", toolkit.version, toolkit.compiler)
+    headers = Path(toolkit.headers).parent
+    parts = (_macro(headers / "hip_version.h", f"HIP_VERSION_{p}") for p in ("MAJOR", "MINOR"))
+    yield Finding("HIP headers", "ok", "{}.{}".format(*parts), str(headers))
+    yield _part_of_fallback("ROCm bitcode", toolkit.math, fix)
+    targets = toolkit.targets or ["gfx90a"]
+    yield _try("HIP trial", "hiprtc", targets, fix)
+    if toolkit.math:
+        yield _try("HIP fallback", "clang", targets, fix)

@@ -1,0 +1,42 @@
+"""Trial builds, which neither use nor fill the user's caches."""
+
+import contextlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+
+from hotjit._doctor.finding import Finding, pip_install
+
+# What a build or a load may raise when the machine is to blame.
+ERRORS = (OSError, RuntimeError, ValueError)
+
+_FIXES = {
+    r"headers are missing": "apt-get install g++  # or: dnf install gcc-c++",
+    r"version `(GLIBCXX|CXXABI)_": "conda install -c conda-forge libstdcxx-ng",
+    r"HOTJIT_MAX_\w+": "unset {}",
+}
+
+
+@contextlib.contextmanager
+def empty_cache() -> Iterator[None]:
+    saved = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="doctor-") as directory:
+        for name in ("HOTJIT_NO_COMPILE", "HOTJIT_REMOTE", "HOTJIT_CACHE_SIZE"):
+            os.environ.pop(name, None)
+        os.environ["HOTJIT_CACHE_DIR"] = directory
+        try:
+            yield
+        finally:
+            del os.environ["HOTJIT_CACHE_DIR"]
+            os.environ.update(saved)
+
+
+def failure(name: str, error: Exception, fix: str = "") -> Finding:
+    """`fix` serves unless the error names a cause of its own."""
+    for pattern, command in _FIXES.items():
+        if cause := re.search(pattern, str(error)):
+            fix = command.format(cause[0])
+    first_lines = "\n".join(str(error).splitlines()[:6])
+    fix = fix or pip_install("--force-reinstall", "hotjit")
+    return Finding(name, "failed", detail=first_lines, fix=fix)

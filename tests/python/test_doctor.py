@@ -1,0 +1,96 @@
+import importlib.metadata
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import hotjit
+import pytest
+from support import docs, processes, toolkit
+
+DOCTOR = [sys.executable, "-m", "hotjit", "doctor"]
+NO_TOOLKITS = {"HOTJIT_CUDA_HOME": "/none", "HOTJIT_ROCM_HOME": "/none"}
+
+
+def examine(status=0, **environment):
+    output, _ = processes.run([*DOCTOR, "--json"], status, **environment)
+    return {finding["name"]: finding for finding in json.loads(output)}
+
+
+@pytest.fixture
+def driver(tmp_path):
+    source = docs.ROOT / "tests/support/driver.c"
+    toolkit.run("gcc", "-shared", "-fPIC", source, "-o", tmp_path / "libcuda.so.1")
+    return {"LD_LIBRARY_PATH": tmp_path}
+
+
+def test_it_lists_what_builds_use_and_tries_each_back_end_outside_the_cache(empty_cache):
+    found = examine(HOTJIT_NO_COMPILE=1, HOTJIT_CUDA_HOME=toolkit.home())
+    for trial in ("C++ trial", "CUDA trial", "CUDA fallback", "HIP trial", "HIP fallback"):
+        assert found[trial]["status"] == "ok"
+    assert not list(empty_cache.rglob("*.so"))
+    assert found["cache"]["path"] == str(empty_cache)
+
+    release = re.search(r"release (\d+\.\d+)", toolkit.run("nvcc", "--version"))[1]
+    assert found["NVRTC"]["version"] == found["CUDA headers"]["version"] == release
+    assert Path(found["NVRTC"]["path"]).is_relative_to(toolkit.home())
+    assert found["HIP headers"]["version"].startswith(toolkit.hip_runtime().suffix[1:] + ".")
+    assert found["torch"]["version"] == importlib.metadata.version("torch")
+    assert found["TVM FFI"]["version"] == importlib.metadata.version("apache-tvm-ffi")
+    for name, file in (
+        ("C headers", "stdio.h"),
+        ("C++ headers", "vector"),
+        ("CUDA headers", "cuda_runtime.h"),
+        ("HIP headers", "hip_runtime.h"),
+    ):
+        assert Path(found[name]["path"], file).is_file()
+
+
+def test_a_missing_toolkit_and_an_unsafe_cache_get_commands_and_are_no_failure(empty_cache):
+    empty_cache.mkdir()
+    empty_cache.chmod(0o777)
+    output, _ = processes.run(DOCTOR, **NO_TOOLKITS)
+    assert re.search(r"^problem +NVRTC +HOTJIT_CUDA_HOME is '/none'", output, re.MULTILINE)
+    assert re.search(r"fix: unset HOTJIT_CUDA_HOME; .* install 'hotjit\[cu1[23]\]'", output)
+    assert "fix: unset HOTJIT_ROCM_HOME; apt-get install libamdhip64-dev" in output
+    assert "CUDA trial" not in output
+
+    subprocess.run(re.search(r"fix: (chmod .*)", output)[1], shell=True, check=True)
+    hotjit.build_inline("int f() { return 1; }")
+    cache = examine(**NO_TOOLKITS)["cache"]
+    assert (cache["status"], cache["detail"].rpartition(", ")[2]) == ("ok", "modules: 1")
+
+
+def test_a_bad_cache_setting_and_a_driver_that_does_not_start_are_named(driver):
+    found = examine(HOTJIT_CACHE_SIZE="much", DRIVER_IS_BROKEN=1, **driver, **NO_TOOLKITS)
+    assert "HOTJIT_CACHE_SIZE is 'much'" in found["cache"]["detail"]
+    assert found["C++ trial"]["status"] == "ok"
+    assert found["NVIDIA driver"]["status"] == "problem"
+    assert "driver mismatch (803)" in found["NVIDIA driver"]["detail"]
+    assert found["GPUs"]["status"] == "absent"
+
+
+def test_a_damaged_toolkit_fails_and_an_older_driver_calls_for_cu12(tmp_path, driver):
+    home = tmp_path / "cuda"
+    libraries = ["libnvrtc.so.13", "libnvrtc-builtins.so.13.0", "libcudart.so.13"]
+    headers = ["cuda_runtime.h", "crt/host_config.h", "nv/target"]
+    for name in [*(f"lib/{name}" for name in libraries), *(f"include/{name}" for name in headers)]:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).touch()
+    found = examine(status=1, **NO_TOOLKITS | driver | {"HOTJIT_CUDA_HOME": home})
+    assert (found["C++ trial"]["status"], found["CUDA trial"]["status"]) == ("ok", "failed")
+    assert found["libdevice"]["status"] == found["NVRTC"]["status"] == "problem"
+    assert "nothing newer than CUDA 12.4" in found["NVRTC"]["detail"]
+    assert found["NVRTC"]["fix"].endswith("install 'hotjit[cu12]'")
+    assert found["NVIDIA driver"]["path"] == str(tmp_path / "libcuda.so.1")
+    gpus = [(found[f"GPU cuda:{i}"]["version"], found[f"GPU cuda:{i}"]["detail"]) for i in (0, 1)]
+    assert gpus == [("sm_80", "Card 0"), ("sm_86", "Card 1")]
+
+
+def test_a_limit_that_stops_the_trial_is_named_in_the_fix():
+    found = examine(
+        status=1, HOTJIT_MAX_SOURCE_SIZE=1, HOTJIT_CACHE_DIR="/dev/null/x", **NO_TOOLKITS
+    )
+    assert found["C++ trial"]["fix"] == "unset HOTJIT_MAX_SOURCE_SIZE"
+    assert found["cache"]["detail"] == "/dev/null is not a folder"
