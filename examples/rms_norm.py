@@ -1,4 +1,4 @@
-"""A fused CUDA kernel on torch tensors, checked against torch, and replayed in a CUDA graph."""
+"""A fused CUDA kernel on torch tensors, checked against torch."""
 
 import hotjit
 import torch
@@ -42,20 +42,9 @@ def main() -> None:
 
     module = hotjit.load_inline(cuda_sources=SOURCE)
     x, weight = torch.randn(64, 4096, device="cuda"), torch.rand(4096, device="cuda")
-
-    def expected() -> torch.Tensor:
-        return x * torch.rsqrt(x.square().mean(1, keepdim=True) + 1e-6) * weight
-
-    torch.testing.assert_close(module.rms_norm(x, weight), expected())
-
-    # The launch names no stream, and is captured all the same.
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        y = module.rms_norm(x, weight)
-    x.normal_()
-    graph.replay()
-    torch.testing.assert_close(y, expected())
-    print("rms_norm agrees with torch, called directly and replayed in a graph")
+    expected = x * torch.rsqrt(x.square().mean(1, keepdim=True) + 1e-6) * weight
+    torch.testing.assert_close(module.rms_norm(x, weight), expected)
+    print("rms_norm agrees with torch")
 
 
 if __name__ == "__main__":

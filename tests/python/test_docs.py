@@ -1,24 +1,72 @@
+import os
 import re
+import shlex
+import sys
 from pathlib import Path
 
 import hotjit
 import pytest
-
-ROOT = Path(__file__).parents[2]
-
-
-def python_blocks(page):
-    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+from support import docs, processes, toolkit
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "docs/streams.md", "docs/hip.md"])
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+
+
+@pytest.mark.parametrize("page", docs.pages_that_need("nothing"))
 def test_the_python_on_a_page_runs(page):
-    (block,) = python_blocks(page)
-    assert "assert " in block
-    exec(block, {})
+    assert "assert " in docs.program(page)
+    Path("page.py").write_text(docs.program(page))
+    processes.run([sys.executable, "page.py"])
 
 
-def test_the_readmes_source_builds():
-    (block,) = python_blocks("README.md")
-    module = hotjit.load_inline(cuda_sources=block.split('"""')[1], arch="sm_90")
-    assert dir(module) == ["add_one", "info", "plus_one"]
+@pytest.mark.parametrize("page", docs.pages_that_need("a GPU"))
+def test_the_kernels_of_a_page_that_needs_a_gpu_build(page):
+    sources = re.findall(r'cuda_sources=r?"""(.*?)"""', docs.program(page), re.DOTALL)
+    assert sources
+    for source in sources:
+        assert hotjit.build_inline(cuda_sources=source, arch="sm_90").kernels
+
+
+def test_the_cpp_page_runs():
+    (code,) = docs.blocks("docs/cpp.md", "cpp")
+    includes, statements = code.split("\n\n", 1)
+    Path("page.cc").write_text(f"{includes}\nint main() {{\n{statements}return add(1, 2); }}")
+    flags = shlex.split(toolkit.run("hotjit", "config"))
+    toolkit.run("g++", "-std=c++17", "page.cc", *flags)
+    processes.run(["./a.out"], status=3)
+
+
+def test_both_ways_to_build_the_cpp_example_work_and_share_the_cache_with_python():
+    Path("examples").symlink_to(docs.ROOT / "examples")
+    toolkit.run("bash", "-ec", *docs.blocks("docs/cpp.md", "sh"))
+    toolkit.run("cmake", "--build", "build/examples")
+    hotjit.build_inline(Path("examples/embedding.cc").read_text().split('R"(')[1].split(')"')[0])
+    for program in ("./a.out", "build/examples/embedding"):
+        assert toolkit.run(program).startswith("1 + 2 = 3\n3 * 10 = 30\nloaded from the cache")
+
+
+def test_the_commands_that_carry_a_bundle_work(tmp_path):
+    (commands,) = [block for block in docs.blocks("docs/cache.md", "sh") if "import" in block]
+    Path("kernels.cu").write_text("__global__ void k(int* x) { *x = BLOCK; }")
+    Path("serve.py").write_text(
+        "import hotjit\n"
+        "print(hotjit.load('kernels.cu', arch='sm_90', extra_cuda_cflags='-O3 -DBLOCK=128').k)"
+    )
+    here, there = commands.replace("/app/", f"{tmp_path}/").split("\n\n")
+    processes.run(["bash", "-ec", here])
+    output, _ = processes.run(["bash", "-ec", there], HOTJIT_CACHE_DIR=tmp_path / "other")
+    assert output.endswith("<hotjit kernel k>")
+
+
+@pytest.mark.parametrize("page", docs.PAGES)
+def test_the_links_of_a_page_lead_somewhere(page):
+    text = re.sub(r"```.*?```|`[^`\n]*`", "", (docs.ROOT / page).read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = (docs.ROOT / page).parent / path if path else docs.ROOT / page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
