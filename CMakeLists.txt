@@ -81,8 +81,8 @@ add_subdirectory(cache)
 add_subdirectory(src/runtime)
 add_subdirectory(src/jit)
 
-add_library(hotjit SHARED src/jit/toolkit_facts.cc $<TARGET_OBJECTS:hotjit_runtime>
-            $<TARGET_OBJECTS:hotjit_jit>)
+add_library(hotjit SHARED src/jit/toolkit_facts.cc src/runtime/older_libstdcxx.cc
+            $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 add_library(hotjit::hotjit ALIAS hotjit)
 if(TARGET hotjit-compiler)
   add_dependencies(hotjit hotjit-compiler)
