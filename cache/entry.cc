@@ -167,18 +167,22 @@ std::optional<Manifest> ParseManifest(std::string_view entry) {
   return Unpack(bytes, *footer);
 }
 
-std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::string_view digest) {
-  std::string bytes = file.ReadAll();
-  const std::optional<Footer> footer = ParseFooter(bytes, bytes.size());
-  if (!footer || Digest::Of(bytes).Hex() != digest) return std::nullopt;
+Entry DecodeEntry(std::string bytes, Manifest manifest) {
+  const Footer footer = ParseFooter(bytes, bytes.size()).value();
   Entry entry;
   entry.manifest = std::move(manifest);
-  entry.description = bytes.substr(footer->payload_size, footer->description_size);
+  entry.description = bytes.substr(footer.payload_size, footer.description_size);
   entry.attachments =
-      bytes.substr(footer->payload_size + footer->description_size, footer->attachments_size);
-  bytes.resize(footer->payload_size);
+      bytes.substr(footer.payload_size + footer.description_size, footer.attachments_size);
+  bytes.resize(footer.payload_size);
   entry.payload = std::move(bytes);
   return entry;
+}
+
+std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::string_view digest) {
+  std::string bytes = file.ReadAll();
+  if (!ParseFooter(bytes, bytes.size()) || Digest::Of(bytes).Hex() != digest) return std::nullopt;
+  return DecodeEntry(std::move(bytes), std::move(manifest));
 }
 
 std::string Encode(const Inputs& inputs) { return Pack(inputs); }

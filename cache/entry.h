@@ -39,6 +39,8 @@ std::optional<Manifest> ReadManifest(const InputFile& file);
 std::optional<Manifest> ReadManifest(const std::string& path);
 // For the bytes of a whole entry that may come from anywhere.
 std::optional<Manifest> ParseManifest(std::string_view entry);
+// Takes what ParseManifest returned.
+Entry DecodeEntry(std::string bytes, Manifest manifest);
 // Takes what ReadManifest returned, and checks every byte against `digest`.
 std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::string_view digest);
 

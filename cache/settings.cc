@@ -85,16 +85,20 @@ double SecondsVariable(const char* name, double if_unset) {
 
 uint64_t SizeLimit() { return SizeVariable("HOTJIT_CACHE_SIZE", uint64_t{10} << 30); }
 
+std::string AbsoluteDirectory(std::string directory) {
+  if (directory == "~" || directory.starts_with("~/")) directory.replace(0, 1, HomeDirectory());
+  while (directory.size() > 1 && directory.ends_with('/')) directory.pop_back();
+  return std::filesystem::absolute(directory);
+}
+
 std::string ConfiguredDirectory() {
   std::string directory = EnvironmentVariable("HOTJIT_CACHE_DIR");
-  if (directory == "~" || directory.starts_with("~/")) directory.replace(0, 1, HomeDirectory());
   if (directory.empty()) {
     // The XDG specification says to ignore a relative path.
     const std::string base = EnvironmentVariable("XDG_CACHE_HOME");
     directory = (base.starts_with('/') ? base : HomeDirectory() + "/.cache") + "/hotjit";
   }
-  while (directory.size() > 1 && directory.ends_with('/')) directory.pop_back();
-  return std::filesystem::absolute(directory);
+  return AbsoluteDirectory(std::move(directory));
 }
 
 }  // namespace hotjit::cache

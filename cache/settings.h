@@ -17,6 +17,9 @@ std::string FormatSize(uint64_t bytes);
 uint64_t SizeVariable(const char* name, uint64_t if_unset);
 double SecondsVariable(const char* name, double if_unset);
 
+// Reads a folder as a variable gives it, which may start with "~".
+std::string AbsoluteDirectory(std::string directory);
+
 // HOTJIT_CACHE_SIZE.
 uint64_t SizeLimit();
 // HOTJIT_CACHE_DIR, else the user's cache folder, as an absolute path. Throws std::runtime_error

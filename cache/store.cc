@@ -173,6 +173,10 @@ std::string Store::Import(std::string_view bytes, const Manifest& manifest) cons
   return path;
 }
 
+std::string Store::Adopt(std::string_view bytes, const Manifest& manifest) const {
+  return Write(bytes, manifest.key, kModuleSuffix);
+}
+
 bool Store::Remove(const std::string& path) const {
   if (!RemoveEntry(root_, PlaceOf(path))) return false;
   Journal(root_).Append(Event::kAddedOrRemoved, PlaceOf(path));

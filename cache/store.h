@@ -57,6 +57,8 @@ class Store {
   // These return the entry's path. Import takes the bytes of a whole, verified module.
   std::string Publish(const Entry& entry) const;
   std::string Import(std::string_view bytes, const Manifest& manifest) const;
+  // Like Import, for an entry that is to be held to all of its inputs, as if it were built here.
+  std::string Adopt(std::string_view bytes, const Manifest& manifest) const;
   // Returns whether the entry is now gone.
   bool Remove(const std::string& path) const;
 

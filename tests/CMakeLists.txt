@@ -2,12 +2,14 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # The internals are hidden in libhotjit, so their tests link the object files.
-add_executable(internal_tests cpp/cache_test.cc cpp/property_test.cc cpp/request_test.cc
+add_executable(internal_tests cpp/cache_test.cc cpp/capacity_test.cc cpp/property_test.cc
+               cpp/request_test.cc
                $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 target_link_libraries(internal_tests PRIVATE hotjit_protocol GTest::gmock GTest::gtest_main)
 gtest_discover_tests(internal_tests DISCOVERY_MODE PRE_TEST)
 
-add_executable(api_tests cpp/jit_module_test.cc cpp/stream_test.cc cpp/tensor_test.cc)
+add_executable(api_tests cpp/batch_test.cc cpp/jit_module_test.cc cpp/stream_test.cc
+               cpp/tensor_test.cc)
 target_link_libraries(api_tests PRIVATE hotjit::hotjit GTest::gmock GTest::gtest_main)
 set(test_cache "HOTJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 gtest_discover_tests(api_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "${test_cache}")

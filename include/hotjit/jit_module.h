@@ -10,11 +10,27 @@
 #include <hotjit/function.h>
 #include <hotjit/stream.h>
 
+#include <functional>
+#include <future>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace hotjit {
+
+using BuildResult = std::variant<BuildInfo, CompileError>;
+
+// The functions are called only on the thread that calls BuildMany.
+struct BatchOptions {
+  // Draws a bar on stderr, if that is a terminal.
+  bool show_progress = true;
+  // Takes each build that the caches lack, with its request's index. It is to pass `order` to
+  // JitModule::FillOrder, on any machine, and to yield what that returns.
+  std::function<std::future<std::string>(const std::string& order, size_t index)> executor;
+  // Called many times a second. An exception from it, or from `executor`, stops the batch.
+  std::function<void()> check_interrupt;
+};
 
 // Modules are never unloaded, so functions, kernels and results outlive this object.
 class HOTJIT_API JitModule {
@@ -23,6 +39,12 @@ class HOTJIT_API JitModule {
   static JitModule Compile(const CompileOptions& options);
   // Compiles into the cache and loads nothing.
   static BuildInfo Build(const CompileOptions& options);
+  // Builds in parallel, and equal requests once. The results are in the order of the requests.
+  static std::vector<BuildResult> BuildMany(const std::vector<CompileOptions>& requests,
+                                            const BatchOptions& batch = {});
+  // A worker's half of BatchOptions::executor. Of `here`, it reads only `dialect`, for the worker's
+  // own copy of that package, `package_directories` and `check_interrupt`.
+  static std::string FillOrder(const std::string& order, const CompileOptions& here = {});
 
   // These throw Error, with the reason, for a name that is not exported or does not fit.
   template <class FunctionType>

@@ -1,6 +1,6 @@
 """Compile C++, CUDA and HIP source strings in milliseconds, cache them, and call them."""
 
-from hotjit._build import build_inline, load, load_inline
+from hotjit._build import build_inline, build_many, load, load_inline
 from hotjit._core import BuildInfo, KernelInfo, Tensor
 from hotjit._module import Kernel, Module
 from hotjit._streams import current_stream, use_stream
@@ -39,6 +39,7 @@ __all__ = [
     "Module",
     "Tensor",
     "build_inline",
+    "build_many",
     "current_stream",
     "load",
     "load_inline",

@@ -6,16 +6,19 @@ import os
 import sys
 import sysconfig
 import threading
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from hotjit import _core, _torch_flags
+from hotjit._batch import bind_all, build_all
 from hotjit._drop_in import Dialect, copy_out, dialect_options, redirect, strings
 from hotjit._errors import CompileError
 
-__all__ = ["install", "load", "load_inline"]
+__all__ = ["build_many", "install", "load", "load_inline"]
 
 _ROOT = Path(torch.__file__).parent
 _MAIN_HEADERS = ["torch/extension.h", "torch/torch.h", "torch/all.h", "torch/types.h"]
@@ -44,6 +47,12 @@ def _dialect(with_gpu: bool, is_standalone: bool) -> Dialect:
     )
 
 
+def _installed_dialect() -> Dialect:
+    dialect = _dialect(with_gpu=False, is_standalone=False)
+    dialect.libraries = [str(path) for path in (_ROOT / "lib").glob("lib*.so")]
+    return dialect
+
+
 def _import(name: str, info: _core.BuildInfo) -> Any:
     with _import_lock:
         versions = _imported.setdefault(name, {})
@@ -61,10 +70,9 @@ def _import(name: str, info: _core.BuildInfo) -> Any:
         return versions[info.path]
 
 
-def _build(
+def _options(
     arguments: dict[str, Any], dialect: Dialect, with_gpu: bool, **sources: list[str]
-) -> Any:
-    name, directory = arguments["name"], arguments["build_directory"]
+) -> dict[str, object]:
     if arguments["with_sycl"] or arguments.get("sycl_sources"):
         raise NotImplementedError("hotjit has no SYCL back end")
     flags = _torch_flags.translate(arguments, with_gpu)
@@ -74,18 +82,29 @@ def _build(
         from hotjit._torch_hipify import hipify
 
         sources = hipify(sources, flags["extra_include_paths"])
-    options = dialect_options(dialect, name=name, verbose=arguments["verbose"], **sources, **flags)
+    return dialect_options(
+        dialect, name=arguments["name"], verbose=arguments["verbose"], **sources, **flags
+    )
+
+
+def _name_in(error: CompileError, name: str) -> None:
+    error.args = (f"Error building extension '{name}': {error}",)
+
+
+def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
+    name, directory = arguments["name"], arguments["build_directory"]
+    is_program = arguments.get("is_standalone")
     try:
-        info = _core.compile(options).info if dialect.output == "library" else _core.build(options)
+        info = _core.build(options) if is_program else _core.compile(options).info
     except CompileError as error:
-        error.args = (f"Error building extension '{name}': {error}",)
+        _name_in(error, name)
         raise
     except RuntimeError as error:
         if not str(error).startswith("cannot load the module"):
             raise
         raise (ImportError if arguments["is_python_module"] else OSError)(str(error)) from None
 
-    if dialect.output == "program":
+    if is_program:
         from torch.utils.cpp_extension import _get_build_directory
 
         return copy_out(info.path, Path(directory or _get_build_directory(name, False)) / name)
@@ -108,6 +127,22 @@ def _module_definition(functions: Any, handles_errors: bool, gil_not_used: bool)
     callee = "torch::wrap_pybind_function({})" if handles_errors else "{}"
     lines = [f'm.def("{name}", {callee.format(name)}, "{doc}");' for name, doc in functions.items()]
     return "\n".join([f"PYBIND11_MODULE(TORCH_EXTENSION_NAME, m{option}) {{", *lines, "}"])
+
+
+def _inline_options(arguments: dict[str, Any]) -> dict[str, object]:
+    # The C++ half always exists, since it holds the module's definition.
+    cpp = [source or " " for source in strings("cpp_sources", arguments["cpp_sources"])] or [" "]
+    cuda = strings("cuda_sources", arguments["cuda_sources"])
+    with_gpu = any(cuda) or bool(arguments["with_cuda"])
+    dialect = _dialect(with_gpu, is_standalone=False)
+    dialect.has_implicit_headers = not arguments["no_implicit_headers"]
+    if arguments["functions"] is not None:
+        dialect.epilogue = _module_definition(
+            arguments["functions"],
+            arguments["with_pytorch_error_handling"],
+            arguments["gil_not_used"],
+        )
+    return _options(arguments, dialect, with_gpu, cpp_sources=cpp, cuda_sources=cuda)
 
 
 def load_inline(
@@ -134,15 +169,25 @@ def load_inline(
 ) -> Any:
     """Build an extension from strings, as `torch.utils.cpp_extension.load_inline` does."""
     arguments = dict(locals())
-    # The C++ half always exists, since it holds the module's definition.
-    cpp = [source or " " for source in strings("cpp_sources", cpp_sources)] or [" "]
-    cuda = strings("cuda_sources", cuda_sources)
-    with_gpu = any(cuda) or bool(with_cuda)
-    dialect = _dialect(with_gpu, is_standalone=False)
-    dialect.has_implicit_headers = not no_implicit_headers
-    if functions is not None:
-        dialect.epilogue = _module_definition(functions, with_pytorch_error_handling, gil_not_used)
-    return _build(arguments, dialect, with_gpu, cpp_sources=cpp, cuda_sources=cuda)
+    return _build(arguments, _inline_options(arguments))
+
+
+def build_many(
+    requests: Iterable[Mapping[str, Any]],
+    *,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> list[_core.BuildInfo | CompileError]:
+    """As `hotjit.build_many`, for dicts of `load_inline`'s arguments. It imports nothing."""
+    bound = bind_all(requests, load_inline)
+    results = build_all(bound, _inline_options, executor, progress, "torch")
+    for arguments, result in zip(bound, results, strict=True):
+        name, directory = arguments["name"], arguments["build_directory"]
+        if isinstance(result, CompileError):
+            _name_in(result, name)
+        elif directory:
+            copy_out(result.path, Path(directory) / f"{name}.so")
+    return results
 
 
 def load(
@@ -171,7 +216,7 @@ def load(
     )
     dialect = _dialect(with_gpu, is_standalone)
     dialect.has_implicit_headers = False
-    return _build(arguments, dialect, with_gpu, files=files)
+    return _build(arguments, _options(arguments, dialect, with_gpu, files=files))
 
 
 def install() -> None:

@@ -6,17 +6,23 @@ import functools
 import importlib
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tvm_ffi
 from tvm_ffi import libinfo
 
 from hotjit import _core
+from hotjit._batch import bind_all, build_all
 from hotjit._drop_in import Dialect, copy_out, dialect_options, redirect, strings
 
-__all__ = ["build", "build_inline", "install", "load", "load_inline"]
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from hotjit._errors import CompileError
+
+__all__ = ["build", "build_inline", "build_many", "install", "load", "load_inline"]
 
 _Strings = Sequence[str] | str | None
 
@@ -38,6 +44,10 @@ def _dialect(output: str | None, has_implicit_headers: bool) -> Dialect:
         has_implicit_headers=has_implicit_headers,
         output="object" if output and Path(output).suffix.lower() in (".o", ".obj") else "library",
     )
+
+
+def _installed_dialect() -> Dialect:
+    return _dialect(None, has_implicit_headers=True)
 
 
 def _gpu_choice(backend: str | None) -> dict[str, object]:
@@ -155,6 +165,21 @@ def build_inline(
     """Build a module from strings, as `tvm_ffi.cpp.build_inline` does."""
     arguments = dict(locals())
     return _place(arguments, _core.build(_inline_options(arguments)).path)
+
+
+def build_many(
+    requests: Iterable[Mapping[str, Any]],
+    *,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> list[_core.BuildInfo | CompileError]:
+    """As `hotjit.build_many`, for dicts of `build_inline`'s arguments."""
+    bound = bind_all(requests, build_inline)
+    results = build_all(bound, _inline_options, executor, progress, "tvm_ffi")
+    for arguments, result in zip(bound, results, strict=True):
+        if isinstance(result, _core.BuildInfo):
+            _place(arguments, result.path)
+    return results
 
 
 def load_inline(

@@ -1,6 +1,5 @@
 #include "python/src/errors.h"
 
-#include <hotjit/compile_error.h>
 #include <hotjit/error.h>
 
 #include <system_error>
@@ -29,16 +28,8 @@ PyObject* TypeFor(Error::Kind kind) {
 }
 
 void RaiseCompileError(const CompileError& error) {
-  const nb::module_ errors = nb::module_::import_("hotjit._errors");
-  nb::list diagnostics;
-  for (const Diagnostic& diagnostic : error.diagnostics()) {
-    diagnostics.append(errors.attr("Diagnostic")(ToStr(diagnostic.file), diagnostic.line,
-                                                 diagnostic.column,
-                                                 ToPrintable(diagnostic.message)));
-  }
-  const nb::object type = errors.attr("CompileError");
-  PyErr_SetObject(type.ptr(),
-                  type(ToPrintable(error.what()), diagnostics, ToPrintable(error.log())).ptr());
+  const nb::object exception = ToException(error);
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
 }
 
 void RaiseSystemError(const std::system_error& error) {
@@ -89,6 +80,18 @@ void RaiseCurrentException() {
   } catch (nb::python_error& while_translating) {
     while_translating.restore();
   }
+}
+
+nb::object ToException(const CompileError& error) {
+  const nb::module_ errors = nb::module_::import_("hotjit._errors");
+  nb::list diagnostics;
+  for (const Diagnostic& diagnostic : error.diagnostics()) {
+    diagnostics.append(errors.attr("Diagnostic")(ToStr(diagnostic.file), diagnostic.line,
+                                                 diagnostic.column,
+                                                 ToPrintable(diagnostic.message)));
+  }
+  return errors.attr("CompileError")(ToPrintable(error.what()), diagnostics,
+                                     ToPrintable(error.log()));
 }
 
 nb::object Own(PyObject* object) {

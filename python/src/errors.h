@@ -1,6 +1,7 @@
 #ifndef HOTJIT_PYTHON_ERRORS_H_
 #define HOTJIT_PYTHON_ERRORS_H_
 
+#include <hotjit/compile_error.h>
 #include <nanobind/nanobind.h>
 
 #include <string>
@@ -12,6 +13,7 @@ namespace nb = nanobind;
 
 // Sets the Python exception that stands for the C++ exception being handled.
 void RaiseCurrentException();
+nb::object ToException(const CompileError& error);
 
 // Takes a new reference from the C API, and throws the pending Python exception for a null one.
 nb::object Own(PyObject* object);

@@ -7,6 +7,8 @@ add_library(hotjit_jit OBJECT binary_identity.cc build_info.cc compile_error.cc 
             request.cc rocm_toolkit.cc
             targets.cc toolchain.cc)
 target_sources(hotjit_jit PRIVATE cache.cc limits.cc module_source.cc)
+target_sources(hotjit_jit PRIVATE artifact.cc batch.cc capacity.cc dispatch.cc foreign_entry.cc
+               order.cc progress_bar.cc user_files.cc worker.cc)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 

@@ -1,23 +1,37 @@
 #include "src/jit/compiler_pool.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <list>
 #include <mutex>
+#include <optional>
+#include <stdexcept>
 
+#include "cache/settings.h"
+#include "src/jit/capacity.h"
 #include "src/jit/compiler_process.h"
+#include "src/jit/stopwatch.h"
 
 namespace hotjit {
 namespace {
 
-size_t UsableCores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+std::optional<size_t> ConfiguredJobs() {
+  const std::string text = cache::EnvironmentVariable("HOTJIT_JOBS");
+  if (text.empty()) return std::nullopt;
+  uint16_t jobs = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, jobs).ptr == end && jobs > 0) return jobs;
+  throw std::invalid_argument("HOTJIT_JOBS is '" + text + "'; expected a positive number");
+}
+
+// A process retires at 1 GiB. torch's headers take it past that within one build.
+uint64_t MemoryFor(const Job& job) {
+  return uint64_t{job.request.dialect.name == "torch" ? 2U : 1U} << 30;
 }
 
 struct Pool {
@@ -25,6 +39,15 @@ struct Pool {
   std::condition_variable freed;
   std::list<CompilerProcess> idle;
   std::list<CompilerProcess> busy;
+  // Measured when a second build first asks, and kept while builds go on using up that memory.
+  std::optional<Capacity> capacity;
+
+  bool HasRoomFor(const Job& job) {
+    if (const std::optional<size_t> jobs = ConfiguredJobs()) return busy.size() < *jobs;
+    if (busy.empty()) return true;
+    if (!capacity) capacity = Capacity::Measure();
+    return busy.size() < capacity->Builds(MemoryFor(job));
+  }
 };
 
 Pool*& ThePool() {
@@ -48,9 +71,10 @@ Pool*& ThePool() {
 // One process, taken from the pool. It is ended on destruction, unless it was marked for reuse.
 class Lease {
  public:
-  Lease(const Toolchain& toolchain, const std::function<void()>& check_interrupt) {
+  Lease(const Job& job, const std::function<void()>& check_interrupt) {
+    const Toolchain& toolchain = job.toolchain;
     std::unique_lock lock(pool_.mutex);
-    while (pool_.busy.size() >= UsableCores()) {
+    while (!pool_.HasRoomFor(job)) {
       pool_.freed.wait_for(lock, std::chrono::milliseconds(20));
       lock.unlock();
       if (check_interrupt) check_interrupt();
@@ -77,6 +101,7 @@ class Lease {
     } else {
       pool_.busy.erase(process_);
     }
+    if (pool_.busy.empty()) pool_.capacity.reset();
     pool_.freed.notify_one();
   }
 
@@ -93,12 +118,18 @@ class Lease {
 
 }  // namespace
 
-Reply RunCompiler(const Job& job, const std::function<void()>& check_interrupt) {
+size_t MostParallelBuilds() {
+  const std::optional<size_t> jobs = ConfiguredJobs();
+  return jobs ? *jobs : std::max<size_t>(1, Capacity::Measure().cores);
+}
+
+TimedReply RunCompiler(const Job& job, const std::function<void()>& check_interrupt) {
   while (true) {
-    Lease lease(job.toolchain, check_interrupt);
+    Lease lease(job, check_interrupt);
+    const Stopwatch stopwatch;
     if (std::optional<Reply> reply = lease.process().Run(job, check_interrupt)) {
       if (!reply->is_last) lease.MarkForReuse();
-      return std::move(*reply);
+      return {std::move(*reply), stopwatch.seconds()};
     }
     // An old process may have ended while it was idle. A new one has no such excuse.
     if (lease.is_new()) throw CompileError(lease.process().DescribeDeath());

@@ -7,9 +7,17 @@
 
 namespace hotjit {
 
+// The most builds that can run at once: HOTJIT_JOBS, or else the usable cores.
+size_t MostParallelBuilds();
+
+struct TimedReply {
+  Reply reply;
+  double seconds = 0;  // without the wait for a turn
+};
+
 // Runs `job` in a warm compiler process, or in a new one if none is free. Callers wait their turn
-// once every usable core has a build. Throws CompileError if the process dies.
-Reply RunCompiler(const Job& job, const std::function<void()>& check_interrupt);
+// once the cores or the memory are taken. Throws CompileError if the process dies.
+TimedReply RunCompiler(const Job& job, const std::function<void()>& check_interrupt);
 
 }  // namespace hotjit
 

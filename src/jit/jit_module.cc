@@ -1,59 +1,12 @@
 #include <dlfcn.h>
 #include <hotjit/jit_module.h>
 
-#include <chrono>
-#include <cstdio>
-
-#include "src/jit/build_directory.h"
+#include "src/jit/artifact.h"
 #include "src/jit/module_source.h"
 #include "src/runtime/library.h"
 
 namespace hotjit {
 namespace {
-
-class Stopwatch {
- public:
-  double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
-// A library in the cache, not yet loaded.
-struct Artifact {
-  BuildInfo info;
-  Description description;
-  Toolchain toolchain;
-};
-
-void Summarize(Description& description, BuildInfo& info) {
-  constexpr const char* kStreamModes[] = {"off", "redirect", "fence"};
-  info.stream_mode = kStreamModes[static_cast<int>(description.interface.stream_mode)];
-  info.device_compiler = std::move(description.device_compiler);
-  info.fallback_reason = std::move(description.fallback_reason);
-  info.kernels = std::move(description.kernels);
-  info.device_images = std::move(description.device_images);
-  info.log = std::move(description.log);
-}
-
-Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source,
-                const CompileOptions& options) {
-  Artifact artifact{{}, Deserialize<Description>(stored.entry.description), source.toolchain()};
-  BuildInfo& info = artifact.info;
-  info.key = source.key();
-  info.path = stored.path;
-  info.miss_reason = source.miss_reason();
-  info.cache_hit = info.miss_reason.empty();
-  Summarize(artifact.description, info);
-  if (!options.build_directory.empty()) {
-    auto files = Deserialize<std::vector<NamedText>>(stored.entry.attachments);
-    files.push_back({"module.so", stored.entry.payload});
-    WriteBuildDirectory(options, files);
-  }
-  return artifact;
-}
 
 const Library& Load(Artifact& artifact, const CompileOptions& options) {
   const auto paths_of = [&](const std::string& soname) {
@@ -73,25 +26,12 @@ const Library& Load(Artifact& artifact, const CompileOptions& options) {
   return Library::Load(artifact.info.path, std::move(interface), runtime_paths);
 }
 
-BuildInfo Finish(BuildInfo info, const CompileOptions& options, const Stopwatch& stopwatch) {
-  info.seconds = stopwatch.seconds();
-  if (options.verbose) {
-    const std::string outcome = info.cache_hit ? "cache hit" : "built (" + info.miss_reason + ")";
-    std::fprintf(stderr, "%shotjit: %s: %s in %.1f ms: %s\n", info.log.c_str(),
-                 (options.name.empty() ? info.key : options.name).c_str(), outcome.c_str(),
-                 info.seconds * 1e3, info.path.c_str());
-  }
-  return info;
-}
-
 }  // namespace
 
 BuildInfo JitModule::Build(const CompileOptions& options) {
   const Stopwatch stopwatch;
   ModuleSource source(options);
-  const cache::StoredEntry stored = source.Get();
-  source.Accept(stored.path);
-  return Finish(Unpack(stored, source, options).info, options, stopwatch);
+  return FinishUnloaded(source.Get(), source, stopwatch);
 }
 
 JitModule JitModule::Compile(const CompileOptions& options) {
@@ -100,11 +40,11 @@ JitModule JitModule::Compile(const CompileOptions& options) {
   cache::StoredEntry stored = source.Get();
   std::string found_at = stored.path;
   while (true) {
-    Artifact artifact = Unpack(stored, source, options);
+    Artifact artifact = Unpack(stored, source);
     try {
       const Library& library = Load(artifact, options);
       source.Accept(found_at);
-      return {Finish(std::move(artifact.info), options, stopwatch), library};
+      return {Finish(std::move(artifact.info), source, stopwatch), library};
     } catch (const Error& error) {
       if (stored.path == found_at && !cache::StampOf(stored.path)) {
         stored.path = ModuleSource::Restore(stored.entry);

@@ -3,10 +3,11 @@
 #include <sys/statvfs.h>
 
 #include <cerrno>
-#include <chrono>
 #include <system_error>
 
+#include "cache/layout.h"
 #include "cache/private_store.h"
+#include "cache/remote/remote.h"
 #include "cache/settings.h"
 #include "src/jit/build_directory.h"
 #include "src/jit/compiler_pool.h"
@@ -56,63 +57,171 @@ void TryToTrim(const cache::Store& store, uint64_t limit, const std::set<std::st
 
 }  // namespace
 
-ModuleSource::ModuleSource(const CompileOptions& options)
-    : options_(options), is_compiling_forbidden_(EnvironmentVariable("HOTJIT_NO_COMPILE") == "1") {
+Toolchain ToolchainFor(const Request& request, const CompileOptions& options) {
+  Toolchain toolchain = FindToolchain(request.backend, options.package_directories);
+  const std::vector<std::string>& package_headers = request.dialect.include_paths;
+  for (size_t i = 0; i < package_headers.size(); ++i) {
+    toolchain.environment.roots["$DIALECT" + std::to_string(i)] = package_headers[i];
+  }
+  return toolchain;
+}
+
+ModuleSource::ModuleSource(const CompileOptions& options) : options_(options) {
   CheckSourceSize(options);
   job_.request = MakeRequest(options);
-  job_.toolchain = FindToolchain(job_.request.backend, options.package_directories);
-  const std::vector<std::string>& package_headers = job_.request.dialect.include_paths;
-  for (size_t i = 0; i < package_headers.size(); ++i) {
-    job_.toolchain.environment.roots["$DIALECT" + std::to_string(i)] = package_headers[i];
+  job_.toolchain = ToolchainFor(job_.request, options);
+  if (std::string packages = PackageDirectoryOf(job_.request); !packages.empty()) {
+    job_.toolchain.environment.roots[kPackagesRoot] = std::move(packages);
   }
   key_ = KeyOf(job_.request);
+  OpenCache();
+}
+
+ModuleSource::ModuleSource(const CompileOptions& options, Job job, std::string key,
+                           std::function<void(Reply&)> amend)
+    : options_(options), job_(std::move(job)), key_(std::move(key)), amend_(std::move(amend)) {
+  OpenCache();
+}
+
+void ModuleSource::OpenCache() {
+  is_compiling_forbidden_ = EnvironmentVariable("HOTJIT_NO_COMPILE") == "1";
   try {
     directory_ = cache::ConfiguredDirectory();
     unusable_ = cache::Store(directory_).FindFault(key_);
   } catch (const std::runtime_error& error) {
     unusable_ = error.what();
   }
-  if (is_compiling_forbidden_ || !job_.toolchain.missing.empty()) {
-    lookup_options_.imported_scope = cache::Scope::kPresentUserFiles;
-  }
-  lookup_options_.label = options.name.empty() ? "the same module" : "'" + options.name + "'";
-  lookup_options_.while_waiting = options.check_interrupt;
+  if (!CanBuild()) lookup_options_.imported_scope = cache::Scope::kPresentUserFiles;
+  lookup_options_.label = options_.name.empty() ? "the same module" : "'" + options_.name + "'";
+  lookup_options_.while_waiting = options_.check_interrupt;
 }
 
 cache::StoredEntry ModuleSource::Get() {
-  const cache::Environment& environment = job_.toolchain.environment;
-  cache::Lookup lookup;
-  const auto hits_in = [&](const cache::Store& store, auto find) {
-    cache::Lookup next = (store.*find)(key_, environment, lookup_options_);
-    if (next.hit) hit_in_ = store;
-    // The first look knows best why it missed: it has deleted what was damaged.
-    if (!lookup.miss.reason.empty()) next.miss = lookup.miss;
-    lookup = std::move(next);
-    return lookup.hit.has_value();
-  };
-  hit_in_.reset();
-  const cache::Store configured(directory_);
-  if (unusable_) {
-    lookup.miss = {"unusable cache", *unusable_};
-  } else if (hits_in(configured, &cache::Store::Find)) {
-    return std::move(*lookup.hit);
-  }
-  if (const auto spare = cache::PrivateStoreIfMade();
-      spare && hits_in(*spare, &cache::Store::Find)) {
-    return std::move(*lookup.hit);
-  }
-  if (is_compiling_forbidden_ || !job_.toolchain.missing.empty()) {
-    if (!unusable_) configured.NoteMiss(lookup.miss);
-    throw CompileError(is_compiling_forbidden_
-                           ? "HOTJIT_NO_COMPILE is set, and the module missed: " +
-                                 lookup.miss.reason
-                           : job_.toolchain.missing);
+  if (auto found = FindHere()) return std::move(*found);
+  if (!CanBuild()) {
+    if (auto found = Download()) return std::move(*found);
+    RefuseToBuild();
   }
   const cache::Store store = ChooseWritableStore();
-  if (hits_in(store, &cache::Store::FindOrLock)) return std::move(*lookup.hit);
-  store.NoteMiss(lookup.miss);
-  miss_reason_ = lookup.miss.reason;
-  return Build(store);
+  cache::Lookup lookup = store.FindOrLock(key_, job_.toolchain.environment, lookup_options_);
+  if (auto found = TakeHit(lookup, store)) return std::move(*found);
+  // Under the lock, so that a machine's many processes ask the remote once.
+  if (auto found = Download()) return std::move(*found);
+  store.NoteMiss(miss_);
+  miss_reason_ = miss_.reason;
+  cache::StoredEntry built = Build(store);
+  lookup.lock.reset();
+  Upload(built.entry);
+  return built;
+}
+
+std::optional<cache::StoredEntry> ModuleSource::Find() {
+  std::optional<cache::StoredEntry> found = FindHere();
+  if (!found) found = Download();
+  if (!found && is_compiling_forbidden_) RefuseToBuild();
+  return found;
+}
+
+std::optional<cache::StoredEntry> ModuleSource::TakeHit(cache::Lookup& lookup,
+                                                        const cache::Store& store) {
+  if (lookup.hit) hit_in_ = store;
+  // The first look knows best why it missed: it has deleted what was damaged.
+  if (miss_.reason.empty()) miss_ = std::move(lookup.miss);
+  return std::move(lookup.hit);
+}
+
+std::optional<cache::StoredEntry> ModuleSource::FindHere() {
+  const auto find_in = [&](const cache::Store& store) {
+    cache::Lookup lookup = store.Find(key_, job_.toolchain.environment, lookup_options_);
+    return TakeHit(lookup, store);
+  };
+  hit_in_.reset();
+  was_downloaded_ = false;
+  miss_ = {};
+  if (unusable_) {
+    miss_ = {"unusable cache", *unusable_};
+  } else if (auto found = find_in(cache::Store(directory_))) {
+    return found;
+  }
+  const std::optional<cache::Store> spare = cache::PrivateStoreIfMade();
+  return spare ? find_in(*spare) : std::nullopt;
+}
+
+std::optional<cache::StoredEntry> ModuleSource::Download() {
+  auto remote = amend_ ? std::nullopt : cache::remote::Remote::For(key_, options_.check_interrupt);
+  if (!remote) return std::nullopt;
+  std::optional<cache::StoredEntry> kept;
+  std::string objection;
+  const auto judge = [&](const std::string& bytes, const cache::Manifest& manifest) {
+    const std::string hash = cache::Digest::Of(bytes).Hex();
+    for (const auto& [path, why] : lookup_options_.rejected) {
+      if (cache::HashOfEntry(path) == hash) return false;
+    }
+    const Verdict verdict = Judge(manifest.inputs);
+    if (!verdict.change) kept = Keep(bytes, manifest, verdict);
+    if (verdict.change && objection.empty()) objection = verdict.change->reason;
+    return kept.has_value();
+  };
+  const bool has_other_tools =
+      remote->Fetch(CanBuild() ? &job_.toolchain.environment.tools : nullptr, judge);
+  if (objection.empty() && has_other_tools) objection = "another toolchain built it";
+  if (!objection.empty()) miss_.reason += "; the remote's entry does not hold: " + objection;
+  was_downloaded_ = kept.has_value();
+  return kept;
+}
+
+void ModuleSource::Upload(const cache::Entry& entry) const {
+  const cache::Inputs& inputs = entry.manifest.inputs;
+  const bool can_never_hit = std::ranges::any_of(
+      inputs.files, [](const cache::FileInput& file) { return file.content == cache::Digest(); });
+  // After an entry that did not load, the next is likely to be no better.
+  if (amend_ || can_never_hit || !lookup_options_.rejected.empty()) return;
+  if (auto remote = cache::remote::Remote::For(key_, options_.check_interrupt)) {
+    remote->Upload(cache::Encode(entry), inputs.tools);
+  }
+}
+
+Verdict ModuleSource::Judge(const cache::Inputs& inputs) const {
+  try {
+    return JudgeForeignEntry(inputs, job_.toolchain.environment, CanBuild());
+  } catch (const std::system_error& error) {
+    return {cache::Miss{"unreadable file", error.what()}};
+  }
+}
+
+cache::StoredEntry ModuleSource::Receive(const std::string& bytes, const cache::Manifest& manifest,
+                                         const Verdict& verdict, bool was_compiled) {
+  cache::StoredEntry kept = Keep(bytes, manifest, verdict);
+  if (was_compiled) {
+    std::exchange(hit_in_, std::nullopt)->NoteMiss(miss_);
+    miss_reason_ = miss_.reason;
+  }
+  Upload(kept.entry);
+  return kept;
+}
+
+cache::StoredEntry ModuleSource::Keep(const std::string& bytes, const cache::Manifest& manifest,
+                                      const Verdict& verdict) {
+  const uint64_t size_limit = cache::SizeLimit();
+  const auto write_to = [&](const cache::Store& store) {
+    std::string path =
+        verdict.is_excused ? store.Import(bytes, manifest) : store.Adopt(bytes, manifest);
+    TryToTrim(store, size_limit, {path});
+    hit_in_ = store;
+    return cache::StoredEntry{std::move(path), cache::DecodeEntry(bytes, manifest)};
+  };
+  try {
+    return write_to(ChooseWritableStore());
+  } catch (const std::system_error& error) {
+    return write_to(cache::PrivateStoreInsteadOf(directory_, error.what()));
+  }
+}
+
+void ModuleSource::RefuseToBuild() const {
+  if (!unusable_) cache::Store(directory_).NoteMiss(miss_);
+  throw CompileError(is_compiling_forbidden_
+                         ? "HOTJIT_NO_COMPILE is set, and the module missed: " + miss_.reason
+                         : job_.toolchain.missing);
 }
 
 cache::Store ModuleSource::ChooseWritableStore() const {
@@ -163,7 +272,6 @@ cache::StoredEntry ModuleSource::Build(cache::Store store) {
 }
 
 cache::Entry ModuleSource::Compile(const cache::Store& store) {
-  const auto start = std::chrono::steady_clock::now();
   std::optional<cache::ScratchDirectory> scratch;
   try {
     store.PrepareForWriting();
@@ -175,10 +283,12 @@ cache::Entry ModuleSource::Compile(const cache::Store& store) {
   job_.scratch_directory = scratch->path();
   std::error_code unknown;
   job_.working_directory = std::filesystem::current_path(unknown);
-  Reply reply;
+  TimedReply timed;
+  Reply& reply = timed.reply;
   std::string library;
   try {
-    reply = RunCompiler(job_, options_.check_interrupt);
+    timed = RunCompiler(job_, options_.check_interrupt);
+    if (amend_) amend_(reply);
     if (reply.error.empty()) library = cache::ReadFile(job_.library_path());
   } catch (const std::runtime_error& error) {
     BlameStorage(store, scratch->path(), error.what());
@@ -189,8 +299,7 @@ cache::Entry ModuleSource::Compile(const cache::Store& store) {
     WriteBuildDirectory(options_, reply.generated_sources);
     throw CompileError(reply.error, std::move(reply.diagnostics), std::move(reply.description.log));
   }
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  return {{key_, "module", options_.name, cache::NowNs(), taken.count(),
+  return {{key_, "module", options_.name, cache::NowNs(), timed.seconds,
            cache::DecodeInputs(reply.inputs)},
           std::move(library),
           Serialize(reply.description),

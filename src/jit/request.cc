@@ -181,9 +181,25 @@ void ChooseTargets(const CompileOptions& options, Request& request) {
   }
 }
 
-void AddToKey(const HostFlags& flags, cache::KeyBuilder& key) {
+// Takes a path, or a flag that ends with one.
+std::string Portable(std::string text, const std::string& packages) {
+  const size_t start = text.find('/');
+  if (packages.empty() || start == std::string::npos ||
+      !(text.substr(start) + "/").starts_with(packages + "/")) {
+    return text;
+  }
+  return text.replace(start, packages.size(), std::string(1, '\0') + kPackagesRoot);
+}
+
+std::vector<std::string> Portable(std::vector<std::string> texts, const std::string& packages) {
+  for (std::string& text : texts) text = Portable(std::move(text), packages);
+  return texts;
+}
+
+void AddToKey(const HostFlags& flags, const std::string& packages, cache::KeyBuilder& key) {
   key.Add("code", flags.code).Add("macros", flags.macros);
-  key.Add("search_paths", flags.search_paths).Add("forced_includes", flags.forced_includes);
+  key.Add("search_paths", Portable(flags.search_paths, packages));
+  key.Add("forced_includes", Portable(flags.forced_includes, packages));
   key.Add("cpu", DescribeCpuIfNative(flags));
 }
 
@@ -231,11 +247,33 @@ Request MakeRequest(const CompileOptions& options) {
   return request;
 }
 
+std::string PackageDirectoryOf(const Request& request) {
+  std::vector<std::string> paths;
+  paths.reserve(request.units.size());
+  for (const Unit& unit : request.units) paths.push_back(unit.path);
+  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    for (const std::string& flag : flags->search_paths)
+      paths.push_back(DirectoryOfSearchPath(flag));
+    Append(paths, flags->forced_includes);
+  }
+  for (const std::string& path : paths) {
+    for (const std::string_view name : {"/site-packages/", "/dist-packages/"}) {
+      const size_t start = (path + "/").find(name);
+      if (path.starts_with('/') && start != std::string::npos) {
+        return path.substr(0, start + name.size() - 1);
+      }
+    }
+  }
+  return "";
+}
+
 std::string KeyOf(const Request& request) {
+  const std::string packages = PackageDirectoryOf(request);
   cache::KeyBuilder key;
   key.Add("abi", std::to_string(HOTJIT_ABI_VERSION)).Add("platform", HOTJIT_PLATFORM);
   for (const Unit& unit : request.units) {
-    key.Add("language", std::to_string(static_cast<int>(unit.language))).Add("path", unit.path);
+    key.Add("language", std::to_string(static_cast<int>(unit.language)));
+    key.Add("path", Portable(unit.path, packages));
     key.Add("implicit_headers", unit.has_implicit_headers ? "1" : "0");
     for (const NamedText& part : unit.parts) key.Add("part", part.text);
   }
@@ -246,8 +284,8 @@ std::string KeyOf(const Request& request) {
   for (const std::string& path : dialect.libraries)
     key.Add("library", std::filesystem::path(path).filename().string());
   key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
-  AddToKey(request.cpp_flags, key);
-  AddToKey(request.gpu_host_flags, key);
+  AddToKey(request.cpp_flags, packages, key);
+  AddToKey(request.gpu_host_flags, packages, key);
   key.Add("device_flags", request.device_flags).Add("link_flags", request.link_flags);
   key.Add("backend", std::to_string(static_cast<int>(request.backend)));
   key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);

@@ -66,6 +66,11 @@ struct Request {
 // Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
 Request MakeRequest(const CompileOptions& options);
 
+// The "site-packages" folder that the request takes sources or headers from, or "". Keys and
+// entries know it as kPackagesRoot, so that the same packages hit from another environment.
+inline constexpr const char* kPackagesRoot = "$site-packages";
+std::string PackageDirectoryOf(const Request& request);
+
 // The first level of a lookup. The toolchain and the included files are the second.
 std::string KeyOf(const Request& request);
 

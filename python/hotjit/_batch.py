@@ -1,0 +1,113 @@
+"""What the three `build_many` functions have in common, and their worker's half."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from hotjit import _core
+from hotjit._build import make_options
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+    from hotjit._errors import CompileError
+
+Arguments = dict[str, Any]
+
+
+def bind_all(
+    requests: Iterable[Mapping[str, Any]], function: Callable[..., Any]
+) -> list[Arguments]:
+    """Return each request as the arguments of `function`, with its defaults."""
+    if isinstance(requests, (Mapping, str, bytes)):
+        raise TypeError(f"requests must be a list of dicts, got {type(requests).__name__}")
+    signature = inspect.signature(function)
+
+    def bind(request: Mapping[str, Any]) -> Arguments:
+        if not isinstance(request, Mapping):
+            raise TypeError(
+                f"expected a dict of {function.__name__}'s arguments, got {type(request).__name__}"
+            )
+        bound = signature.bind(**request)
+        bound.apply_defaults()
+        return dict(bound.arguments)
+
+    return _for_each(bind, requests)
+
+
+def _for_each(function: Callable[[Any], Arguments], requests: Iterable[Any]) -> list[Arguments]:
+    results = []
+    for index, request in enumerate(requests):
+        try:
+            results.append(function(request))
+        except TypeError as error:
+            raise TypeError(f"request {index}: {error}") from None
+    return results
+
+
+def fill_order(order: bytes, dialect: str) -> bytes:
+    """Run on a worker, whose own packages take the place of the caller's."""
+    here = make_options({"functions": None, "follow_stream": True, "verbose": False})
+    if dialect:
+        here["dialect"] = vars(importlib.import_module(f"hotjit.{dialect}")._installed_dialect())
+    return _core.fill_order(order, here)
+
+
+def _describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+class _Sender:
+    """Hands orders to an executor, and keeps no future that has finished."""
+
+    def __init__(self, executor: Executor, dialect: str) -> None:
+        if not callable(getattr(executor, "submit", None)):
+            raise TypeError(
+                f"executor must be a concurrent.futures.Executor, got {type(executor).__name__}"
+            )
+        self._executor = executor
+        self._dialect = dialect
+        self._unfinished: dict[int, Future[bytes]] = {}
+
+    def send(self, order: bytes, index: int, answer: _core.Answer) -> None:
+        def settle(future: Future[bytes]) -> None:
+            self._unfinished.pop(index, None)
+            try:
+                answer.give(future.result())
+            except BaseException as error:  # a worker may raise SystemExit, too
+                answer.fail(_describe(error))
+
+        try:
+            future = self._unfinished[index] = self._executor.submit(
+                fill_order, order, self._dialect
+            )
+        except Exception as error:
+            answer.fail(_describe(error))
+        else:
+            future.add_done_callback(settle)
+
+    def cancel(self) -> None:
+        for future in self._unfinished.copy().values():
+            with contextlib.suppress(Exception):
+                future.cancel()
+
+
+def build_all(
+    requests: list[Arguments],
+    to_options: Callable[[Arguments], Arguments],
+    executor: Executor | None,
+    progress: bool,
+    dialect: str = "",
+) -> list[_core.BuildInfo | CompileError]:
+    options = _for_each(to_options, requests)
+    if executor is None:
+        return _core.build_many(options, None, bool(progress))
+    sender = _Sender(executor, dialect)
+    try:
+        return _core.build_many(options, sender.send, bool(progress))
+    finally:
+        sender.cancel()

@@ -1,0 +1,40 @@
+// What passes between a caller and a worker on another machine.
+#ifndef HOTJIT_JIT_ORDER_H_
+#define HOTJIT_JIT_ORDER_H_
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "src/jit/protocol.h"
+#include "src/jit/user_files.h"
+
+namespace hotjit {
+
+struct Order {
+  std::string key;
+  std::string name;
+  std::string compiler;  // the identity of the caller's
+  std::string job;       // serialized. Only a worker with that compiler can be sure to read it.
+  FileTree tree;
+  std::set<std::string> moved_paths;
+};
+
+// It has one of `entry`, `failure` and `obstacle`.
+struct Delivery {
+  std::string worker;  // "the worker on <host> (process <number>)"
+  std::string entry;
+  bool was_compiled = false;
+  std::string failure;   // a serialized Reply, whose request is to blame
+  std::string obstacle;  // goes on from `worker`, which is to blame
+};
+
+std::string Encode(const Order& order);
+std::string Encode(const Delivery& delivery);
+// These throw std::runtime_error for bytes that are damaged, or something else.
+Order DecodeOrder(std::string_view bytes);
+Delivery DecodeDelivery(std::string_view bytes);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_ORDER_H_
