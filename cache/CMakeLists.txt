@@ -5,8 +5,6 @@ target_link_libraries(hotjit_cache PUBLIC hotjit_internal
                       PRIVATE nlohmann_json::nlohmann_json "${SQLITE_LIBRARY}")
 
 # The remote tier takes only headers from these two. It loads the machine's own at the first miss.
-find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
-find_path(OPENSSL_INCLUDE_DIR openssl/hmac.h REQUIRED)
 target_include_directories(hotjit_cache SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}")
 target_sources(hotjit_cache PRIVATE remote/connection.cc remote/crypto.cc
                remote/directory_transport.cc remote/http_transport.cc remote/objects.cc

@@ -41,10 +41,18 @@ def nginx(tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="module")
-def s3(tmp_path_factory):
-    with servers.seaweedfs(tmp_path_factory.mktemp("s3")) as url:
-        yield url
+@pytest.fixture(scope="module", autouse=True)
+def starting_s3(tmp_path_factory):
+    """It takes no writes for its first 15 seconds, so it starts first and its tests come last."""
+    with servers.seaweedfs(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(starting_s3):
+    url, wait_until_ready = starting_s3
+    wait_until_ready()
+    return url
 
 
 @pytest.fixture
@@ -111,29 +119,6 @@ def test_what_one_machine_builds_the_next_downloads(kind, nginx, tmp_path, use, 
     assert capfd.readouterr().err == ""
     for path in filter(os.path.isfile, [*nginx.files.rglob("*"), *tmp_path.rglob("*")]):
         assert not [secret for secret in CREDENTIALS if secret.encode() in path.read_bytes()]
-
-
-@pytest.mark.parametrize("prefix", ["", "/team/a b+ü/"])
-def test_s3_takes_the_usual_variables(prefix, s3, use, load, capfd):
-    use(HOTJIT_REMOTE=f"s3://kernels{prefix}", AWS_ENDPOINT_URL=s3, **WRITER)
-    assert not load()
-    use(HOTJIT_REMOTE_READ_ONLY=1, AWS_REGION="eu-west-1", **READER)
-    assert [load(), load(8), load(8)] == [True, False, False]
-    assert capfd.readouterr().err == ""
-
-
-@pytest.mark.parametrize(
-    ("keys", "expected"),
-    [
-        (READER, "cannot be written: the server answered with status 403, AccessDenied"),
-        (WRITER | {"AWS_SECRET_ACCESS_KEY": PASSWORD}, "403, SignatureDoesNotMatch"),
-        ({}, "cannot be read: the server answered with status 403"),
-    ],
-)
-def test_a_refusal_by_s3_is_one_warning(keys, expected, s3, use, load, capfd):
-    use(HOTJIT_REMOTE="s3://kernels", AWS_ENDPOINT_URL_S3=s3, **keys)
-    assert [load(), load()] == [False, False]
-    assert expected in the_warning(capfd)
 
 
 def test_a_session_token_is_sent_and_signed(use, load, capfd):
@@ -414,3 +399,26 @@ def test_a_batch_and_a_forked_child_use_the_remote(nginx, unseen):
             os.wait()
         hits()"""
     assert run(python(code, unseen), HOTJIT_REMOTE=nginx.http) == ("0 10 10", "")
+
+
+@pytest.mark.parametrize("prefix", ["", "/team/a b+ü/"])
+def test_s3_takes_the_usual_variables(prefix, s3, use, load, capfd):
+    use(HOTJIT_REMOTE=f"s3://kernels{prefix}", AWS_ENDPOINT_URL=s3, **WRITER)
+    assert not load()
+    use(HOTJIT_REMOTE_READ_ONLY=1, AWS_REGION="eu-west-1", **READER)
+    assert [load(), load(8), load(8)] == [True, False, False]
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        (READER, "cannot be written: the server answered with status 403, AccessDenied"),
+        (WRITER | {"AWS_SECRET_ACCESS_KEY": PASSWORD}, "403, SignatureDoesNotMatch"),
+        ({}, "cannot be read: the server answered with status 403"),
+    ],
+)
+def test_a_refusal_by_s3_is_one_warning(keys, expected, s3, use, load, capfd):
+    use(HOTJIT_REMOTE="s3://kernels", AWS_ENDPOINT_URL_S3=s3, **keys)
+    assert [load(), load()] == [False, False]
+    assert expected in the_warning(capfd)

@@ -29,7 +29,12 @@ def free_ports(count):
 
 
 def curl(*arguments):
-    return subprocess.run(["curl", "-fsm5", *arguments], capture_output=True).returncode == 0
+    return (
+        subprocess.run(
+            ["curl", "-fsm5", "--noproxy", "*", *arguments], capture_output=True
+        ).returncode
+        == 0
+    )
 
 
 @contextlib.contextmanager
@@ -40,10 +45,13 @@ def serving(command, folder, is_ready):
             list(map(str, command)), cwd=folder, stdout=output, stderr=output
         ) as server,
     ):
-        try:
+
+        def wait_until_ready():
             wait_for(lambda: server.poll() is not None or is_ready())
             assert server.poll() is None, (folder / "output").read_text()
-            yield
+
+        try:
+            yield wait_until_ready
         finally:
             server.kill()
 
@@ -93,7 +101,8 @@ def nginx(folder):
         }}""")
     url = f"http://127.0.0.1:{plain}"
     command = [program, "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"]
-    with serving(command, folder, lambda: curl(f"{url}/ready")):
+    with serving(command, folder, lambda: curl(f"{url}/ready")) as wait_until_ready:
+        wait_until_ready()
         yield Nginx(
             url, f"https://127.0.0.1:{secure}", folder / "certificate.pem", folder / "files"
         )
@@ -110,7 +119,7 @@ def install_seaweedfs():
 
 @contextlib.contextmanager
 def seaweedfs(folder):
-    """Yield the address of an S3 server that has the bucket `kernels`."""
+    """Yield an S3 server's address, and a function that waits for its bucket `kernels`."""
     identities = [
         {
             "name": keys["AWS_ACCESS_KEY_ID"],
@@ -127,8 +136,6 @@ def seaweedfs(folder):
     names = [f"-{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     command = [
-        # Otherwise it makes seven volumes for a bucket, and holds up writes for 15 seconds.
-        *("env", "WEED_MASTER_VOLUME_GROWTH_COPY_1=1"),
         *(install_seaweedfs(), "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
         *("-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-master.telemetry=false"),
         *("-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock", "-master.peers=none"),
@@ -143,8 +150,8 @@ def seaweedfs(folder):
         curl(*put, f"{url}/kernels")
         return all(curl(*put, "--data", "ready", f"{url}/kernels/ready") for _ in range(3))
 
-    with serving(command, folder, is_ready):
-        yield url
+    with serving(command, folder, is_ready) as wait_until_ready:
+        yield url, wait_until_ready
     for port in ports.values():
         for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
             leftover.unlink()
