@@ -125,7 +125,11 @@ def _module_definition(functions: Any, handles_errors: bool, gil_not_used: bool)
         raise ValueError(f"Expected 'functions' to be a list or dict, but was {type(functions)}")
     option = ", pybind11::mod_gil_not_used()" if gil_not_used else ""
     callee = "torch::wrap_pybind_function({})" if handles_errors else "{}"
-    lines = [f'm.def("{name}", {callee.format(name)}, "{doc}");' for name, doc in functions.items()]
+    # As an array, each length of docstring would instantiate pybind11's templates again.
+    lines = [
+        f'm.def("{name}", {callee.format(name)}, static_cast<const char*>("{doc}"));'
+        for name, doc in functions.items()
+    ]
     return "\n".join([f"PYBIND11_MODULE(TORCH_EXTENSION_NAME, m{option}) {{", *lines, "}"])
 
 

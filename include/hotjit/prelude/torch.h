@@ -33,12 +33,17 @@ namespace hotjit_prelude {
 template <class Result, class... Parameters>
 void Bind(pybind11::module_& module) {
   Result (*function)(Parameters...) = nullptr;
-  module.def("", torch::wrap_pybind_function(*function), "");
-  module.def("", function, "");
+  module.def("", torch::wrap_pybind_function(*function), static_cast<const char*>(""));
+}
+
+inline torch::Tensor MakeTypicalTensors(torch::Tensor x) {
+  return torch::empty_like(x) + torch::zeros_like(x) + torch::empty({1, 1}, x.options()) +
+         torch::zeros({1, 1}, x.options());
 }
 
 inline void BindTypicalFunctions(pybind11::module_& module) {
   using torch::Tensor;
+  module.def("", &MakeTypicalTensors, "");
   Bind<Tensor, Tensor>(module);
   Bind<Tensor, Tensor, Tensor>(module);
 #ifndef __CUDACC__

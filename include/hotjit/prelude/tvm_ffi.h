@@ -18,6 +18,8 @@ template <class... Tensors>
 void Typical(Tensors... tensors) {
   TVM_FFI_ICHECK((tensors.IsContiguous() && ...)) << "" << 1;
   TVM_FFI_ICHECK_EQ((tensors.numel() + ...), 1);
+  TVM_FFI_ICHECK_EQ((tensors.ndim() + ...), 1);
+  TVM_FFI_ICHECK_EQ((tensors.size(0) + ...), (tensors.stride(0) + ...));
 }
 using tvm::ffi::Tensor;
 using tvm::ffi::TensorView;

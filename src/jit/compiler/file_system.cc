@@ -8,9 +8,9 @@
 namespace hotjit::compiler {
 namespace {
 
-class RecordedFile : public llvm::vfs::File {
+class TextFile : public llvm::vfs::File {
  public:
-  RecordedFile(llvm::vfs::Status status, const std::string& content)
+  TextFile(llvm::vfs::Status status, std::string_view content)
       : status_(std::move(status)), content_(content) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status() override { return status_; }
@@ -24,7 +24,7 @@ class RecordedFile : public llvm::vfs::File {
 
  private:
   llvm::vfs::Status status_;
-  const std::string& content_;
+  std::string_view content_;
 };
 
 class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
@@ -53,7 +53,7 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
     const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
     if (!found) return found.getError();
     if (!found->isRegularFile()) return std::make_error_code(std::errc::is_a_directory);
-    return std::make_unique<RecordedFile>(*found, *recorder_.Read(Absolute(path)));
+    return std::make_unique<TextFile>(*found, *recorder_.Read(Absolute(path)));
   }
 
  private:
@@ -67,10 +67,36 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
   cache::InputRecorder& recorder_;
 };
 
+// LLVM's in-memory file system hashes all that it is given, and a prelude can be 200 MB.
+class WithPrecompiledHeader : public llvm::vfs::ProxyFileSystem {
+ public:
+  WithPrecompiledHeader(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> rest,
+                        std::string_view content)
+      : ProxyFileSystem(std::move(rest)),
+        content_(content),
+        status_(kPrecompiledPath, llvm::vfs::getNextVirtualUniqueID(), {}, 0, 0, content.size(),
+                llvm::sys::fs::file_type::regular_file, llvm::sys::fs::all_read) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    return path.str() == kPrecompiledPath ? status_ : ProxyFileSystem::status(path);
+  }
+  bool exists(const llvm::Twine& path) override { return static_cast<bool>(status(path)); }
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    if (path.str() != kPrecompiledPath) return ProxyFileSystem::openFileForRead(path);
+    return std::make_unique<TextFile>(status_, content_);
+  }
+
+ private:
+  std::string_view content_;
+  llvm::vfs::Status status_;
+};
+
 }  // namespace
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(
-    cache::InputRecorder& recorder, const std::map<std::string, std::string_view>& in_memory) {
+    cache::InputRecorder& recorder, const std::map<std::string, std::string_view>& in_memory,
+    std::string_view precompiled) {
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const auto& [path, text] : in_memory) {
     memory->addFileNoOwn(path, 0, llvm::MemoryBufferRef(text, path));
@@ -78,7 +104,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(
   auto overlay = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
       llvm::makeIntrusiveRefCnt<RecordingFileSystem>(recorder));
   overlay->pushOverlay(memory);
-  return overlay;
+  if (precompiled.empty()) return overlay;
+  return llvm::makeIntrusiveRefCnt<WithPrecompiledHeader>(overlay, precompiled);
 }
 
 }  // namespace hotjit::compiler

@@ -13,11 +13,14 @@ namespace hotjit::compiler {
 
 // The folder that Clang finds in-memory files in. It is not on disk.
 inline const std::string kVirtualDirectory = "/hotjit-in-memory";
+inline const std::string kPrecompiledPath = kVirtualDirectory + "/prelude.pch";
 
 // The disk as Clang sees it: `recorder` learns of each file that is read or looked for in vain.
-// `in_memory` lies on top; its texts must end in a NUL, and outlive the result.
+// `in_memory` lies on top, and `precompiled` at kPrecompiledPath. These texts must end in a NUL,
+// and outlive the result.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(
-    cache::InputRecorder& recorder, const std::map<std::string, std::string_view>& in_memory);
+    cache::InputRecorder& recorder, const std::map<std::string, std::string_view>& in_memory,
+    std::string_view precompiled = {});
 
 }  // namespace hotjit::compiler
 

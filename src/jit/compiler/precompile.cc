@@ -6,6 +6,7 @@
 #include <clang/Sema/Sema.h>
 #include <clang/Serialization/ASTWriter.h>
 #include <llvm/Support/SaveAndRestore.h>
+#include <malloc.h>
 
 #include <set>
 
@@ -17,6 +18,8 @@
 
 namespace hotjit::compiler {
 namespace {
+
+constexpr size_t kLargeBytes = 64 << 20;
 
 struct Names {
   std::set<std::string> included;
@@ -80,6 +83,12 @@ class EagerGenerator : public clang::PCHGenerator {
     // Sema has let go of the file's scope by now, and needs it to declare built-in functions.
     const llvm::SaveAndRestore scope(sema_->TUScope, sema_->getCurScope());
     while (sema_->DefineUsedVTables()) sema_->PerformPendingInstantiations();
+    // Every GPU source would read all of these functions back, to look for errors that are not
+    // stored with them.
+    sema_->DeclsToCheckForDeferredDiags.clear();
+    // The prelude's warnings are never shown.
+    sema_->UnusedFileScopedDecls.erase(sema_->UnusedFileScopedDecls.begin(nullptr, true),
+                                       sema_->UnusedFileScopedDecls.end());
     PCHGenerator::HandleTranslationUnit(context);
   }
 
@@ -106,8 +115,10 @@ class PrecompileAction : public clang::ASTFrontendAction {
   }
 };
 
-void WriteHeader(const Job& job, Language language, const HostFlags& flags,
-                 cache::InputRecorder& recorder, Report& report, Prelude& prelude) {
+std::shared_ptr<clang::PCHBuffer> WriteHeader(const Job& job, Language language,
+                                              const HostFlags& flags,
+                                              cache::InputRecorder& recorder, Report& report,
+                                              Prelude& prelude) {
   DiagnosticCollector collector(report);
   clang::CompilerInstance compiler(
       MakeInvocation(job, language, flags, kPreludeSourcePath, report));
@@ -123,9 +134,9 @@ void WriteHeader(const Job& job, Language language, const HostFlags& flags,
                  "the implicit headers did not compile. They need the system's C and C++ headers "
                  "(on Debian, the package g++), and flags that they accept"});
   }
-  prelude.precompiled.assign(action.output->Data.data(), action.output->Data.size());
   prelude.included_names.assign(action.names.included.begin(), action.names.included.end());
   prelude.tested_macros.assign(action.names.tested.begin(), action.names.tested.end());
+  return action.output;
 }
 
 }  // namespace
@@ -137,7 +148,12 @@ Prelude Precompile(const Job& job, Language language, HostFlags flags, std::stri
   cache::InputRecorder recorder(job.toolchain.environment);
   Prelude prelude;
   prelude.source = std::move(source);
-  WriteHeader(job, language, flags, recorder, report, prelude);
+  std::shared_ptr<clang::PCHBuffer> written =
+      WriteHeader(job, language, flags, recorder, report, prelude);
+  // torch's AST was a gigabyte, which should be gone before its header is copied.
+  if (written->Data.size() > kLargeBytes) malloc_trim(0);
+  prelude.precompiled.assign(written->Data.data(), written->Data.size());
+  written.reset();
   if (std::ranges::binary_search(prelude.tested_macros, kSupportMacro)) {
     CompileSupportObject(job, language, flags, recorder, report, prelude);
   }
@@ -151,8 +167,7 @@ void UsePrelude(clang::CompilerInstance& compiler, const Prelude& prelude,
   compiler.getPreprocessorOpts().DisablePCHOrModuleValidation =
       clang::DisableValidationForModuleKind::PCH;
   in_memory[kPreludeSourcePath] = prelude.source;
-  in_memory[kPrecompiledPath] = prelude.precompiled;
-  compiler.setVirtualFileSystem(MakeFileSystem(recorder, in_memory));
+  compiler.setVirtualFileSystem(MakeFileSystem(recorder, in_memory, prelude.precompiled));
 }
 
 }  // namespace hotjit::compiler

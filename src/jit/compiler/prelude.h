@@ -26,8 +26,6 @@ struct Prelude {
 
 inline const std::string kPreludeSourcePath = kVirtualDirectory + "/prelude.h";
 
-inline const std::string kPrecompiledPath = kVirtualDirectory + "/prelude.pch";
-
 std::vector<std::string> PreludeHeaders(const Job& job, const Unit& unit);
 
 // Takes it from memory or the cache, or builds it, and tells `recorder` what it depends on. Clang's

@@ -5,8 +5,10 @@
 #include <clang/CodeGen/BackendUtil.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/MultiplexConsumer.h>
-#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
+
+#include <set>
 
 #include "src/jit/compiler/clang_diagnostics.h"
 #include "src/jit/compiler/driver.h"
@@ -19,18 +21,43 @@ namespace {
 // Before optimisation. Smaller functions stay with each module, where they can be inlined.
 constexpr unsigned kFewestInstructions = 48;
 
+// Parts of mangled names. Accessors, which a user's loop may call, are in neither list.
+constexpr const char* kErrorScopes[] = {"3tvm3ffi5Error", "3tvm3ffi8ErrorObj", "ErrorObjFromStd",
+                                        "ErrorBuilder", "TypeIndexToTypeKey"};
+// Before C++20, libstdc++ itself has std::string's members out of line.
+constexpr const char* kGlueScopes[] = {"pybind11",         "_ZN5torch",
+                                       "3c106detail",      "3tvm3ffi6detail",
+                                       "3tvm3ffi7details", "_ZNSt7__cxx1112basic_string",
+                                       "_ZStplIc"};
+
 bool IsWorthSharing(const llvm::Function& function) {
   const llvm::StringRef name = function.getName();
-  // One declaration stands for several of these, and they could only be left out together.
-  llvm::ItaniumPartialDemangler demangler;
-  const std::string mangled = name.str();
-  if (!demangler.partialDemangle(mangled.c_str()) && demangler.isCtorOrDtor()) return false;
-  const bool is_glue =
-      name.contains("pybind11") || name.contains("3tvm3ffi") || name.contains("3c106detail");
-  return function.hasLinkOnceODRLinkage() && is_glue &&
-         !function.hasFnAttribute(llvm::Attribute::AlwaysInline) &&
+  // Clang makes its own helpers, whose names are not mangled, whether or not they are declared.
+  if (!function.hasLinkOnceODRLinkage() || !name.starts_with("_Z")) return false;
+  const auto is_in = [&](const char* scope) { return name.contains(scope); };
+  if (function.hasFnAttribute(llvm::Attribute::Cold) || function.doesNotReturn() ||
+      llvm::any_of(kErrorScopes, is_in)) {
+    return true;
+  }
+  return llvm::any_of(kGlueScopes, is_in) &&
          (function.getInstructionCount() >= kFewestInstructions ||
           function.hasFnAttribute(llvm::Attribute::NoInline));
+}
+
+// A constructor or destructor for whole objects calls one whose name has a 2 for its 1.
+const llvm::Function* BaseVariantOf(const llvm::Function& function) {
+  if (!function.hasLinkOnceODRLinkage()) return nullptr;
+  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+    const llvm::Function* callee = call == nullptr ? nullptr : call->getCalledFunction();
+    if (callee == nullptr) continue;
+    const auto [own, other] = std::ranges::mismatch(function.getName(), callee->getName());
+    if (function.getName().size() == callee->getName().size() && callee != &function &&
+        *own == '1' && *other == '2') {
+      return callee;
+    }
+  }
+  return nullptr;
 }
 
 // Gives the placeholders that are in use the type that they are called with.
@@ -86,11 +113,25 @@ class SupportFilter : public clang::MultiplexConsumer {
   bool IsSupport(clang::DeclGroupRef group) {
     if (prelude_.support_symbols.empty() || !group.isSingleDecl()) return false;
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(group.getSingleDecl());
-    return function != nullptr && function->isFromASTFile() && !function->isTemplated() &&
-           function->doesThisDeclarationHaveABody() && !IsDeviceOnly(*function) &&
-           !llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl,
-                      clang::CXXDeductionGuideDecl>(function) &&
-           std::ranges::binary_search(prelude_.support_symbols,
+    if (function == nullptr || !function->isFromASTFile() || function->isTemplated() ||
+        !function->doesThisDeclarationHaveABody() || IsDeviceOnly(*function) ||
+        llvm::isa<clang::CXXDeductionGuideDecl>(function)) {
+      return false;
+    }
+    // One of these stands for several functions. Clang still finds those that the object lacks, as
+    // long as they are defined in their class.
+    const bool is_in_class = function->getLexicalDeclContext()->isRecord();
+    if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(function)) {
+      return is_in_class && Has({constructor, clang::Ctor_Complete});
+    }
+    if (const auto* destructor = llvm::dyn_cast<clang::CXXDestructorDecl>(function)) {
+      return is_in_class && Has({destructor, clang::Dtor_Complete});
+    }
+    return Has(function);
+  }
+
+  bool Has(clang::GlobalDecl function) {
+    return std::ranges::binary_search(prelude_.support_symbols,
                                       generator_.GetMangledName(function).str());
   }
 
@@ -107,6 +148,7 @@ void CompileSupportObject(const Job& job, Language language, const HostFlags& fl
   clang::CompilerInstance compiler(MakeInvocation(job, language, flags, path, report));
   clang::CodeGenOptions& options = compiler.getCodeGenOpts();
   options.DisableLLVMPasses = true;
+  options.CXXCtorDtorAliases = false;
   options.FunctionSections = true;
   options.DataSections = true;
   compiler.getFrontendOpts().SkipFunctionBodies = false;
@@ -120,8 +162,13 @@ void CompileSupportObject(const Job& job, Language language, const HostFlags& fl
   report.StopOnErrors();
 
   const std::unique_ptr<llvm::Module> module = action.takeModule();
+  std::set<const llvm::Function*> shared;
+  for (const llvm::Function& function : *module) {
+    if (IsWorthSharing(function)) shared.insert(&function);
+  }
   for (llvm::Function& function : *module) {
-    if (IsWorthSharing(function)) {
+    if (shared.contains(&function) || shared.contains(BaseVariantOf(function))) {
+      function.removeFnAttr(llvm::Attribute::AlwaysInline);
       function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
       function.setVisibility(llvm::GlobalValue::HiddenVisibility);
       prelude.support_symbols.push_back(function.getName().str());

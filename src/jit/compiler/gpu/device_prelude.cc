@@ -219,6 +219,17 @@ std::optional<std::string> DevicePrelude::Use(const std::string& name) {
   return is_renamed ? std::optional(new_name) : std::nullopt;
 }
 
+bool DevicePrelude::MayUseRuntime() const {
+  return !toolkit_headers_.empty() || !included_by_user_.empty() ||
+         std::ranges::any_of(mentions_, [](const auto& mention) {
+           const llvm::StringRef name = llvm::StringRef(mention.first).ltrim('_');
+           return name != "CUDA_ARCH__" && name != "CUDACC__" &&
+                  (name.starts_with_insensitive("cuda") || name.starts_with("CU") ||
+                   name.starts_with_insensitive("tex") || name.starts_with_insensitive("surf") ||
+                   name.ends_with("_H__"));
+         });
+}
+
 std::string DevicePrelude::Write(std::vector<NamedText>& headers) const {
   std::set<std::string> from_toolkit = toolkit_headers_;
   from_toolkit.insert(included_by_user_.begin(), included_by_user_.end());

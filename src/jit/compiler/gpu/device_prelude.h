@@ -37,6 +37,8 @@ class DevicePrelude {
   // The names in the device half that host headers declare and that this cannot provide.
   const std::set<std::string>& withheld() const { return withheld_; }
 
+  bool MayUseRuntime() const;
+
   // Returns the text to put first, and adds the headers that it includes to `headers`.
   std::string Write(std::vector<NamedText>& headers) const;
 

@@ -131,6 +131,7 @@ class Slicer {
                   }));
     source_.main = macros + prelude_.Write(source_.headers) + includes + "#line 1 " +
                    Quote(unit_.path()) + "\n" + body + checks;
+    source_.may_use_runtime = prelude_.MayUseRuntime();
     source_.withheld = prelude_.withheld();
     source_.withheld.merge(host_only_.NamesBuiltOnHostHeaders());
     if (const clang::NamedDecl* missed = host_only_.FindMissedDeclaration(prelude_.mentions())) {

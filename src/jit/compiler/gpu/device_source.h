@@ -34,6 +34,8 @@ struct DeviceSource {
   std::vector<SlicedEntity> entities;
   // Names that nvcc or hipcc would let device code use, and that the slice has no declaration for.
   std::set<std::string> withheld;
+  // Whether it might use more than the language and its math: a toolkit header, or a runtime name.
+  bool may_use_runtime = true;
   // Set if the slice might compile and still not mean what the source does.
   std::optional<Problem> obstacle;
 };

@@ -112,13 +112,21 @@ class Cuda : public GpuBackend {
   void WarmUp(const GpuToolkit& toolkit, const std::string& target) const override {
     DeviceSource source;
     source.main = "__global__ void warm_up() {}";
-    CompileWithNvrtc(toolkit, source, target, {});
+    source.may_use_runtime = false;
+    Compile(toolkit, source, target, {});
   }
 
   DeviceCode Compile(const GpuToolkit& toolkit, const DeviceSource& source,
                      const std::string& target, std::vector<std::string> flags) const override {
     const bool keep_report = AskForPtxasReport(flags);
-    DeviceCode code = CompileWithNvrtc(toolkit, source, target, flags);
+    DeviceCode code;
+    // Declaring the runtime and textures is a third of NVRTC's time for a small kernel.
+    if (!source.may_use_runtime && toolkit.IsAtLeast(12, 4)) {
+      flags.emplace_back("--minimal");
+      code = CompileWithNvrtc(toolkit, source, target, flags);
+      flags.pop_back();
+    }
+    if (!code.succeeded) code = CompileWithNvrtc(toolkit, source, target, flags);
     DescribeKernels(code, keep_report);
     return code;
   }
