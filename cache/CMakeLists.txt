@@ -1,11 +1,10 @@
-add_library(hotjit_cache STATIC build_lock.cc bundle.cc digest.cc entry.cc files.cc index.cc
-            inputs.cc journal.cc layout.cc owner.cc private_store.cc settings.cc store.cc)
-target_include_directories(hotjit_cache SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${SQLITE_INCLUDE_DIR}")
+add_library(hotjit_cache STATIC
+  build_lock.cc bundle.cc digest.cc entry.cc files.cc index.cc input_tables.cc inputs.cc journal.cc
+  layout.cc owner.cc private_store.cc settings.cc store.cc
+  remote/connection.cc remote/crypto.cc remote/directory_transport.cc remote/http_transport.cc
+  remote/objects.cc remote/remote.cc remote/settings.cc)
+# The remote tier takes only headers from curl and OpenSSL. It loads the machine's own at a miss.
+target_include_directories(hotjit_cache SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${SQLITE_INCLUDE_DIR}"
+                           "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}")
 target_link_libraries(hotjit_cache PUBLIC hotjit_internal
                       PRIVATE nlohmann_json::nlohmann_json "${SQLITE_LIBRARY}")
-
-# The remote tier takes only headers from these two. It loads the machine's own at the first miss.
-target_include_directories(hotjit_cache SYSTEM PRIVATE "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}")
-target_sources(hotjit_cache PRIVATE remote/connection.cc remote/crypto.cc
-               remote/directory_transport.cc remote/http_transport.cc remote/objects.cc
-               remote/remote.cc remote/settings.cc)

@@ -7,39 +7,15 @@
 #include <system_error>
 
 #include "cache/digest.h"
+#include "cache/input_tables.h"
 #include "cache/layout.h"
 
 namespace hotjit::cache {
 
 using nlohmann::json;
 
-// There are hundreds of these in an entry, so they are arrays and not maps.
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): found by the JSON library
-void to_json(json& out, const Stamp& stamp) {
-  out = {stamp.size, stamp.modified_ns, stamp.changed_ns, stamp.inode};
-}
-void from_json(const json& in, Stamp& stamp) { stamp = {in.at(0), in.at(1), in.at(2), in.at(3)}; }
-void to_json(json& out, const FileInput& file) {
-  out = json::array({file.path, file.stamp, file.content.high, file.content.low});
-}
-void from_json(const json& in, FileInput& file) {
-  file = {in.at(0), in.at(1), {in.at(2), in.at(3)}};
-}
-void to_json(json& out, const AbsentInputs& absent) {
-  // No file name holds a slash, and one string is quicker to read than many.
-  std::string names;
-  for (const std::string& name : absent.names) names += name + "/";
-  out = json::array({absent.directory, absent.stamp, names});
-}
-void from_json(const json& in, AbsentInputs& absent) {
-  absent = {in.at(0), in.at(1), {}};
-  const auto& names = in.at(2).get_ref<const std::string&>();
-  for (size_t begin = 0, end = 0; (end = names.find('/', begin)) != std::string::npos;
-       begin = end + 1) {
-    absent.names.push_back(names.substr(begin, end - begin));
-  }
-}
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inputs, tools, files, absent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inputs, tools)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, key, kind, name, created_ns, build_seconds, inputs)
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
@@ -109,12 +85,20 @@ class ShapeCheck : public json::json_sax_t {
 
 std::optional<Manifest> Unpack(std::string_view bytes, const Footer& footer) {
   if (Digest::Of(bytes) != footer.manifest_digest) return std::nullopt;
+  Inputs inputs;
+  const std::optional<std::string_view> packed = UnpackTables(bytes, inputs);
+  ShapeCheck check;
+  if (!packed || !json::sax_parse(*packed, &check, json::input_format_t::msgpack)) {
+    return std::nullopt;
+  }
   try {
-    const json fields = json::from_msgpack(bytes);
+    const json fields = json::from_msgpack(*packed);
     // A later version lists here what a reader must understand. Other new fields can be ignored.
     if (fields.contains("requires") && !fields["requires"].empty()) return std::nullopt;
     auto manifest = fields.get<Manifest>();
     if (!IsHash(manifest.key)) return std::nullopt;
+    inputs.tools = std::move(manifest.inputs.tools);
+    manifest.inputs = std::move(inputs);
     return manifest;
   } catch (const json::exception&) {
     return std::nullopt;
@@ -124,7 +108,7 @@ std::optional<Manifest> Unpack(std::string_view bytes, const Footer& footer) {
 }  // namespace
 
 std::string Encode(const Entry& entry) {
-  const std::string manifest = Pack(entry.manifest);
+  const std::string manifest = PackTables(entry.manifest.inputs) + Pack(entry.manifest);
   const Footer footer{entry.payload.size(),
                       entry.description.size(),
                       entry.attachments.size(),
@@ -162,8 +146,6 @@ std::optional<Manifest> ParseManifest(std::string_view entry) {
   if (!footer) return std::nullopt;
   const std::string_view bytes =
       entry.substr(entry.size() - sizeof(Footer) - footer->manifest_size, footer->manifest_size);
-  ShapeCheck check;
-  if (!json::sax_parse(bytes, &check, json::input_format_t::msgpack)) return std::nullopt;
   return Unpack(bytes, *footer);
 }
 
@@ -185,8 +167,12 @@ std::optional<Entry> ReadEntry(const InputFile& file, Manifest manifest, std::st
   return DecodeEntry(std::move(bytes), std::move(manifest));
 }
 
-std::string Encode(const Inputs& inputs) { return Pack(inputs); }
+std::string Encode(const Inputs& inputs) { return PackTables(inputs) + Pack(inputs); }
 
-Inputs DecodeInputs(std::string_view bytes) { return json::from_msgpack(bytes).get<Inputs>(); }
+Inputs DecodeInputs(std::string_view bytes) {
+  Inputs inputs;
+  json::from_msgpack(UnpackTables(bytes, inputs).value()).get_to(inputs);
+  return inputs;
+}
 
 }  // namespace hotjit::cache

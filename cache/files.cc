@@ -69,6 +69,20 @@ FileDescriptor::~FileDescriptor() {
   if (fd_ >= 0) close(fd_);
 }
 
+std::optional<Stamp> StampReader::Read(const std::string& path) {
+  const size_t name = path.rfind('/') + 1;
+  if (const std::string_view folder(path.data(), name); folder != folder_) {
+    // One file alone is not worth opening its folder.
+    folder_ = folder;
+    fd_ = FileDescriptor();
+    return StampOf(path);
+  }
+  if (fd_.get() < 0) fd_ = FileDescriptor(open(folder_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  struct stat status{};
+  if (fstatat(fd_.get(), path.c_str() + name, &status, 0) != 0) return StampOf(path);
+  return ToStamp(status);
+}
+
 std::optional<InputFile> InputFile::Open(const std::string& path) {
   // O_NONBLOCK keeps a FIFO from blocking the open.
   FileDescriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

@@ -53,6 +53,16 @@ class FileDescriptor {
   int fd_;
 };
 
+// StampOf for many files. It walks the way to a folder once for each run of files that are in it.
+class StampReader {
+ public:
+  std::optional<Stamp> Read(const std::string& path);
+
+ private:
+  std::string folder_;
+  FileDescriptor fd_;
+};
+
 class InputFile {
  public:
   // Nothing, with errno set, unless `path` is a regular file that can be read.

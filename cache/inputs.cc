@@ -124,10 +124,11 @@ std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environm
   const bool is_strict = scope == Scope::kEverything;
   if (auto change = FindToolChange(inputs, environment); change && is_strict) return change;
   Suspects suspects;
+  StampReader stamps;
   for (const FileInput& file : inputs.files) {
     if (!is_strict && IsToolchainPath(file.path)) continue;
     std::string path = Expand(file.path, environment);
-    const std::optional<Stamp> stamp = StampOf(path);
+    const std::optional<Stamp> stamp = stamps.Read(path);
     if (!stamp && is_strict) return Miss{"file gone", "'" + path + "' is gone"};
     if (stamp && stamp != file.stamp) suspects.Add(std::move(path), *stamp, file.content);
   }

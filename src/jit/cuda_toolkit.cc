@@ -3,6 +3,7 @@
 #include <hotjit/compile_error.h>
 
 #include <optional>
+#include <set>
 
 #include "src/jit/toolkit_search.h"
 
@@ -84,8 +85,10 @@ GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) 
     throw CompileError("HOTJIT_CUDA_HOME is '" + home + "', which is no complete CUDA toolkit" +
                        search.shortcomings());
   }
+  std::set<std::string> searched;
   for (const std::string& directory : package_directories) {
     const std::string wheels = directory + "/nvidia";
+    if (!searched.insert(wheels).second || !Exists(wheels)) continue;
     if (search.Try(LayOutTree, wheels + "/cu13") ||
         (Exists(wheels + "/cuda_nvrtc") && search.Try(LayOutComponents, wheels))) {
       return search.found();

@@ -138,9 +138,12 @@ def test_import_writes_only_entries_that_it_understands(tmp_path, bundle, target
         b"\x91" * 1_000_000,
     ]
     records = [(1, cache.encode_entry(body, sizes, odd)) for odd in [*odd_manifests, manifest]]
+    tables = sum(sizes)
+    for odd_body in (body[:-1], body[: tables + 8] + b"\xff" * 4 + body[tables + 12 :]):
+        records.insert(0, (1, cache.encode_entry(odd_body, sizes, manifest)))
     bundle.write_bytes(cache.encode_bundle((77, b"a later version's record"), *records))
     report = query("import", bundle, **target)
-    assert (report["entries"], len(report["problems"])) == (1, len(odd_manifests))
+    assert (report["entries"], len(report["problems"])) == (1, len(records) - 1)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", bundle.name, "target"]
     assert [path.parent.name for path in entries(tmp_path / "target")] == [manifest["key"]]
 

@@ -51,16 +51,18 @@ def copy_of_hotjit(folder, *left_out):
 
 
 def read_entry(path):
-    """An entry's payload, description and attachments as one string, their sizes, its manifest."""
+    """An entry up to its manifest's fields, the sizes of its first three parts, those fields."""
     content = Path(path).read_bytes()
-    *sizes, manifest_size = FOOTER.unpack(content[-FOOTER.size :])[:4]
-    return content[: sum(sizes)], sizes, msgpack.unpackb(content[sum(sizes) :][:manifest_size])
+    sizes = FOOTER.unpack(content[-FOOTER.size :])[:3]
+    fields = sum(sizes) + 8 + struct.unpack_from("<Q", content, sum(sizes))[0]
+    return content[:fields], sizes, msgpack.unpackb(content[fields : -FOOTER.size])
 
 
 def encode_entry(body, sizes, manifest, version=1):
-    packed = manifest if isinstance(manifest, bytes) else msgpack.packb(manifest)
+    content = body + (manifest if isinstance(manifest, bytes) else msgpack.packb(manifest))
+    packed = content[sum(sizes) :]
     digest = divmod(xxhash.xxh3_128_intdigest(packed), 1 << 64)
-    return body + packed + FOOTER.pack(*sizes, len(packed), *digest, version, b"hotjit-entry")
+    return content + FOOTER.pack(*sizes, len(packed), *digest, version, b"hotjit-entry")
 
 
 def write_entry(cache, key, content):
