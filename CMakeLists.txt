@@ -81,7 +81,7 @@ add_subdirectory(cache)
 add_subdirectory(src/runtime)
 add_subdirectory(src/jit)
 
-add_library(hotjit SHARED src/jit/toolkit_facts.cc src/runtime/older_libstdcxx.cc
+add_library(hotjit SHARED src/runtime/older_libstdcxx.cc
             $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 add_library(hotjit::hotjit ALIAS hotjit)
 if(TARGET hotjit-compiler)
@@ -97,7 +97,7 @@ target_include_directories(hotjit PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_include_directories(hotjit SYSTEM PUBLIC "$<BUILD_INTERFACE:${HOTJIT_STAGE}/include>")
 target_compile_features(hotjit INTERFACE cxx_std_17)
 # libtvm_ffi exports two of our C names: -Bsymbolic-functions keeps our own calls ours.
-target_link_options(hotjit PRIVATE LINKER:-Bsymbolic-functions,--gc-sections,-z,nodelete
+target_link_options(hotjit PRIVATE LINKER:-Bsymbolic-functions,--gc-sections,-z,nodelete,-z,now
                     $<$<NOT:$<BOOL:${HOTJIT_SANITIZE}>>:LINKER:-z,defs>)
 hotjit_export_only(hotjit exports.map)
 set_target_properties(hotjit PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/lib"

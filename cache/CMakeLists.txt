@@ -1,6 +1,6 @@
 add_library(hotjit_cache STATIC
   build_lock.cc bundle.cc digest.cc entry.cc files.cc index.cc input_tables.cc inputs.cc journal.cc
-  layout.cc owner.cc private_store.cc settings.cc store.cc
+  layout.cc log.cc owner.cc private_store.cc settings.cc store.cc
   remote/connection.cc remote/crypto.cc remote/directory_transport.cc remote/http_transport.cc
   remote/objects.cc remote/remote.cc remote/settings.cc)
 # The remote tier takes only headers from curl and OpenSSL. It loads the machine's own at a miss.

@@ -4,13 +4,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
 #include <set>
 #include <stdexcept>
 
+#include "cache/log.h"
 #include "cache/owner.h"
 #include "cache/settings.h"
 
@@ -79,10 +79,8 @@ Store PrivateStoreInsteadOf(const std::string& directory, const std::string& pro
   Store store = PrivateStore(problem);
   const std::lock_guard lock(State().mutex);
   if (State().warned.insert(directory).second) {
-    std::fprintf(stderr,
-                 "hotjit: warning: %s. New builds go to '%s' and end with this process. To keep "
-                 "them, mend that or set HOTJIT_CACHE_DIR.\n",
-                 problem.c_str(), store.directory().c_str());
+    Warn(problem + ". New builds go to '" + store.directory() +
+         "' and end with this process. To keep them, mend that or set HOTJIT_CACHE_DIR.");
   }
   return store;
 }

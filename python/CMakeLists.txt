@@ -3,10 +3,18 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VA
 find_package(nanobind CONFIG REQUIRED)
 
 # A domain of its own keeps our exception translator away from other nanobind extensions.
-nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS src/arguments.cc src/cache.cc src/caller.cc src/errors.cc
-                    src/function.cc src/gil.cc src/module.cc src/numpy_array.cc src/producer.cc src/results.cc src/tensor_object.cc)
-target_sources(_core PRIVATE src/batch.cc src/options.cc)
+nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/arguments.cc src/batch.cc src/cache.cc src/caller.cc src/errors.cc src/function.cc src/gil.cc
+  src/log_relay.cc src/module.cc src/numpy_array.cc src/options.cc src/producer.cc src/results.cc
+  src/shared_tensor.cc src/tensor_object.cc src/torch_negation.cc)
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+# A call passes through many small functions of several files.
+target_compile_options(_core PRIVATE -fno-plt)
+get_filename_component(compiler_directory "${CMAKE_CXX_COMPILER}" DIRECTORY)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND EXISTS "${compiler_directory}/ld.lld")
+  target_compile_options(_core PRIVATE -flto)
+  target_link_options(_core PRIVATE -flto "--ld-path=${compiler_directory}/ld.lld")
+endif()
 install(TARGETS _core LIBRARY DESTINATION .)

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <future>
 #include <sstream>
 #include <thread>
 #include <vector>
 
+#include "cache/log.h"
 #include "cache/remote/crypto.h"
 
 namespace hotjit::cache::remote {
@@ -167,8 +167,8 @@ void Connection::NoteBadDownload(const std::string& problem, Clock::time_point s
 
 void Connection::Warn(const std::string& problem) {
   if (has_warned_.exchange(true)) return;
-  std::fprintf(stderr, "hotjit: warning: the remote cache '%s' %s. Loads go on without it.\n",
-               settings_.label.c_str(), problem.c_str());
+  cache::Warn("the remote cache '" + settings_.label + "' " + problem +
+              ". Loads go on without it.");
 }
 
 }  // namespace hotjit::cache::remote

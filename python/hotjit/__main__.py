@@ -55,7 +55,8 @@ def _run_and_explain_errors(arguments: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         return 130
     except (OSError, RuntimeError, ValueError) as error:
-        print(f"hotjit: error: {getattr(error, 'strerror', None) or error}", file=sys.stderr)
+        message = _core.color_for_stderr(str(getattr(error, "strerror", None) or error))
+        print(f"hotjit: error: {message}", file=sys.stderr)
         return 1
     return status
 

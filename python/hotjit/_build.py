@@ -115,7 +115,7 @@ def load_inline(
             those of the visible GPUs.
         device_compiler: "auto", "nvrtc", "hiprtc" or "clang". A named compiler never falls back.
         follow_stream: Whether stream 0 inside the module means the caller's stream.
-        verbose: Print the compilers' warnings, and whether the cache was hit, to stderr.
+        verbose: Print the compilers' warnings, and the hit or the build's stage times, to stderr.
         release_gil: The functions that run without the GIL, or True for all.
 
     Raises:

@@ -1,5 +1,9 @@
+import sys
 from collections.abc import Iterable
+from types import TracebackType
 from typing import NamedTuple
+
+from hotjit import _core
 
 
 class Diagnostic(NamedTuple):
@@ -20,3 +24,16 @@ class CompileError(RuntimeError):
         super().__init__(message)
         self.diagnostics = list(diagnostics)
         self.log = log
+        # The message itself stays plain, for programs that read it.
+        if sys.excepthook is sys.__excepthook__ and _core.color_for_stderr(message) != message:
+            sys.excepthook = _print_in_color
+
+
+def _print_in_color(
+    kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+) -> None:
+    plain = error.args
+    if isinstance(error, CompileError):
+        error.args = (_core.color_for_stderr(str(error)),)
+    sys.__excepthook__(kind, error, traceback)
+    error.args = plain

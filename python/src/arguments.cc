@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "python/src/shared_tensor.h"
+
 namespace hotjit::python {
 namespace {
 
@@ -247,22 +249,30 @@ void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor&
                       HotjitValue& slot) {
   if (tensor.view.data == nullptr) CheckHasData(tensor.view);
   if (type.kind == Kind::kTensor || type.kind == Kind::kDLTensor) {
-    slot.pointer = call_.Keep(Share(object, tensor));
-    HotjitValue* shared = call_.NewValues(2);
-    shared[0].pointer = slot.pointer;
-    shared[1].pointer = std::exchange(shared_, shared);
+    HotjitValue* lent = call_.NewValues(2);
+    slot.pointer = lent[0].pointer = Lend(object, tensor);
+    lent[0].size = tensor.view.ndim;
+    lent[1].pointer = std::exchange(lent_, lent);
     return;
   }
   slot.pointer = CheckedPointer(type, tensor.view, tensor.is_read_only());
   if (tensor.owner.defined()) call_.Keep(tensor.owner);
 }
 
-void Arguments::PinKeptTensors() {
-  for (const HotjitValue* shared = shared_; shared != nullptr;
-       shared = static_cast<const HotjitValue*>(shared[1].pointer)) {
-    auto* tensor = static_cast<HotjitTensorObject*>(shared[0].pointer);
-    if (__atomic_load_n(&tensor->references, __ATOMIC_RELAXED) > 1) PinStorage(*tensor);
+template <class Visit>
+void Arguments::ForEachLent(Visit visit) {
+  for (const HotjitValue* lent = lent_; lent != nullptr;
+       lent = static_cast<const HotjitValue*>(lent[1].pointer)) {
+    visit(static_cast<HotjitTensorObject*>(lent[0].pointer), static_cast<int32_t>(lent[0].size));
   }
+}
+
+Arguments::~Arguments() { ForEachLent(GiveBack); }
+
+void Arguments::PinKeptTensors() {
+  ForEachLent([](HotjitTensorObject* tensor, int32_t /*ndim*/) {
+    if (__atomic_load_n(&tensor->references, __ATOMIC_RELAXED) > 1) PinStorage(*tensor);
+  });
 }
 
 void Arguments::Finish() {

@@ -13,6 +13,9 @@ namespace hotjit::python {
 class Arguments {
  public:
   Arguments(Call& call, PythonCaller& caller) : call_(call), caller_(caller) {}
+  Arguments(const Arguments&) = delete;
+  Arguments& operator=(const Arguments&) = delete;
+  ~Arguments();
 
   // Throws Error, naming the function and the parameter.
   void Convert(size_t index, nb::handle object, HotjitValue& slot);
@@ -33,6 +36,8 @@ class Arguments {
 
   template <class Work>
   void Blaming(size_t index, Work work);
+  template <class Visit>
+  void ForEachLent(Visit visit);
   void ConvertAs(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertString(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertSequence(const Type& type, nb::handle object, HotjitValue& slot);
@@ -45,7 +50,7 @@ class Arguments {
   size_t index_ = 0;
   std::vector<nb::object> kept_;
   std::vector<Deferred> deferred_;
-  HotjitValue* shared_ = nullptr;  // a list of (tensor, next) pairs
+  HotjitValue* lent_ = nullptr;  // a list of (tensor and its ndim, next) pairs
 };
 
 // Reads an int, a c_void_p or an object with __cuda_stream__. Throws Error for anything else.

@@ -4,6 +4,7 @@
 
 #include "python/src/errors.h"
 #include "python/src/gil.h"
+#include "python/src/log_relay.h"
 #include "python/src/options.h"
 
 namespace hotjit::python {
@@ -31,6 +32,7 @@ nb::list BuildMany(const nb::list& requests, nb::handle submit, bool show_progre
     };
   }
   std::vector<BuildResult> results = [&] {
+    const LogRelay relay;
     const WithoutGil released;
     return JitModule::BuildMany(all, batch);
   }();
@@ -47,6 +49,7 @@ nb::bytes FillOrder(const nb::bytes& order, const nb::dict& here) {
   const CompileOptions options = ToOptions(here);
   const std::string bytes = ToBytes(order);
   const std::string answer = [&] {
+    const LogRelay relay;
     const WithoutGil released;
     return JitModule::FillOrder(bytes, options);
   }();

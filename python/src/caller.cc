@@ -1,6 +1,7 @@
 #include "python/src/caller.h"
 
 #include "python/src/gil.h"
+#include "python/src/shared_tensor.h"
 #include "python/src/tensor_object.h"
 
 namespace hotjit::python {

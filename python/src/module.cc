@@ -1,5 +1,6 @@
 // hotjit._core: the C++ API as the package sees it.
 #include <hotjit/jit_module.h>
+#include <hotjit/log.h>
 
 #include "python/src/arguments.h"
 #include "python/src/batch.h"
@@ -7,6 +8,7 @@
 #include "python/src/errors.h"
 #include "python/src/function.h"
 #include "python/src/gil.h"
+#include "python/src/log_relay.h"
 #include "python/src/options.h"
 #include "python/src/tensor_object.h"
 
@@ -16,6 +18,7 @@ namespace {
 template <auto kWork>
 auto BuildWithoutGil(const nb::dict& values) {
   const CompileOptions options = ToOptions(values);
+  const LogRelay relay;
   const WithoutGil released;
   return kWork(options);
 }
@@ -89,6 +92,8 @@ void DefineModule(nb::module_& module) {
         for (const std::string& name : self.names()) names.append(ToStr(name));
         return names;
       });
+  module.def("color_for_stderr",
+             [](const nb::str& text) { return ToStr(ColorForStderr(ToBytes(text))); });
   module.def("compile", BuildWithoutGil<&JitModule::Compile>);
   module.def("build", BuildWithoutGil<&JitModule::Build>);
 }

@@ -1,6 +1,7 @@
 #include "python/src/options.h"
 
 #include "python/src/gil.h"
+#include "python/src/log_relay.h"
 
 namespace hotjit::python {
 namespace {
@@ -52,6 +53,7 @@ CompileOptions ToOptions(const nb::dict& values) {
 
 void CheckSignals() {
   const WithGil gil;
+  LogRelay::Deliver();
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 

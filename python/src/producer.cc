@@ -5,9 +5,10 @@
 #include <memory>
 #include <unordered_map>
 
-#include "python/src/gil.h"
 #include "python/src/numpy_array.h"
+#include "python/src/shared_tensor.h"
 #include "python/src/tensor_object.h"
+#include "python/src/torch_negation.h"
 
 namespace hotjit::python {
 namespace {
@@ -74,25 +75,10 @@ void ReadCapsule(nb::handle capsule, bool consume, BorrowedTensor& tensor) {
 }
 
 // torch keeps these as bits beside the data, and exports the data without them.
-void RefusePendingBit(nb::handle tensor, PyObject* method, const char* what, const char* remedy) {
-  if (Own(PyObject_CallMethodNoArgs(tensor.ptr(), method)).ptr() != Py_True) return;
+[[noreturn]] void RefusePendingBit(const char* what, const char* remedy) {
   throw Error(Error::Kind::kValue,
               std::string("expected a materialised tensor, got one with a pending ") + what +
                   "; call " + remedy + "() first");
-}
-
-void ReleaseObject(void* object) {
-  ReleaseWithGil(object, [](void* held) { Py_DECREF(static_cast<PyObject*>(held)); });
-}
-
-struct ExportedObject {
-  nb::object source;
-  Tensor exported;
-  nb::object storage = {};
-};
-
-void ReleaseExportedObject(void* owner) {
-  ReleaseWithGil(owner, [](void* held) { delete static_cast<ExportedObject*>(held); });
 }
 
 }  // namespace
@@ -180,10 +166,9 @@ void Producer::Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stre
   }
   if (!torch_version_) return;
   static PyObject* const kIsConj = Interned("is_conj");
-  static PyObject* const kIsNeg = Interned("is_neg");
-  if (tensor.view.dtype.code == kDLComplex)
-    RefusePendingBit(object, kIsConj, "conjugate", "resolve_conj");
-  RefusePendingBit(object, kIsNeg, "negation", "resolve_neg");
+  if (tensor.view.dtype.code == kDLComplex && object.attr(kIsConj)().is(Py_True))
+    RefusePendingBit("conjugate", "resolve_conj");
+  if (HasPendingNegation(object)) RefusePendingBit("negation", "resolve_neg");
   if (tensor.view.device.device_type == kDLCUDA && IsRocmTorch())
     tensor.view.device.device_type = kDLROCM;
 }
@@ -228,33 +213,6 @@ nb::object Producer::Adopt(const Tensor& tensor, void* stream, nb::handle exampl
   void* object = nullptr;
   CheckApiStatus(api_->managed_tensor_to_py_object_no_sync(tensor.ToDLPack(), &object));
   return Own(static_cast<PyObject*>(object));
-}
-
-Tensor Share(nb::handle object, const BorrowedTensor& borrowed) {
-  const uint64_t flags =
-      borrowed.flags | (borrowed.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0);
-  if (!borrowed.owner.defined()) {
-    return Tensor::View(borrowed.view, flags, object.inc_ref().ptr(), ReleaseObject);
-  }
-  return Tensor::View(borrowed.view, flags, new ExportedObject{nb::borrow(object), borrowed.owner},
-                      ReleaseExportedObject);
-}
-
-void PinStorage(HotjitTensorObject& tensor) {
-  if (tensor.release_owner != ReleaseObject) return;
-  const nb::handle source = static_cast<PyObject*>(tensor.owner);
-  if (!nb::hasattr(source, "untyped_storage")) return;
-  nb::object storage = source.attr("untyped_storage")();
-  tensor.owner = new ExportedObject{nb::steal(source), {}, std::move(storage)};
-  tensor.release_owner = ReleaseExportedObject;
-}
-
-nb::handle SourceOf(const Tensor& tensor) {
-  const HotjitTensorObject& object = *tensor.object();
-  if (object.release_owner == ReleaseObject) return static_cast<PyObject*>(object.owner);
-  if (object.release_owner != ReleaseExportedObject) return {};
-  const nb::handle source = static_cast<ExportedObject*>(object.owner)->source;
-  return source && PyCapsule_CheckExact(source.ptr()) ? nb::handle() : source;
 }
 
 }  // namespace hotjit::python

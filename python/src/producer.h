@@ -61,13 +61,6 @@ class Producer {
   bool type_has_protocol_ = false;
 };
 
-// A Tensor that keeps `object`, and what was borrowed from it, alive.
-Tensor Share(nb::handle object, const BorrowedTensor& borrowed);
-// A torch tensor can be given other storage, as by `module.half()`. This keeps the present one.
-void PinStorage(HotjitTensorObject& tensor);
-// The object that Share was given, or a null handle.
-nb::handle SourceOf(const Tensor& tensor);
-
 // hotjit._libraries, imported on first use.
 nb::handle Libraries();
 

@@ -2,13 +2,12 @@
 add_library(hotjit_protocol STATIC protocol.cc)
 target_link_libraries(hotjit_protocol PUBLIC hotjit_cache PRIVATE nlohmann_json::nlohmann_json)
 
-add_library(hotjit_jit OBJECT binary_identity.cc build_info.cc compile_error.cc compiler_pool.cc
-            compiler_process.cc cuda_toolkit.cc flags.cc hipcc_flags.cc jit_module.cc main_header.cc nvcc_flags.cc
-            request.cc rocm_toolkit.cc
-            targets.cc toolchain.cc)
-target_sources(hotjit_jit PRIVATE cache.cc limits.cc module_source.cc)
-target_sources(hotjit_jit PRIVATE artifact.cc batch.cc capacity.cc dispatch.cc foreign_entry.cc
-               order.cc progress_bar.cc user_files.cc worker.cc)
+add_library(hotjit_jit OBJECT
+  artifact.cc batch.cc binary_identity.cc build_info.cc cache.cc capacity.cc compile_error.cc
+  compiler_pool.cc compiler_process.cc cuda_toolkit.cc dispatch.cc flags.cc foreign_entry.cc
+  hipcc_flags.cc jit_module.cc limits.cc main_header.cc module_source.cc nvcc_flags.cc order.cc
+  progress.cc request.cc rocm_toolkit.cc targets.cc terminal.cc toolchain.cc toolkit_facts.cc
+  user_files.cc worker.cc)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 

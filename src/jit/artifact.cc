@@ -1,8 +1,12 @@
 #include "src/jit/artifact.h"
 
+#include <hotjit/log.h>
+
 #include <cstdio>
 
+#include "cache/log.h"
 #include "src/jit/build_directory.h"
+#include "src/jit/progress.h"
 
 namespace hotjit {
 namespace {
@@ -38,13 +42,18 @@ Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source) {
 BuildInfo Finish(BuildInfo info, const ModuleSource& source, const Stopwatch& stopwatch) {
   const CompileOptions& options = source.options();
   info.seconds = stopwatch.seconds();
+  if (!options.verbose && !cache::HasLogHandler()) return info;
+  const std::string hit = source.was_downloaded() ? "remote cache hit" : "cache hit";
+  std::string summary = (options.name.empty() ? info.key : options.name) + ": " +
+                        (info.cache_hit ? hit : "built (" + info.miss_reason + ")") + " in " +
+                        SpellSeconds(info.seconds);
+  if (!source.stage_times().empty()) summary += " (" + source.stage_times() + ")";
+  summary += ": " + info.path;
   if (options.verbose) {
-    const std::string hit = source.was_downloaded() ? "remote cache hit" : "cache hit";
-    const std::string outcome = info.cache_hit ? hit : "built (" + info.miss_reason + ")";
-    std::fprintf(stderr, "%shotjit: %s: %s in %.1f ms: %s\n", info.log.c_str(),
-                 (options.name.empty() ? info.key : options.name).c_str(), outcome.c_str(),
-                 info.seconds * 1e3, info.path.c_str());
+    std::fprintf(stderr, "%shotjit: %s\n", ColorForStderr(info.log).c_str(), summary.c_str());
   }
+  if (!info.log.empty()) cache::Inform(info.log.substr(0, info.log.find_last_not_of('\n') + 1));
+  cache::Inform(summary);
   return info;
 }
 

@@ -19,7 +19,7 @@ struct Artifact {
 // Also fills the build directory.
 Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source);
 
-// Adds the time taken, and prints what `verbose` asks for.
+// Adds the time taken, and tells the log and, if it is `verbose`, stderr.
 BuildInfo Finish(BuildInfo info, const ModuleSource& source, const Stopwatch& stopwatch);
 
 // All that is left to do for an entry that will not be loaded.

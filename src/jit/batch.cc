@@ -4,16 +4,16 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <cstdio>
 #include <list>
 #include <map>
 #include <mutex>
 #include <thread>
 
+#include "cache/log.h"
 #include "src/jit/artifact.h"
 #include "src/jit/compiler_pool.h"
 #include "src/jit/dispatch.h"
-#include "src/jit/progress_bar.h"
+#include "src/jit/progress.h"
 
 namespace hotjit {
 namespace {
@@ -164,6 +164,7 @@ class Batch {
   std::optional<cache::StoredEntry> Start(std::list<Task>& held) {
     Task& task = held.front();
     ModuleSource& source = task.source.emplace(task.options);
+    source.HideProgress();
     if (WaitsForTwin(task)) return std::nullopt;
     if (!options_.executor) return source.Get();
     if (std::optional<cache::StoredEntry> found = source.Find()) return found;
@@ -188,10 +189,9 @@ class Batch {
     if (auto* stored = std::get_if<cache::StoredEntry>(&received)) return std::move(*stored);
     cache::StoredEntry built = task.source->Get();
     if (!has_warned_.exchange(true)) {
-      std::fprintf(stderr,
-                   "hotjit: warning: request %zu was built here, since its worker lacked some of "
-                   "its files: %s\n",
-                   task.index, std::get<Dispatch::NeedsLocalBuild>(received).reason.c_str());
+      cache::Warn("request " + std::to_string(task.index) +
+                  " was built here, since its worker lacked some of its files: " +
+                  std::get<Dispatch::NeedsLocalBuild>(received).reason);
     }
     return built;
   }

@@ -123,11 +123,12 @@ size_t MostParallelBuilds() {
   return jobs ? *jobs : std::max<size_t>(1, Capacity::Measure().cores);
 }
 
-TimedReply RunCompiler(const Job& job, const std::function<void()>& check_interrupt) {
+TimedReply RunCompiler(const Job& job, BuildProgress& progress,
+                       const std::function<void()>& check_interrupt) {
   while (true) {
     Lease lease(job, check_interrupt);
     const Stopwatch stopwatch;
-    if (std::optional<Reply> reply = lease.process().Run(job, check_interrupt)) {
+    if (std::optional<Reply> reply = lease.process().Run(job, progress, check_interrupt)) {
       if (!reply->is_last) lease.MarkForReuse();
       return {std::move(*reply), stopwatch.seconds()};
     }

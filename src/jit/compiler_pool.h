@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "src/jit/progress.h"
 #include "src/jit/protocol.h"
 
 namespace hotjit {
@@ -17,7 +18,8 @@ struct TimedReply {
 
 // Runs `job` in a warm compiler process, or in a new one if none is free. Callers wait their turn
 // once the cores or the memory are taken. Throws CompileError if the process dies.
-TimedReply RunCompiler(const Job& job, const std::function<void()>& check_interrupt);
+TimedReply RunCompiler(const Job& job, BuildProgress& progress,
+                       const std::function<void()>& check_interrupt);
 
 }  // namespace hotjit
 

@@ -109,7 +109,7 @@ bool CompilerProcess::CanServe(const Toolchain& toolchain) const {
   });
 }
 
-std::optional<Reply> CompilerProcess::Run(const Job& job,
+std::optional<Reply> CompilerProcess::Run(const Job& job, BuildProgress& progress,
                                           const std::function<void()>& check_interrupt) {
   tools_.insert(job.toolchain.environment.tools.begin(), job.toolchain.environment.tools.end());
   BuildWatch watch(pid_);
@@ -117,12 +117,16 @@ std::optional<Reply> CompilerProcess::Run(const Job& job,
     if (check_interrupt) check_interrupt();
     watch.Check();
     RelayNotices();
+    progress.Show();
   };
-  // An empty frame says that the job was taken.
-  if (!SendFrame(socket_.get(), Serialize(job)) || !ReceiveFrame(socket_.get(), while_waiting)) {
-    return std::nullopt;
-  }
-  const std::optional<std::string> reply = ReceiveFrame(socket_.get(), while_waiting);
+  const auto receive = [&] { return ReceiveFrame(socket_.get(), while_waiting); };
+  progress.Begin("starting");
+  std::optional<std::string> stage;
+  if (SendFrame(socket_.get(), Serialize(job))) stage = receive();
+  if (!stage) return std::nullopt;
+  for (; stage && !stage->empty(); stage = receive()) progress.Begin(*stage);
+  progress.Begin("");
+  const std::optional<std::string> reply = stage ? receive() : std::nullopt;
   if (!reply) throw CompileError(DescribeDeath());
   return Deserialize<Reply>(*reply);
 }

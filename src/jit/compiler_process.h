@@ -8,6 +8,7 @@
 #include <string>
 
 #include "cache/files.h"
+#include "src/jit/progress.h"
 #include "src/jit/protocol.h"
 
 namespace hotjit {
@@ -25,7 +26,8 @@ class CompilerProcess {
 
   // Returns nothing if the process had ended before it took the job, and throws CompileError if it
   // dies during it or passes a limit.
-  std::optional<Reply> Run(const Job& job, const std::function<void()>& check_interrupt);
+  std::optional<Reply> Run(const Job& job, BuildProgress& progress,
+                           const std::function<void()>& check_interrupt);
   // Waits for a process that has closed its socket, and says how it ended.
   std::string DescribeDeath();
 

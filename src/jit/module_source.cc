@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "cache/layout.h"
+#include "cache/log.h"
 #include "cache/private_store.h"
 #include "cache/remote/remote.h"
 #include "cache/settings.h"
@@ -51,7 +52,7 @@ void TryToTrim(const cache::Store& store, uint64_t limit, const std::set<std::st
   try {
     store.Trim(limit, spared);
   } catch (const std::runtime_error& error) {
-    std::fprintf(stderr, "hotjit: warning: cannot trim the cache: %s\n", error.what());
+    cache::Warn(std::string("cannot trim the cache: ") + error.what());
   }
 }
 
@@ -287,7 +288,10 @@ cache::Entry ModuleSource::Compile(const cache::Store& store) {
   Reply& reply = timed.reply;
   std::string library;
   try {
-    timed = RunCompiler(job_, options_.check_interrupt);
+    const std::string label = options_.name.empty() ? "building a module" : options_.name;
+    BuildProgress progress(shows_progress_ ? label : "");
+    timed = RunCompiler(job_, progress, options_.check_interrupt);
+    stage_times_ = progress.DescribeTimes();
     if (amend_) amend_(reply);
     if (reply.error.empty()) library = cache::ReadFile(job_.library_path());
   } catch (const std::runtime_error& error) {

@@ -26,6 +26,9 @@ class ModuleSource {
   ModuleSource(const CompileOptions& options, Job job, std::string key,
                std::function<void(Reply&)> amend);
 
+  // For a caller that has the terminal to itself.
+  void HideProgress() { shows_progress_ = false; }
+
   // Throws CompileError if there is no entry and none can be built.
   cache::StoredEntry Get();
   // Like Get, but returns nothing where that would build, so that another machine can.
@@ -51,6 +54,8 @@ class ModuleSource {
   const Toolchain& toolchain() const { return job_.toolchain; }
   // Why Get compiled. Empty if it did not.
   const std::string& miss_reason() const { return miss_reason_; }
+  // Empty unless this process compiled.
+  const std::string& stage_times() const { return stage_times_; }
 
  private:
   void OpenCache();
@@ -79,7 +84,9 @@ class ModuleSource {
   std::optional<cache::Store> built_in_;
   cache::Miss miss_;
   std::string miss_reason_;
+  std::string stage_times_;
   bool was_downloaded_ = false;
+  bool shows_progress_ = true;
 };
 
 }  // namespace hotjit

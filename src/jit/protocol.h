@@ -1,4 +1,5 @@
-// What passes between a caller and its compiler process.
+// What passes between a caller and its compiler process. The caller sends a Job. The compiler sends
+// the name of each stage as it begins, then an empty frame, and then a Reply.
 #ifndef HOTJIT_JIT_PROTOCOL_H_
 #define HOTJIT_JIT_PROTOCOL_H_
 

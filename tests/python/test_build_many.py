@@ -1,8 +1,6 @@
 import contextlib
 import os
-import pty
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import hotjit
@@ -14,6 +12,7 @@ from support.processes import (
     compilers,
     python,
     run,
+    run_on_terminal,
     run_python,
     started,
     wait_for,
@@ -136,11 +135,6 @@ def test_a_bar_is_drawn_only_on_a_terminal(unseen):
         hotjit.build_many(requests)"""
     command = python(code, returning(1) + unseen)
     assert run(command)[1] == "next\n"
-    screen, terminal = pty.openpty()
-    with open(screen, "rb", buffering=0) as output, open(terminal, "wb") as errors:
-        subprocess.run(command, stderr=errors, env=os.environ | {"TERM": "xterm"}, check=True)
-        shown = b""
-        while not shown.endswith(b"\r\r\n"):
-            shown += output.read(4096)
-    assert shown.startswith(b"next")
-    assert b"[" + b"#" * 24 + b"] 2/2, 1 failed" in shown
+    shown = run_on_terminal(command)
+    assert shown.startswith("next")
+    assert "[" + "#" * 24 + "] 2/2, 1 failed" in shown

@@ -183,3 +183,15 @@ def test_a_limit_that_is_no_number_is_refused_by_name(monkeypatch, unseen, varia
     monkeypatch.setenv(variable, "plenty")
     with pytest.raises(ValueError, match=f"{variable} is 'plenty'"):
         build_something(unseen)
+
+
+def test_a_large_program_keeps_its_compiler_warm(unseen):
+    code = """
+        import hotjit, sys
+        from support.processes import compilers
+        large = b"x" * (1100 << 20)
+        for number in range(2):
+            hotjit.build_inline(f"int f() {{ return {number}; }}" + sys.argv[1])
+            print(*compilers())"""
+    first, second = run_python(code, unseen).split()
+    assert first == second

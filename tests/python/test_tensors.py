@@ -257,3 +257,26 @@ def test_a_kept_torch_tensor_keeps_the_storage_that_it_had():
     module.keep(parameter)
     parameter.data = torch.zeros(3)
     assert module.first() == 1
+
+
+def test_each_call_sees_its_own_tensor_though_earlier_ones_are_reused(module):
+    kept = np.arange(6, dtype=np.float32).reshape(2, 3)
+    module.swap(kept)
+    frozen = np.zeros((4, 1), np.float32)
+    frozen.flags.writeable = False
+    for x in (frozen, np.zeros((5, 7), np.int8).T, np.zeros((1,) * 12), np.zeros(()), frozen):
+        address, shape, strides, dtype, _ = module.describe(x)
+        assert (address, tuple(shape), dtype) == (x.ctypes.data, x.shape, x.dtype.name)
+        assert tuple(stride * x.itemsize for stride in strides) == x.strides
+    module.write_tensor(np.zeros((4, 1), np.float32))
+    with pytest.raises(ValueError, match="read-only"):
+        module.write_tensor(frozen)
+    assert module.swap(None) is kept
+
+
+@pytest.mark.parametrize("kind", [torch.Tensor, torch.nn.Parameter])
+def test_a_pending_negation_is_seen_on_just_the_tensors_that_have_one(module, kind):
+    x = torch.ones(2)
+    assert module.read(x.as_subclass(kind)) == x.data_ptr()
+    with pytest.raises(ValueError, match="pending negation"):
+        module.read(torch._neg_view(x).as_subclass(kind))

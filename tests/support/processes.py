@@ -1,5 +1,6 @@
 import contextlib
 import os
+import pty
 import subprocess
 import sys
 import textwrap
@@ -41,6 +42,22 @@ def run(command, status=0, **environment):
         output, errors = process.communicate(timeout=120)
     assert process.returncode == status, output + errors
     return output.strip(), errors
+
+
+def run_on_terminal(command, status=0, **environment):
+    """Return what `command` prints to stderr, when that is a terminal."""
+    variables = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | environment
+    screen, terminal = pty.openpty()
+    variables = {name: str(value) for name, value in variables.items()}
+    with subprocess.Popen(command, stderr=terminal, env=variables) as process:
+        os.close(terminal)
+        shown = b""
+        # Reading fails once the other side has closed.
+        with open(screen, "rb", buffering=0) as output, contextlib.suppress(OSError):
+            while chunk := output.read(4096):
+                shown += chunk
+    assert process.returncode == status, shown
+    return shown.decode()
 
 
 def run_python(code, *arguments, **environment):

@@ -8,6 +8,7 @@
 #include "cache/entry.h"
 #include "src/jit/compiler/gpu/foreign_work.h"
 #include "src/jit/compiler/gpu/stream_redirect.h"
+#include "src/jit/compiler/stage.h"
 
 namespace hotjit::compiler {
 
@@ -40,6 +41,7 @@ void Build::Compile() {
                 session_.report);
   session_.report.StopOnErrors();
 
+  BeginStage("compiling host code");
   // All before any is optimised, which would remove functions that the others look for.
   for (TranslationUnit& unit : units_) FollowStream(unit);
   for (TranslationUnit& unit : units_) objects_.push_back(unit.EmitObject());
@@ -47,10 +49,12 @@ void Build::Compile() {
     const std::string& support = unit.prelude().support_object;
     if (!support.empty() && !llvm::is_contained(objects_, support)) objects_.push_back(support);
   }
+  if (!device_halves_.empty()) BeginStage("compiling device code");
   for (DeviceHalf& half : device_halves_) {
     if (std::optional<std::string> object = half.Finish()) objects_.push_back(std::move(*object));
   }
 
+  BeginStage("linking");
   const Link link = LinkLibrary(session_, objects_);
   if (!link.succeeded) ReportLinkErrors(link);
   Describe(link);

@@ -3,7 +3,6 @@
 #include <llvm/Support/thread.h>
 #include <malloc.h>
 #include <poll.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,7 +10,9 @@
 #include <cstdio>
 #include <thread>
 
+#include "cache/owner.h"
 #include "src/jit/compiler/build.h"
+#include "src/jit/compiler/stage.h"
 #include "src/jit/compiler/threads.h"
 #include "src/jit/protocol.h"
 
@@ -20,7 +21,7 @@ namespace {
 
 constexpr int kIdleTimeoutMs = 5 * 60 * 1000;
 // A process that has grown past this gives its memory back by ending.
-constexpr int64_t kRetireAboveKib = 1 << 20;
+constexpr uint64_t kRetireAboveBytes = 1 << 30;
 
 // A build that nobody waits for must not go on.
 void EndWhenParentHangsUp() {
@@ -30,20 +31,23 @@ void EndWhenParentHangsUp() {
   _exit(0);
 }
 
+// Not by getrusage, whose peak starts at the size of the program that started this one.
 bool HasGrownLarge() {
-  rusage usage{};
-  return getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss > kRetireAboveKib;
+  return cache::StatusOf(getpid()).value_or(cache::ProcessStatus()).resident_bytes >
+         kRetireAboveBytes;
 }
 
 void Serve() {
   pollfd request{kCompilerSocket, POLLIN, 0};
   while (poll(&request, 1, kIdleTimeoutMs) != 0) {
     const std::optional<std::string> frame = ReceiveFrame(kCompilerSocket);
-    if (!frame || !SendFrame(kCompilerSocket, "")) return;
+    if (!frame) return;
+    BeginStage("parsing");
     // The build is torn down after the reply, while the caller has what it waited for.
     Build build(Deserialize<Job>(*frame));
     Reply reply = build.Run();
     reply.is_last = reply.is_last || HasGrownLarge();
+    SendFrame(kCompilerSocket, "");
     if (!SendFrame(kCompilerSocket, Serialize(reply)) || reply.is_last) return;
   }
 }

@@ -6,6 +6,7 @@
 #include "cache/store.h"
 #include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/precompile.h"
+#include "src/jit/compiler/stage.h"
 #include "src/jit/native_cpu.h"
 #include "src/jit/text.h"
 
@@ -136,6 +137,7 @@ std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, const Unit& unit
           "hotjit: precompiling torch's headers for %s sources. This takes about a minute, once.\n",
           unit.language == Language::kGpu ? "GPU" : "C++");
     }
+    BeginStage("precompiling headers");
     const int64_t started_ns = cache::NowNs();
     Prelude made = Precompile(job, unit.language, flags, SourceFor(job, unit), report);
     cache::Manifest manifest;
@@ -146,6 +148,7 @@ std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, const Unit& unit
     manifest.build_seconds = static_cast<double>(manifest.created_ns - started_ns) / 1e9;
     stored = {"", ToEntry(std::move(made), std::move(manifest))};
     stored->path = store.Publish(stored->entry);
+    BeginStage("parsing");
   }
   if (in_memory.size() >= kPreludesInMemory) in_memory.clear();
   return in_memory[slot] =

@@ -1,0 +1,72 @@
+#include "python/src/log_relay.h"
+
+#include <hotjit/log.h>
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "python/src/errors.h"
+
+namespace hotjit::python {
+namespace {
+
+struct Message {
+  LogLevel level;
+  std::string text;
+  Message* next;
+};
+
+// The newest first. A lock could be left taken in a forked child.
+std::atomic<Message*> queue = nullptr;
+int active_relays = 0;
+LogHandler displaced_handler = nullptr;
+
+void Enqueue(LogLevel level, const std::string& text) {
+  auto* message = new Message{level, text, queue.load()};
+  while (!queue.compare_exchange_weak(message->next, message)) {
+  }
+}
+
+// Null in a program that has not imported `logging`, which takes longer than a hit.
+nb::object FindLogger() {
+  PyObject* logging = PyDict_GetItemString(PyImport_GetModuleDict(), "logging");
+  if (logging == nullptr || !nb::hasattr(logging, "getLogger")) return {};
+  return nb::handle(logging).attr("getLogger")("hotjit");
+}
+
+bool LoggerHasHandlers() {
+  const nb::object logger = FindLogger();
+  return logger && logger.attr("hasHandlers")().is(Py_True);
+}
+
+}  // namespace
+
+LogRelay::LogRelay() : is_active_(LoggerHasHandlers()) {
+  if (is_active_ && active_relays++ == 0) displaced_handler = SetLogHandler(Enqueue);
+}
+
+LogRelay::~LogRelay() {
+  if (!is_active_) return;
+  if (--active_relays == 0) SetLogHandler(displaced_handler);
+  try {
+    Deliver();
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable("the hotjit logger");
+  }
+}
+
+void LogRelay::Deliver() {
+  if (queue.load() == nullptr) return;
+  std::vector<std::unique_ptr<Message>> messages;
+  for (Message* message = queue.exchange(nullptr); message != nullptr; message = message->next) {
+    messages.emplace_back(message);
+  }
+  const nb::object logger = FindLogger();
+  for (; logger && !messages.empty(); messages.pop_back()) {
+    const Message& message = *messages.back();
+    logger.attr(message.level == LogLevel::kInfo ? "info" : "warning")(ToPrintable(message.text));
+  }
+}
+
+}  // namespace hotjit::python
