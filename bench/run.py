@@ -18,107 +18,165 @@ PEERS = {
     "hotjit.tvm_ffi": "tvm_ffi.cpp",
     "hotjit.torch": "torch.utils.cpp_extension",
 }
-
-
-def measure(cache: Path, *arguments: str) -> list[float]:
-    environment = os.environ | {
-        "HOTJIT_CACHE_DIR": str(cache / "hotjit"),
-        "TVM_FFI_CACHE_DIR": str(cache / "tvm-ffi"),
-        "TVM_FFI_CUDA_ARCH_LIST": workloads.ARCH,
-        "TORCH_EXTENSIONS_DIR": str(cache / "torch"),
-        "TORCH_CUDA_ARCH_LIST": workloads.ARCH,
-    }
-    command = [sys.executable, str(Path(__file__).with_name("measure.py")), *arguments]
-    return json.loads(subprocess.check_output(command, env=environment))
+TIME_IMPORT = (
+    "import time; t = time.perf_counter(); import hotjit; print([time.perf_counter() - t])"
+)
 
 
 def spell(seconds: float) -> str:
     if seconds < 1e-4:
         return f"{seconds * 1e9:,.0f} ns"
-    return f"{seconds * 1e3:,.{1 if seconds < 0.1 else 0}f} ms"
+    if seconds < 1:
+        return f"{seconds * 1e3:.{1 if seconds < 0.1 else 0}f} ms"
+    return f"{seconds:.{2 if seconds < 10 else 1}f} s"
 
 
-def print_row(work: str, ours: float, theirs: float) -> None:
-    print(f"| {work} | {spell(ours)} | {spell(theirs)} | {theirs / ours:.1f}x |", flush=True)
+def spell_bytes(count: float) -> str:
+    return f"{count / 1e6:,.0f} MB"
 
 
-def report(ours: str, work: str, sample: Callable[[str], list[float]], rounds: int) -> None:
-    """Print the ratio of medians. The loaders take turns, so that drift hits both."""
-    seconds: dict[str, list[float]] = {ours: [], PEERS[ours]: []}
-    for _ in range(rounds):
-        for loader, samples in seconds.items():
-            samples += sample(loader)
-    print_row(f"`{ours}`, {work}", *map(median, seconds.values()))
+def print_cells(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def report_builds(scratch: Path, language: str, rounds: int) -> None:
-    cache = scratch / "shared"
-    known = workloads.fresh_source("hotjit", language)
-    for loader in ("hotjit", PEERS["hotjit"]):
-        measure(cache, "loads", loader, language, known)
+def begin_table(*titles: str) -> None:
+    print()
+    print_cells(*titles)
+    print("|---" + "|--:" * (len(titles) - 1) + "|")
 
-    def build(loader: str, count: int, cache: Path = cache) -> list[float]:
+
+class Run:
+    def __init__(self, scratch: Path, rounds: int) -> None:
+        self.scratch = scratch
+        self.rounds = rounds
+        self.cache = self.empty_cache()
+        self.cold_builds: dict[str, tuple[float, float]] = {}
+        self.peaks: dict[str, tuple[float, float]] = {}
+
+    def empty_cache(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
+
+    def python(self, *arguments: str, cache: Path | None = None) -> list:
+        cache = cache or self.cache
+        environment = os.environ | {
+            "HOTJIT_CACHE_DIR": str(cache / "hotjit"),
+            "HOTJIT_REMOTE": "",
+            "TVM_FFI_CACHE_DIR": str(cache / "tvm-ffi"),
+            "TVM_FFI_CUDA_ARCH_LIST": workloads.ARCH,
+            "TORCH_EXTENSIONS_DIR": str(cache / "torch"),
+            "TORCH_CUDA_ARCH_LIST": workloads.ARCH,
+        }
+        return json.loads(subprocess.check_output([sys.executable, *arguments], env=environment))
+
+    def measure(self, *arguments: str, cache: Path | None = None) -> list[float]:
+        return self.python(str(Path(__file__).with_name("measure.py")), *arguments, cache=cache)
+
+    def build(self, loader: str, language: str, count: int, cache: Path) -> list[float]:
         sources = [workloads.fresh_source(loader, language) for _ in range(count)]
-        return measure(cache, "loads", loader, language, *sources)
+        return self.measure("loads", loader, language, *sources, cache=cache)
 
-    def very_first(loader: str) -> list[float]:
-        return build(loader, 1, Path(tempfile.mkdtemp(dir=scratch)))
+    def compare(self, work: str, sample: Callable[[str], list[float]], rounds: int) -> None:
+        """The loaders take turns, so that drift hits both."""
+        seconds: dict[str, list[float]] = {"hotjit": [], PEERS["hotjit"]: []}
+        for _ in range(rounds):
+            for loader, samples in seconds.items():
+                samples += sample(loader)
+        self.report(work, *map(median, seconds.values()))
 
-    def hit(loader: str) -> list[float]:
-        return measure(cache, "loads", loader, language, known)
+    def report(self, work: str, ours: float, theirs: float) -> None:
+        ratio = theirs / ours
+        print_cells(work, spell(ours), spell(theirs), f"{ratio:.{1 if ratio < 20 else 0}f}x")
 
-    name = LANGUAGES[language]
-    report("hotjit", f"{name}: very first build, empty cache", very_first, rounds)
-    report("hotjit", f"{name}: cold build, new process", lambda loader: build(loader, 1), rounds)
-    report(
-        "hotjit",
-        f"{name}: cold build, warm process",
-        lambda loader: build(loader, rounds + 3)[1:],
-        1,
-    )
-    report("hotjit", f"{name}: hit, new process", hit, 3 * rounds)
+    def builds(self, ours: str, language: str) -> None:
+        """The peers have no state to warm, so one series of their builds serves for all rows."""
+        firsts, new, warm, theirs = [], [], [], []
+        for number in range(self.rounds):
+            # torch's prelude is made only once, for the time that it takes.
+            if number == 0 or ours != "hotjit.torch":
+                cache = self.empty_cache()
+                firsts.append(self.measure("first_load_and_peak", ours, language, cache=cache))
+            new.append(self.measure("first_load_and_peak", ours, language, cache=cache))
+            warm += self.build(ours, language, 6, cache)[1:]
+            theirs += self.build(PEERS[ours], language, 1, cache)
+        first, first_peak = map(median, zip(*firsts, strict=True))
+        in_new, peak = map(median, zip(*new, strict=True))
+        name, peer = f"`{ours}`, {LANGUAGES[language]}", median(theirs)
+        self.report(f"{name}: cold", median(warm), peer)
+        if (ours, language) == ("hotjit", "cuda"):
+            findings = self.python("-m", "hotjit", "doctor", "--json")
+            (nvrtc,) = (finding["path"] for finding in findings if finding["name"] == "NVRTC")
+            self.report("Its floor: NVRTC alone", median(self.measure("nvrtc_alone", nvrtc)), peer)
+        self.report(f"{name}: cold, new process", in_new, peer)
+        self.report(f"{name}: very first", first, peer)
+        self.cold_builds[name.replace("`", "")] = (median(warm), peer)
+        self.peaks[name] = (peak, first_peak)
 
+    def hits(self) -> None:
+        for language, name in LANGUAGES.items():
+            source = workloads.fresh_source("hotjit", language)
 
-def report_drop_in(scratch: Path, ours: str, language: str, rounds: int) -> None:
-    """The peers have no state to warm, so one series of their cold builds serves for both rows."""
-    cache = Path(tempfile.mkdtemp(dir=scratch))
+            def load(loader: str, language: str = language, source: str = source) -> list[float]:
+                return self.measure("loads", loader, language, source)
 
-    def build(loader: str, count: int) -> list[float]:
-        sources = [workloads.fresh_source(loader, language) for _ in range(count)]
-        return measure(cache, "loads", loader, language, *sources)
+            for loader in ("hotjit", PEERS["hotjit"]):
+                load(loader)
+            self.compare(f"Hit, {name}", load, 5 * self.rounds)
 
-    first, *cold = build(ours, rounds + 5)
-    theirs = median(build(PEERS[ours], rounds))
-    print_row(f"`{ours}`, {LANGUAGES[language]}: very first build, empty cache", first, theirs)
-    print_row(f"`{ours}`, {LANGUAGES[language]}: cold build, warm process", median(cold), theirs)
+    def calls(self) -> None:
+        for work, measurement, argument in (
+            ("Call with two NumPy arrays", "calls", "numpy"),
+            ("Call with two torch tensors", "calls", "torch"),
+            ("Call with two ints", "calls", "int"),
+            ("Host loop: matmul", "host_loop", "matmul"),
+            ("Host loop: Mandelbrot", "host_loop", "mandelbrot"),
+        ):
 
+            def sample(loader: str, what: str = measurement, how: str = argument) -> list[float]:
+                return self.measure(what, loader, how)
 
-def report_calls(scratch: Path, rounds: int) -> None:
-    for kind, name in (("numpy", "NumPy arrays"), ("torch", "torch tensors"), ("int", "ints")):
-        report(
-            "hotjit",
-            f"call with two {name}",
-            lambda loader, kind=kind: measure(scratch / "shared", "calls", loader, kind),
-            rounds,
-        )
+            self.compare(work, sample, 2 * self.rounds)
+
+    def footprint(self) -> None:
+        begin_table("Kernels in one source", "Build", "For each", "Peak memory")
+        for count in (10, 100, 1000):
+            seconds, peak = self.measure("many_kernels", str(count))
+            print_cells(f"{count:,}", spell(seconds), spell(seconds / count), spell_bytes(peak))
+        imports = [self.python("-c", TIME_IMPORT)[0] for _ in range(5 * self.rounds)]
+        print(f"\n`import hotjit` takes {spell(median(imports))}.")
 
 
 def main() -> None:
+    parts = [*PEERS, "hits", "calls", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="leave out torch's slow builds")
+    parser.add_argument("--only", choices=parts, action="append", help="a part to run")
     parser.add_argument("--rounds", type=int, default=3, help="samples of each slow row")
-    parser.add_argument("--only", choices=PEERS, action="append", help="an entry point to time")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the cold builds")
     arguments = parser.parse_args()
+    chosen = set(arguments.only or parts) - ({"hotjit.torch"} if arguments.quick else set())
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
 
-    print("| Work | hotjit | Peer | Ratio |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as directory:
-        for ours in arguments.only or PEERS:
+        run = Run(Path(directory), arguments.rounds)
+        begin_table("Work", "hotjit", "Peer", "Ratio")
+        for ours in filter(chosen.__contains__, PEERS):
             for language in LANGUAGES:
-                if ours == "hotjit":
-                    report_builds(Path(directory), language, arguments.rounds)
-                else:
-                    report_drop_in(Path(directory), ours, language, arguments.rounds)
-            if ours == "hotjit":
-                report_calls(Path(directory), arguments.rounds)
+                run.builds(ours, language)
+        if "hits" in chosen:
+            run.hits()
+        if "calls" in chosen:
+            run.calls()
+        if run.peaks:
+            begin_table("The compiler's peak memory", "Cold", "Very first")
+        for name, peaks in run.peaks.items():
+            print_cells(name, *map(spell_bytes, peaks))
+        if "footprint" in chosen:
+            run.footprint()
+    if arguments.chart and run.cold_builds:
+        import chart
+
+        chart.draw(run.cold_builds, arguments.chart)
 
 
 if __name__ == "__main__":

@@ -17,12 +17,16 @@ void add_one(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
 }
 """
 
-_CUDA = r"""
+KERNEL = r"""
 __global__ void add_one_kernel(const float* x, float* y, int n) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = x[i] + STEP;
 }
+"""
 
+_CUDA = (
+    KERNEL
+    + r"""
 void add_one(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
   TVM_FFI_ICHECK(x.ndim() == 1) << "x must be a vector";
   TVM_FFI_ICHECK_EQ(x.size(0), y.size(0)) << "x and y must have one size";
@@ -33,10 +37,38 @@ void add_one(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
       static_cast<const float*>(x.data_ptr()), static_cast<float*>(y.data_ptr()), n);
 }
 """
+)
 
 CALLED = r"""
 void take_tensors(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {}
 int64_t add(int64_t a, int64_t b) { return a + b; }
+"""
+
+# Each function takes two square matrices of floats, reads the first and writes the second.
+HOST_LOOPS = r"""
+void matmul(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
+  const float* a = static_cast<const float*>(x.data_ptr());
+  float* c = static_cast<float*>(y.data_ptr());
+  const int64_t n = x.size(0);
+  for (int64_t i = 0; i < n * n; ++i) c[i] = 0;
+  for (int64_t i = 0; i < n; ++i)
+    for (int64_t k = 0; k < n; ++k)
+      for (int64_t j = 0; j < n; ++j) c[i * n + j] += a[i * n + k] * a[k * n + j];
+}
+
+void mandelbrot(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
+  const float* a = static_cast<const float*>(x.data_ptr());
+  for (int64_t i = 0; i + 1 < x.numel(); ++i) {
+    float re = 0, im = 0;
+    int steps = 0;
+    for (; steps < 200 && re * re + im * im < 4; ++steps) {
+      const float next = re * re - im * im + a[i] - 1;
+      im = 2 * re * im + a[i + 1];
+      re = next;
+    }
+    static_cast<float*>(y.data_ptr())[i] = steps;
+  }
+}
 """
 
 
@@ -65,13 +97,28 @@ torch::Tensor add_one(torch::Tensor x) {
 """
 
 
-def fresh_source(loader: str, language: str) -> str:
+def with_fresh_code(source: str) -> str:
     """Return a source whose code, and not only its comments, no cache has seen."""
+    return source.replace("STEP", f"{secrets.randbits(24)}.f")
+
+
+def fresh_source(loader: str, language: str) -> str:
     cpp, cuda = (_TORCH_CPP, _TORCH_CUDA) if "torch" in loader else (_CPP, _CUDA)
-    return (cpp if language == "cpp" else cuda).replace("STEP", f"{secrets.randbits(24)}.f")
+    return with_fresh_code(cpp if language == "cpp" else cuda)
 
 
-def loader(name: str) -> Callable[[str, str, list[str]], Any]:
+def many_kernels(count: int) -> str:
+    """Return `count` different kernels, each with a launcher."""
+    launcher = "void run(const float* x, float* y, int n) { add_one_kernel<<<1, n>>>(x, y, n); }"
+    return "".join(
+        with_fresh_code(KERNEL + launcher)
+        .replace("add_one_kernel", f"kernel_{number}")
+        .replace("run(", f"run_{number}(")
+        for number in range(count)
+    )
+
+
+def loader(name: str) -> Callable[[str, str, list[str] | None], Any]:
     """Import a loader, and return a function of language, source and exported names."""
     if name == "hotjit":
         import hotjit
@@ -86,7 +133,7 @@ def loader(name: str) -> Callable[[str, str, list[str]], Any]:
             "bench", **{f"{language}_sources": source}, functions=functions
         )
 
-    def load_for_torch(language: str, source: str, functions: list[str]) -> Any:
+    def load_for_torch(language: str, source: str, functions: list[str] | None) -> Any:
         declaration = "torch::Tensor add_one(torch::Tensor x);"
         sources = [source] if language == "cpp" else [declaration, source]
         return load_inline("bench", *sources, functions=functions)

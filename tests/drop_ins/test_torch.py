@@ -185,11 +185,11 @@ def test_on_rocm_the_sources_pass_through_torchs_hipify(monkeypatch):
     # This torch has no HIP libraries, and a source without its headers needs none.
     dialect = hotjit.torch.Dialect("torch", "stand-in", [], [], [], output="object")
     monkeypatch.setattr(hotjit.torch, "_dialect", lambda *_, **__: dialect)
-    monkeypatch.setattr(hotjit.torch, "_import", lambda _, info: info)
     source = """#include <cuda_runtime.h>
         __global__ void k() {}
         int run(cudaStream_t stream) { k<<<1, 1, 0, stream>>>(); return cudaGetLastError(); }"""
-    info = load_inline("amd", "", source, no_implicit_headers=True)
+    request = {"name": "amd", "cpp_sources": "", "cuda_sources": source}
+    (info,) = hotjit.torch.build_many([request | {"no_implicit_headers": True}])
     assert (info.device_compiler, info.kernels[0].name) == ("hiprtc", "k")
 
 

@@ -73,7 +73,7 @@ def test_verbose_prints_the_stages(capfd, unseen):
 
 
 def test_only_a_terminal_is_told_what_a_slow_build_does():
-    hotjit.build_inline("", extra_cflags=ENDLESS_FLAGS)
+    hotjit.build_inline(returning(1), extra_cflags=ENDLESS_FLAGS)
     code = f"""
         import hotjit, sys
         try:
