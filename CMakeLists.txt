@@ -86,10 +86,6 @@ add_library(hotjit SHARED src/runtime/older_libstdcxx.cc
 add_library(hotjit::hotjit ALIAS hotjit)
 if(TARGET hotjit-compiler)
   add_dependencies(hotjit hotjit-compiler)
-  # LD_LIBRARY_PATH may name a conda environment, whose libstdc++ is older than LLVM needs.
-  if(IS_ABSOLUTE "${LIBSTDCXX_ARCHIVE}")
-    target_link_options(hotjit-compiler PRIVATE -static-libstdc++)
-  endif()
 endif()
 target_link_libraries(hotjit PRIVATE hotjit_protocol)
 target_include_directories(hotjit PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

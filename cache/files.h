@@ -21,6 +21,11 @@ int64_t NowNs();
 
 inline std::string ParentOf(const std::string& path) { return path.substr(0, path.rfind('/')); }
 
+inline bool IsUnder(const std::string& path, const std::string& directory) {
+  return path.starts_with(directory) &&
+         (path.size() == directory.size() || path[directory.size()] == '/');
+}
+
 // Changes whenever a file does, unless the change came within one tick of the file system's clock.
 struct Stamp {
   uint64_t size = 0;

@@ -55,6 +55,9 @@ std::mutex& DatabaseMutex() {
   return *kMutex;
 }
 
+// Made as the library loads, since a fork could come while a thread is making it.
+[[maybe_unused]] const void* const kMadeEarly = &DatabaseMutex();
+
 // SQLite takes a file system that refuses locks for an index that is always busy. Without locks a
 // race can damage the index, which is then rebuilt.
 const char* VfsFor(const std::string& root) {

@@ -24,11 +24,6 @@ bool MayHaveChangedSince(const Stamp& stamp, int64_t time_ns) {
   return stamp.changed_ns >= time_ns - (is_coarse ? kTooRecentNs : kClockTickNs);
 }
 
-bool IsUnder(const std::string& path, const std::string& directory) {
-  return path.starts_with(directory) &&
-         (path.size() == directory.size() || path[directory.size()] == '/');
-}
-
 std::string Abbreviate(const std::string& path, const Environment& environment) {
   std::string shortest = path;
   size_t innermost = 0;

@@ -45,6 +45,9 @@ ProcessState& State() {
   return *kState;
 }
 
+// Made as the library loads, since a fork could come while a thread is making it.
+[[maybe_unused]] const void* const kMadeEarly = &State();
+
 std::string MakeDirectory(const std::string& problem) {
   for (const std::string& parent :
        {EnvironmentVariable("TMPDIR"), std::string("/tmp"), std::string("/var/tmp"),

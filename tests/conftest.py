@@ -1,8 +1,12 @@
 import os
+import signal
 import uuid
 from pathlib import Path
 
 import pytest
+
+# A shell's background job ignores Ctrl-C, and so would the processes that the tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # One replaces the GPU runtimes for its whole process, one the stream table, and one needs a wheel.
 RUN_ALONE = [Path(__file__).parent / name for name in ("recorded", "drop_ins", "install")]

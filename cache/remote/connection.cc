@@ -21,6 +21,8 @@ constexpr Seconds kPollInterval{0.02};
 constexpr double kSlowestBytesPerSecond = 128 << 10;
 // So that a remote which refuses at once is not asked for ever, either.
 constexpr double kLeastShareOfTimeout = 0.1;
+// An answer that takes longer is used, but counts against the remote.
+constexpr double kPatientShareOfTimeout = 0.5;
 
 struct Registry {
   std::mutex mutex;
@@ -35,6 +37,9 @@ Registry*& TheRegistry() {
   }();
   return registry;
 }
+
+// Made as the library loads, since a fork could come while a thread is making it.
+[[maybe_unused]] const void* const kMadeEarly = TheRegistry();
 
 // Neither a name server nor a network file system can be interrupted, but a thread can be left.
 template <class Work>
@@ -65,8 +70,11 @@ class Deadline {
       bytes_ = bytes;
       last_moved_ = waited_;
     }
-    const double earned = static_cast<double>(bytes_) / kSlowestBytesPerSecond;
-    return waited_ >= seconds_ + std::min(last_moved_, earned);
+    return slowness() >= seconds_;
+  }
+  // The seconds waited that the bytes do not account for.
+  double slowness() const {
+    return waited_ - std::min(last_moved_, static_cast<double>(bytes_) / kSlowestBytesPerSecond);
   }
 
  private:
@@ -110,11 +118,12 @@ std::optional<std::string> Connection::Run(Transfer transfer, Purpose purpose,
   const double timeout = settings_.timeout_seconds;
   if (!IsWorthTrying(purpose)) throw TransferFailed();
   const Clock::time_point start = Clock::now();
+  const auto lose = [&](double seconds) {
+    lost_to_uploads_ += seconds;
+    if (!is_upload) lost_to_downloads_ += seconds;
+  };
   const auto fail = [&](const std::string& problem) {
-    const double lost =
-        std::max(Seconds(Clock::now() - start).count(), timeout * kLeastShareOfTimeout);
-    lost_to_uploads_ += lost;
-    if (!is_upload) lost_to_downloads_ += lost;
+    lose(std::max(Seconds(Clock::now() - start).count(), timeout * kLeastShareOfTimeout));
     Warn((is_upload ? "cannot be written: " : "cannot be read: ") + problem);
     return TransferFailed();
   };
@@ -136,7 +145,12 @@ std::optional<std::string> Connection::Run(Transfer transfer, Purpose purpose,
     throw fail(problem.str());
   }
   try {
-    return result.get();
+    std::optional<std::string> content = result.get();
+    if (deadline.slowness() > timeout * kPatientShareOfTimeout) {
+      lose(deadline.slowness());
+      if (!IsWorthTrying(purpose)) Warn("answers too slowly (HOTJIT_REMOTE_TIMEOUT)");
+    }
+    return content;
   } catch (const std::runtime_error& error) {
     throw fail(error.what());
   }

@@ -7,6 +7,7 @@
 
 #include <array>
 
+#include "cache/made_once.h"
 #include "cache/remote/system_library.h"
 
 namespace hotjit::cache::remote {
@@ -21,8 +22,7 @@ struct Api {
 };
 
 const Api& Crypto() {
-  static const Api kApi;
-  return kApi;
+  return MadeOnce([] { return Api(); });
 }
 
 using Hash = std::array<unsigned char, SHA256_DIGEST_LENGTH>;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "cache/made_once.h"
 #include "cache/remote/crypto.h"
 #include "cache/remote/system_library.h"
 #include "cache/remote/transport.h"
@@ -40,8 +41,7 @@ struct Api {
 };
 
 const Api& Curl() {
-  static const Api kApi;
-  return kApi;
+  return MadeOnce([] { return Api(); });
 }
 
 struct Release {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <filesystem>
 #include <initializer_list>
 #include <stdexcept>
@@ -127,6 +128,12 @@ std::optional<Settings> ReadSettings() {
   const size_t scheme_end = address.find(kAfterScheme);
   const bool has_scheme = scheme_end != std::string::npos;
   const std::string rest = has_scheme ? address.substr(scheme_end + kAfterScheme.size()) : address;
+  if (!has_scheme && !address.starts_with('/') && address.find_first_of(":@?") != address.npos) {
+    // It is not quoted, since a mistyped address may hold a password anywhere.
+    throw std::invalid_argument(
+        "HOTJIT_REMOTE looks like an address, but does not start with s3://, http:// or https://; "
+        "for a folder of that name, give its absolute path");
+  }
   if (!has_scheme || address.starts_with("file:///")) {
     settings.directory = AbsoluteDirectory(rest);
   } else if (address.starts_with("s3://")) {
@@ -139,6 +146,9 @@ std::optional<Settings> ReadSettings() {
   }
   settings.label = settings.directory.empty() ? WithoutCredentials(address) : settings.directory;
   settings.secret = EnvironmentVariable("HOTJIT_REMOTE_SECRET");
+  if (settings.secret.empty() && std::getenv("HOTJIT_REMOTE_SECRET") != nullptr) {
+    throw std::invalid_argument("HOTJIT_REMOTE_SECRET is empty; unset it to go without signatures");
+  }
   settings.is_read_only = IsReadOnly();
   settings.timeout_seconds = SecondsVariable("HOTJIT_REMOTE_TIMEOUT", 3);
   return settings;

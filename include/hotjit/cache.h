@@ -59,6 +59,8 @@ class HOTJIT_API Cache {
   explicit Cache(const std::string& directory);
 
   const std::string& directory() const { return directory_; }
+  // Why it is not safe to load from, or "".
+  std::string FindFault() const;
 
   // The most recently used comes first.
   std::vector<CacheEntry> List() const;

@@ -15,12 +15,20 @@ else:
         if name in ("torch", "tvm_ffi"):
             import importlib
 
-            return importlib.import_module(f"hotjit.{name}")
+            try:
+                return importlib.import_module(f"hotjit.{name}")
+            except ModuleNotFoundError as error:
+                if error.name != name:
+                    raise
+                raise AttributeError(f"hotjit.{name} needs the package {name}") from error
         if name not in ("CompileError", "Diagnostic"):
             raise AttributeError(f"module 'hotjit' has no attribute {name!r}")
         from hotjit import _errors
 
         return getattr(_errors, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
 
 
 def load_ipython_extension(shell: object) -> None:

@@ -6,17 +6,17 @@ import contextlib
 import importlib
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hotjit import _core
 from hotjit._build import make_options
+from hotjit._errors import CompileError, Diagnostic
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-    from hotjit._errors import CompileError
-
 Arguments = dict[str, Any]
+Result = TypeVar("Result")
 
 
 def bind_all(
@@ -39,7 +39,7 @@ def bind_all(
     return _for_each(bind, requests)
 
 
-def _for_each(function: Callable[[Any], Arguments], requests: Iterable[Any]) -> list[Arguments]:
+def _for_each(function: Callable[[Any], Result], requests: Iterable[Any]) -> list[Result]:
     results = []
     for index, request in enumerate(requests):
         try:
@@ -102,8 +102,30 @@ def build_all(
     executor: Executor | None,
     progress: bool,
     dialect: str = "",
+    place: Callable[[Arguments, str], object] | None = None,
 ) -> list[_core.BuildInfo | CompileError]:
-    options = _for_each(to_options, requests)
+    """`place` is given each request that was built, and its library."""
+    prepared = _for_each(lambda request: _or_error(to_options, request), requests)
+    options = [each for each in prepared if not isinstance(each, CompileError)]
+    built = iter(_build(options, executor, progress, dialect))
+    results = [each if isinstance(each, CompileError) else next(built) for each in prepared]
+    for index, result in enumerate(results):
+        if place is not None and not isinstance(result, CompileError):
+            placed = _or_error(place, requests[index], result.path)
+            results[index] = placed if isinstance(placed, CompileError) else result
+    return results
+
+
+def _or_error(function: Callable[..., Result], *arguments: object) -> Result | CompileError:
+    try:
+        return function(*arguments)
+    except (OSError, ValueError, NotImplementedError) as error:
+        return CompileError(str(error), [Diagnostic("", 0, 0, str(error))], str(error))
+
+
+def _build(
+    options: list[Arguments], executor: Executor | None, progress: bool, dialect: str
+) -> list[_core.BuildInfo | CompileError]:
     if executor is None:
         return _core.build_many(options, None, bool(progress))
     sender = _Sender(executor, dialect)

@@ -55,6 +55,10 @@ def texts(argument: str, value: Any) -> list[str | bytes]:
     return [_text(argument, item) for item in items]
 
 
+def package_directories() -> list[str]:
+    return [path for path in sys.path if isinstance(path, str) and path]
+
+
 def make_options(arguments: dict[str, Any]) -> dict[str, object]:
     options: dict[str, object] = {name: texts(name, arguments.get(name)) for name in _LISTS}
     for name in _TEXTS:
@@ -62,7 +66,7 @@ def make_options(arguments: dict[str, Any]) -> dict[str, object]:
     options["infer_functions"] = arguments["functions"] is None
     options["follow_stream"] = bool(arguments["follow_stream"])
     options["verbose"] = bool(arguments["verbose"])
-    options["package_directories"] = [path for path in sys.path if isinstance(path, str) and path]
+    options["package_directories"] = package_directories()
     return options
 
 

@@ -91,6 +91,11 @@ def _name_in(error: CompileError, name: str) -> None:
     error.args = (f"Error building extension '{name}': {error}",)
 
 
+def _place(arguments: dict[str, Any], path: str) -> None:
+    if directory := arguments["build_directory"]:
+        copy_out(path, Path(directory) / f"{arguments['name']}.so")
+
+
 def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
     name, directory = arguments["name"], arguments["build_directory"]
     is_program = arguments.get("is_standalone")
@@ -108,8 +113,7 @@ def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
         from torch.utils.cpp_extension import _get_build_directory
 
         return copy_out(info.path, Path(directory or _get_build_directory(name, False)) / name)
-    if directory:
-        copy_out(info.path, Path(directory) / f"{name}.so")
+    _place(arguments, info.path)
     if arguments["is_python_module"]:
         return _import(name, info)
     torch.ops.load_library(info.path)
@@ -184,13 +188,10 @@ def build_many(
 ) -> list[_core.BuildInfo | CompileError]:
     """As `hotjit.build_many`, for dicts of `load_inline`'s arguments. It imports nothing."""
     bound = bind_all(requests, load_inline)
-    results = build_all(bound, _inline_options, executor, progress, "torch")
+    results = build_all(bound, _inline_options, executor, progress, "torch", _place)
     for arguments, result in zip(bound, results, strict=True):
-        name, directory = arguments["name"], arguments["build_directory"]
         if isinstance(result, CompileError):
-            _name_in(result, name)
-        elif directory:
-            copy_out(result.path, Path(directory) / f"{name}.so")
+            _name_in(result, arguments["name"])
     return results
 
 

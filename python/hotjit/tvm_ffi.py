@@ -175,11 +175,7 @@ def build_many(
 ) -> list[_core.BuildInfo | CompileError]:
     """As `hotjit.build_many`, for dicts of `build_inline`'s arguments."""
     bound = bind_all(requests, build_inline)
-    results = build_all(bound, _inline_options, executor, progress, "tvm_ffi")
-    for arguments, result in zip(bound, results, strict=True):
-        if isinstance(result, _core.BuildInfo):
-            _place(arguments, result.path)
-    return results
+    return build_all(bound, _inline_options, executor, progress, "tvm_ffi", _place)
 
 
 def load_inline(

@@ -14,12 +14,6 @@ auto RunWithoutGil(Work work) {
   return work();
 }
 
-nb::list ToList(const std::vector<std::string>& texts) {
-  nb::list list;
-  for (const std::string& text : texts) list.append(ToStr(text));
-  return list;
-}
-
 nb::dict ToDict(const CacheEntry& entry) {
   nb::dict fields;
   fields["key"] = ToStr(entry.key);
@@ -91,6 +85,7 @@ void DefineCache(nb::module_& module) {
   nb::class_<Cache>(module, "Cache")
       .def(nb::init<>())
       .def_prop_ro("directory", [](const Cache& self) { return ToStr(self.directory()); })
+      .def("find_fault", [](const Cache& self) { return ToStr(self.FindFault()); })
       .def("entries",
            [](const Cache& self) {
              nb::list entries;
@@ -112,8 +107,7 @@ void DefineCache(nb::module_& module) {
       .def("import_bundle", CallWithText<&Cache::Import>)
       .def("export_bundle", [](const Cache& self, const nb::str& file, const nb::list& keys) {
         const std::string path = ToBytes(file);
-        std::vector<std::string> wanted;
-        for (const nb::handle key : keys) wanted.push_back(ToBytes(key));
+        const std::vector<std::string> wanted = ToStrings(keys);
         return ToDict(RunWithoutGil([&] { return self.Export(path, wanted); }));
       });
 }

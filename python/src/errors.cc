@@ -115,6 +115,18 @@ std::string ToBytes(nb::handle str_or_bytes) {
   return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
 }
 
+nb::list ToList(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(ToStr(text));
+  return list;
+}
+
+std::vector<std::string> ToStrings(nb::handle list) {
+  std::vector<std::string> texts;
+  for (const nb::handle item : list) texts.push_back(ToBytes(item));
+  return texts;
+}
+
 std::string DescribeObject(nb::handle object) {
   return object.is_none() ? "None"
                           : std::string("a value of type '") + Py_TYPE(object.ptr())->tp_name + "'";

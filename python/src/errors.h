@@ -6,6 +6,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hotjit::python {
 
@@ -21,6 +22,8 @@ nb::object Own(PyObject* object);
 // Bytes that are not UTF-8 survive the trip both ways, as surrogates.
 nb::object ToStr(std::string_view bytes);
 std::string ToBytes(nb::handle str_or_bytes);
+nb::list ToList(const std::vector<std::string>& texts);
+std::vector<std::string> ToStrings(nb::handle list);
 // For messages, where such bytes become escapes.
 nb::object ToPrintable(std::string_view bytes);
 

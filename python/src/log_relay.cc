@@ -1,6 +1,7 @@
 #include "python/src/log_relay.h"
 
 #include <hotjit/log.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <memory>
@@ -14,6 +15,7 @@ namespace {
 struct Message {
   LogLevel level;
   std::string text;
+  pid_t process;  // a forked child has copies of its parent's
   Message* next;
 };
 
@@ -23,7 +25,7 @@ int active_relays = 0;
 LogHandler displaced_handler = nullptr;
 
 void Enqueue(LogLevel level, const std::string& text) {
-  auto* message = new Message{level, text, queue.load()};
+  auto* message = new Message{level, text, getpid(), queue.load()};
   while (!queue.compare_exchange_weak(message->next, message)) {
   }
 }
@@ -65,6 +67,7 @@ void LogRelay::Deliver() {
   const nb::object logger = FindLogger();
   for (; logger && !messages.empty(); messages.pop_back()) {
     const Message& message = *messages.back();
+    if (message.process != getpid()) continue;
     logger.attr(message.level == LogLevel::kInfo ? "info" : "warning")(ToPrintable(message.text));
   }
 }

@@ -1,6 +1,7 @@
 // hotjit._core: the C++ API as the package sees it.
 #include <hotjit/jit_module.h>
 #include <hotjit/log.h>
+#include <hotjit/machine.h>
 
 #include "python/src/arguments.h"
 #include "python/src/batch.h"
@@ -87,15 +88,28 @@ void DefineModule(nb::module_& module) {
           "find",
           [](const JitModule& self, const nb::str& name) { return &self.GetExport(ToBytes(name)); },
           nb::rv_policy::reference)
-      .def("names", [](const JitModule& self) {
-        nb::list names;
-        for (const std::string& name : self.names()) names.append(ToStr(name));
-        return names;
-      });
+      .def("names", [](const JitModule& self) { return ToList(self.names()); });
   module.def("color_for_stderr",
              [](const nb::str& text) { return ToStr(ColorForStderr(ToBytes(text))); });
   module.def("compile", BuildWithoutGil<&JitModule::Compile>);
   module.def("build", BuildWithoutGil<&JitModule::Build>);
+}
+
+void DefineMachine(nb::module_& module) {
+  nb::class_<ToolkitInfo>(module, "ToolkitInfo")
+      .def_prop_ro("targets", [](const ToolkitInfo& self) { return ToList(self.targets); })
+      .def_prop_ro("problem", Text(&ToolkitInfo::problem))
+      .def_prop_ro("root", Text(&ToolkitInfo::root))
+      .def_prop_ro("version", Text(&ToolkitInfo::version))
+      .def_prop_ro("compiler", Text(&ToolkitInfo::compiler))
+      .def_prop_ro("runtime", Text(&ToolkitInfo::runtime))
+      .def_prop_ro("runtime_header", Text(&ToolkitInfo::runtime_header))
+      .def_prop_ro("assembler", Text(&ToolkitInfo::assembler))
+      .def_prop_ro("math", Text(&ToolkitInfo::math));
+  module.def("describe_toolkit", [](const nb::str& backend, const nb::list& directories) {
+    return DescribeToolkit(ToBytes(backend), ToStrings(directories));
+  });
+  module.def("describe_remote", [] { return ToStr(DescribeRemote()); });
 }
 
 void DefineStreams(nb::module_& module) {
@@ -140,6 +154,7 @@ NB_MODULE(_core, module) {
   python::DefineBuildInfo(module);
   python::DefineCache(module);
   python::DefineFunctionTypes(module);
+  python::DefineMachine(module);
   python::DefineModule(module);
   python::DefineStreams(module);
   python::DefineTensorType(module);

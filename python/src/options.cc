@@ -6,12 +6,6 @@
 namespace hotjit::python {
 namespace {
 
-std::vector<std::string> ToStrings(nb::handle list) {
-  std::vector<std::string> items;
-  for (const nb::handle item : list) items.push_back(ToBytes(item));
-  return items;
-}
-
 Dialect ToDialect(nb::handle values) {
   return {ToBytes(values["name"]),
           ToBytes(values["identity"]),

@@ -3,11 +3,13 @@ add_library(hotjit_protocol STATIC protocol.cc)
 target_link_libraries(hotjit_protocol PUBLIC hotjit_cache PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(hotjit_jit OBJECT
-  artifact.cc batch.cc binary_identity.cc build_info.cc cache.cc capacity.cc compile_error.cc
-  compiler_pool.cc compiler_process.cc cuda_toolkit.cc dispatch.cc flags.cc foreign_entry.cc
-  hipcc_flags.cc jit_module.cc limits.cc main_header.cc module_source.cc nvcc_flags.cc order.cc
-  progress.cc request.cc rocm_toolkit.cc targets.cc terminal.cc toolchain.cc toolkit_facts.cc
-  user_files.cc worker.cc)
+  artifact.cc build_info.cc cache.cc capacity.cc colors.cc compile_error.cc compiler_pool.cc
+  compiler_process.cc foreign_entry.cc jit_module.cc limits.cc main_header.cc module_source.cc
+  progress.cc request.cc terminal.cc
+  batch/batch.cc batch/dispatch.cc batch/order.cc batch/user_files.cc batch/worker.cc
+  flags/flags.cc flags/hipcc_flags.cc flags/nvcc_flags.cc flags/targets.cc
+  toolkits/binary_identity.cc toolkits/cuda_toolkit.cc toolkits/machine.cc
+  toolkits/rocm_toolkit.cc toolkits/toolchain.cc)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 

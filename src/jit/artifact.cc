@@ -1,10 +1,5 @@
 #include "src/jit/artifact.h"
 
-#include <hotjit/log.h>
-
-#include <cstdio>
-
-#include "cache/log.h"
 #include "src/jit/build_directory.h"
 #include "src/jit/progress.h"
 
@@ -40,20 +35,16 @@ Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source) {
 }
 
 BuildInfo Finish(BuildInfo info, const ModuleSource& source, const Stopwatch& stopwatch) {
-  const CompileOptions& options = source.options();
   info.seconds = stopwatch.seconds();
-  if (!options.verbose && !cache::HasLogHandler()) return info;
+  if (!source.has_listener()) return info;
   const std::string hit = source.was_downloaded() ? "remote cache hit" : "cache hit";
-  std::string summary = (options.name.empty() ? info.key : options.name) + ": " +
-                        (info.cache_hit ? hit : "built (" + info.miss_reason + ")") + " in " +
+  std::string summary = (info.cache_hit ? hit : "built (" + info.miss_reason + ")") + " in " +
                         SpellSeconds(info.seconds);
   if (!source.stage_times().empty()) summary += " (" + source.stage_times() + ")";
-  summary += ": " + info.path;
-  if (options.verbose) {
-    std::fprintf(stderr, "%shotjit: %s\n", ColorForStderr(info.log).c_str(), summary.c_str());
+  if (!info.fallback_reason.empty()) {
+    source.Say("Clang built the device code, because of " + info.fallback_reason);
   }
-  if (!info.log.empty()) cache::Inform(info.log.substr(0, info.log.find_last_not_of('\n') + 1));
-  cache::Inform(summary);
+  source.Say(summary + ": " + info.path, info.log);
   return info;
 }
 

@@ -2,7 +2,7 @@
 #include <hotjit/error.h>
 
 #include "cache/files.h"
-#include "src/jit/targets.h"
+#include "src/jit/flags/targets.h"
 #include "src/jit/text.h"
 
 namespace hotjit {

@@ -57,6 +57,10 @@ Cache::Cache() : directory_(cache::ConfiguredDirectory()) {}
 
 Cache::Cache(const std::string& directory) : directory_(AbsolutePath(directory)) {}
 
+std::string Cache::FindFault() const {
+  return cache::Store(directory_).FindFault(cache::Digest().Hex()).value_or("");
+}
+
 std::vector<CacheEntry> Cache::List() const {
   return WithIndex(cache::Store(directory_), [](cache::Index& index) { return index.List(); });
 }

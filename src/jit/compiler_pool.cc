@@ -68,6 +68,9 @@ Pool*& ThePool() {
   return pool;
 }
 
+// Made as the library loads, since a fork could come while a thread is making it.
+[[maybe_unused]] const void* const kMadeEarly = ThePool();
+
 // One process, taken from the pool. It is ended on destruction, unless it was marked for reuse.
 class Lease {
  public:

@@ -1,8 +1,10 @@
 #include "src/jit/module_source.h"
 
+#include <hotjit/log.h>
 #include <sys/statvfs.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 
 #include "cache/layout.h"
@@ -17,6 +19,8 @@
 
 namespace hotjit {
 namespace {
+
+constexpr size_t kKeyDigitsInLabel = 8;
 
 // A build failed for want of a place to write, and may succeed in another.
 class StorageError : public std::runtime_error {
@@ -300,6 +304,7 @@ cache::Entry ModuleSource::Compile(const cache::Store& store) {
   }
   if (!reply.error.empty()) {
     BlameStorage(store, scratch->path(), reply.error);
+    Say("failed to build (" + miss_.reason + ") after " + stage_times_);
     WriteBuildDirectory(options_, reply.generated_sources);
     throw CompileError(reply.error, std::move(reply.diagnostics), std::move(reply.description.log));
   }
@@ -308,6 +313,20 @@ cache::Entry ModuleSource::Compile(const cache::Store& store) {
           std::move(library),
           Serialize(reply.description),
           Serialize(reply.generated_sources)};
+}
+
+bool ModuleSource::has_listener() const { return options_.verbose || cache::HasLogHandler(); }
+
+void ModuleSource::Say(const std::string& message, const std::string& compiler_output) const {
+  const std::string line =
+      (options_.name.empty() ? key_.substr(0, kKeyDigitsInLabel) : options_.name) + ": " + message;
+  if (options_.verbose) {
+    std::fprintf(stderr, "%shotjit: %s\n", ColorForStderr(compiler_output).c_str(), line.c_str());
+  }
+  if (!compiler_output.empty()) {
+    cache::Inform(compiler_output.substr(0, compiler_output.find_last_not_of('\n') + 1));
+  }
+  cache::Inform(line);
 }
 
 void ModuleSource::Reject(const std::string& path, cache::Miss why) {

@@ -47,6 +47,10 @@ class ModuleSource {
   // Counts the last Get, if it was a hit.
   void Accept(const std::string& path) const;
 
+  // Whether `verbose` or the log wants what Say is given.
+  bool has_listener() const;
+  void Say(const std::string& message, const std::string& compiler_output = "") const;
+
   const std::string& key() const { return key_; }
   const CompileOptions& options() const { return options_; }
   const Job& job() const { return job_; }

@@ -16,7 +16,7 @@ inline std::string DescribeCpuIfNative(const HostFlags& flags) {
   std::ifstream info("/proc/cpuinfo");
   std::string description;
   for (std::string line; std::getline(info, line) && !line.empty();) {
-    if (StartsWithAny(line, {"vendor_id", "cpu family", "model", "flags", "Features", "CPU "})) {
+    if (StartsWithAny(line, {"vendor_id", "cpu family", "model", "flags"})) {
       description += line;
     }
   }

@@ -20,8 +20,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, name, identity, include_paths, macro
                                    output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFlags, code, macros, search_paths, forced_includes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, units, functions, infer_functions, cpp_flags,
-                                   gpu_host_flags, device_flags, link_flags, backend, targets,
-                                   device_compiler, follow_stream, dialect)
+                                   gpu_host_flags, device_flags, link_flags, relative_paths,
+                                   backend, targets, device_compiler, follow_stream, dialect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, compiler_library, builtins_library,
                                    runtime_library, assembler_library, math_bitcode,
                                    include_directories, library_directories, major_version,

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "src/jit/request.h"
-#include "src/jit/toolchain.h"
+#include "src/jit/toolkits/toolchain.h"
 #include "src/runtime/interface.h"
 
 namespace hotjit {

@@ -8,12 +8,12 @@
 
 #include "cache/digest.h"
 #include "cache/files.h"
-#include "src/jit/flags.h"
-#include "src/jit/hipcc_flags.h"
+#include "src/jit/flags/flags.h"
+#include "src/jit/flags/hipcc_flags.h"
+#include "src/jit/flags/nvcc_flags.h"
+#include "src/jit/flags/targets.h"
 #include "src/jit/main_header.h"
 #include "src/jit/native_cpu.h"
-#include "src/jit/nvcc_flags.h"
-#include "src/jit/targets.h"
 #include "src/jit/text.h"
 
 namespace hotjit {
@@ -181,6 +181,19 @@ void ChooseTargets(const CompileOptions& options, Request& request) {
   }
 }
 
+std::vector<std::string> FindRelativePaths(const Request& request) {
+  std::vector<std::string> paths;
+  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    for (const std::string& flag : flags->code) {
+      if (MayHoldPath(flag)) Append(paths, RelativePathsIn(flag));
+    }
+  }
+  for (const std::string& flag : request.link_flags) {
+    if (!StartsWithAny(flag, {"/", "-L/", "-l", "-fopenmp"})) Append(paths, RelativePathsIn(flag));
+  }
+  return paths;
+}
+
 // Takes a path, or a flag that ends with one.
 std::string Portable(std::string text, const std::string& packages) {
   const size_t start = text.find('/');
@@ -244,6 +257,7 @@ Request MakeRequest(const CompileOptions& options) {
       request.link_flags.push_back("-L" + AbsolutePath(directory));
     }
   }
+  request.relative_paths = FindRelativePaths(request);
   return request;
 }
 
@@ -287,6 +301,7 @@ std::string KeyOf(const Request& request) {
   AddToKey(request.cpp_flags, packages, key);
   AddToKey(request.gpu_host_flags, packages, key);
   key.Add("device_flags", request.device_flags).Add("link_flags", request.link_flags);
+  key.Add("relative_paths", request.relative_paths);
   key.Add("backend", std::to_string(static_cast<int>(request.backend)));
   key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);
   return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();

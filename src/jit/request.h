@@ -29,7 +29,7 @@ struct Unit {
   bool is_ours() const { return language == Language::kC && path.empty(); }
 };
 
-// Clang's flags, sorted by what they can affect. Each path in them is absolute.
+// Clang's flags, sorted by what they can affect. Each path outside `code` is absolute.
 struct HostFlags {
   std::vector<std::string> code;
   std::vector<std::string> macros;        // "-DNAME=value" and "-UNAME"
@@ -54,6 +54,7 @@ struct Request {
   HostFlags gpu_host_flags;               // for the host half of GPU sources
   std::vector<std::string> device_flags;  // as NVRTC or hiprtc spells them
   std::vector<std::string> link_flags;
+  std::vector<std::string> relative_paths;  // in flags that pass as they are, made absolute
   Backend backend = Backend::kNone;
   std::vector<std::string> targets;
   std::string device_compiler;

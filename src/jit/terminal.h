@@ -5,6 +5,8 @@
 
 namespace hotjit {
 
+bool IsStderrTerminal();
+
 // One line on stderr that is drawn over, and only if that is a terminal.
 class StatusLine {
  public:

@@ -33,8 +33,8 @@ bool CanLearnStream(const Export& target) {
 }
 
 void WarnOnceOfLostCapture(const Export& target) {
-  static auto* const kWarned = new std::set<const Export*>;
   const std::lock_guard lock(ProcessMutex());
+  static auto* const kWarned = new std::set<const Export*>;
   if (!kWarned->insert(&target).second) return;
   std::fprintf(stderr,
                "hotjit: warning: %s() runs during a graph capture, but its module calls GPU "

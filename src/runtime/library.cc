@@ -14,6 +14,9 @@
 namespace hotjit {
 namespace {
 
+// Made as the library loads, since a fork could come while a thread is making it.
+[[maybe_unused]] const void* const kMadeEarly = &ProcessMutex();
+
 void* RequireSymbol(void* handle, const std::string& name) {
   void* address = dlsym(handle, name.c_str());
   if (address == nullptr) throw Error(Error::Kind::kRuntime, dlerror());
@@ -57,8 +60,8 @@ const Library& Library::Load(const std::string& path, Interface interface,
   }
   std::unique_ptr<Library> library(new Library(handle, std::move(interface), gpu_runtime));
 
-  static auto* const kLoaded = new std::map<void*, std::unique_ptr<Library>>;
   const std::lock_guard lock(ProcessMutex());
+  static auto* const kLoaded = new std::map<void*, std::unique_ptr<Library>>;
   return *kLoaded->try_emplace(handle, std::move(library)).first->second;
 }
 

@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "cache/digest.h"
-#include "src/jit/flags.h"
+#include "src/jit/flags/flags.h"
 #include "src/jit/request.h"
 #include "src/jit/text.h"
 

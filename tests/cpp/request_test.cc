@@ -9,8 +9,8 @@
 #include <set>
 
 #include "cache/files.h"
-#include "src/jit/flags.h"
-#include "src/jit/targets.h"
+#include "src/jit/flags/flags.h"
+#include "src/jit/flags/targets.h"
 
 namespace hotjit {
 namespace {

@@ -46,3 +46,12 @@ def test_a_worker_with_another_release_of_the_package_is_reported(monkeypatch, u
     (error,) = hotjit.tvm_ffi.build_many([request], executor=NewProcessExecutor())
     assert "has another toolchain: its tvm_ffi is '" in str(error)
     assert str(error).endswith("the caller's is '0.0.0'")
+
+
+def test_a_bad_option_or_folder_fails_only_its_own_request():
+    good = {"name": "m", "cpp_sources": returning(1), "functions": "f"}
+    bad = [{"cuda_sources": "int x;", "backend": "sycl"}, {"build_directory": "/dev/null/x"}]
+    sycl, folder, info = hotjit.tvm_ffi.build_many([*(good | each for each in bad), good])
+    assert "no SYCL back end" in sycl.diagnostics[0].message
+    assert "/dev/null/x" in folder.diagnostics[0].message
+    assert info.path == hotjit.tvm_ffi.build_inline(**good)

@@ -2,10 +2,10 @@
 #include <hotjit/compile_error.h>
 #include <hotjit/error.h>
 
-#include "src/jit/flags.h"
-#include "src/jit/hipcc_flags.h"
-#include "src/jit/nvcc_flags.h"
-#include "src/jit/targets.h"
+#include "src/jit/flags/flags.h"
+#include "src/jit/flags/hipcc_flags.h"
+#include "src/jit/flags/nvcc_flags.h"
+#include "src/jit/flags/targets.h"
 #include "src/jit/text.h"
 #include "tests/fuzz/fuzzing.h"
 

@@ -8,7 +8,9 @@ EXAMPLES = docs.ROOT / "examples"
 EXPECTED = {
     "demo.py": "count_threads(4) = 1024",
     "graph_capture.py": "agrees with torch",
+    "moving_average.py": "agrees",
     "rms_norm.py": "agrees with torch",
+    "tile_sweep.py": "the fastest is tile",
 }
 
 
@@ -16,7 +18,7 @@ EXPECTED = {
 def test_an_example_runs_on_the_gpu(script):
     output = toolkit.run(sys.executable, EXAMPLES / script)
     assert "no GPU" not in output
-    assert EXPECTED.get(script, "") in output
+    assert EXPECTED[script] in output
 
 
 @pytest.mark.parametrize("page", docs.pages_that_need("a GPU"))

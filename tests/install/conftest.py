@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import toolkit
-
-ROOT = Path(__file__).parents[2]
+from support.docs import ROOT
 
 
 @pytest.fixture(scope="session")
@@ -24,12 +23,17 @@ def names(wheel):
 
 
 @pytest.fixture(scope="session")
-def environment(wheel, tmp_path_factory):
-    """A new virtual environment that holds the wheel with its cu13 extra, and nothing else."""
+def cuda_major(request):
+    return getattr(request, "param", 13)
+
+
+@pytest.fixture(scope="session")
+def environment(wheel, cuda_major, tmp_path_factory):
+    """A new virtual environment that holds the wheel with one CUDA extra, and nothing else."""
     folder = tmp_path_factory.mktemp("a new environment")
     toolkit.run(sys.executable, "-m", "venv", "--without-pip", folder)
     uv = Path(sys.executable).with_name("uv")
-    toolkit.run(uv, "pip", "install", "--python", folder / "bin/python", f"{wheel}[cu13]")
+    toolkit.run(uv, "pip", "install", "--python", folder / "bin/python", f"{wheel}[cu{cuda_major}]")
     return folder
 
 

@@ -1,10 +1,8 @@
 import os
 import subprocess
-from pathlib import Path
 
 from support import processes, toolkit
-
-ROOT = Path(__file__).parents[2]
+from support.docs import ROOT
 
 
 def build_and_run_example(folder, definition):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from support import toolkit
+from support.docs import ROOT
 
-ROOT = Path(__file__).parents[2]
 OUR_BINARIES = ["lib/libhotjit.so", "_core.*.so", "libexec/hotjit/hotjit-compiler"]
 
 PROGRAM = """
@@ -133,9 +133,10 @@ def test_a_binary_loads_under_the_libstdcxx_11_of_anaconda(packages, pattern):
     assert max(map(int, re.findall(r"CXXABI_1\.3\.(\d+)", versions)), default=0) <= 13
 
 
-def test_it_compiles_cpp_and_cuda_with_nothing_on_path(run_bare, packages):
+@pytest.mark.parametrize("cuda_major", [13, 12], indirect=True)
+def test_it_compiles_cpp_and_cuda_with_nothing_on_path(run_bare, packages, cuda_major):
     result = run_bare("python", "-c", PROGRAM)
-    assert (result["threads"], result["cuda"]) == (6, 13)
+    assert (result["threads"], result["cuda"]) == (6, cuda_major)
     assert result["compilers"] == ["nvrtc", "clang"]
     assert min(result["registers"]) > 0
     for library in ("libhotjit", "libomp", "libcudart"):
@@ -146,7 +147,7 @@ def test_it_compiles_cpp_and_cuda_with_nothing_on_path(run_bare, packages):
         assert shown["user_files"] == []
         for path in shown["toolchain_files"]:
             assert path.startswith(("$HOTJIT/", "$GPU/", "/usr/", "/lib")), path
-            assert not path.startswith(("/usr/local/cuda", "/usr/lib/llvm")), path
+            assert not path.startswith(("/usr/local/", "/usr/lib/llvm")), path
 
 
 def test_the_doctor_finds_the_extra(run_bare, packages):
@@ -157,3 +158,9 @@ def test_the_doctor_finds_the_extra(run_bare, packages):
     assert findings["CUDA fallback"]["status"] == "ok"
     assert findings["torch"]["status"] == "absent"
     assert findings["torch"]["fix"].startswith("uv pip install --python ")
+
+
+def test_it_lacks_the_drop_ins_without_their_packages(run_bare):
+    code = """import hotjit, json
+print(json.dumps([hasattr(hotjit, "torch"), "CompileError" in dir(hotjit)]))"""
+    assert run_bare("python", "-c", code) == [False, True]

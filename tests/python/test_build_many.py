@@ -138,3 +138,10 @@ def test_a_bar_is_drawn_only_on_a_terminal(unseen):
     shown = run_on_terminal(command)
     assert shown.startswith("next")
     assert "[" + "#" * 24 + "] 2/2, 1 failed" in shown
+
+
+def test_a_twin_does_not_share_an_error_that_is_not_the_builds(unseen):
+    good = {"cpp_sources": returning(1) + unseen}
+    error, info = hotjit.build_many([good | {"build_directory": "/dev/null/x"}, good])
+    assert "/dev/null/x" in str(error)
+    assert info.path == hotjit.build_inline(**good).path

@@ -4,6 +4,7 @@ import re
 import shutil
 import sqlite3
 import stat
+import time
 from pathlib import Path
 
 import hotjit
@@ -301,3 +302,28 @@ def test_names_and_paths_stay_text(empty_cache, tmp_path):
     assert re.fullmatch(r"[0-9a-f]{32}\.so", Path(module.info.path).name)
     table = command("ls")[0]
     assert (len(table.splitlines()), "\x1b" in table, "名前" in table) == (3, False, True)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"extra_cflags": "-Wp,-Iinc"},
+        {"extra_cflags": "--include-directory=inc"},
+        {"extra_ldflags": "-Wl,inc/value.ld"},
+        {"extra_ldflags": "-Xlinker inc/value.ld"},
+    ],
+)
+def test_a_relative_path_inside_a_flag_is_not_another_folders(flags, tmp_path, monkeypatch):
+    if "extra_cflags" in flags:
+        source = "#include <value.h>\nint f() { return VALUE; }"
+    else:
+        source = 'extern "C" int value(); extern "C" int v1() { return 1; }\n'
+        source += 'extern "C" int v2() { return 2; } int f() { return value(); }'
+    for value in (1, 2):
+        folder = tmp_path / str(value) / "inc"
+        folder.mkdir(parents=True)
+        (folder / "value.h").write_text(f"#define VALUE {value}")
+        (folder / "value.ld").write_text(f"value = v{value};")
+        monkeypatch.chdir(folder.parent)
+        time.sleep(0.03)  # a file that is as new as the link makes its entry stale anyway
+        assert hotjit.load_inline(source, **flags).f() == value

@@ -232,3 +232,15 @@ def test_concepts_and_traits_that_only_host_code_uses_need_no_fallback():
         constexpr auto kDevice = [] { return std::string_view("cpu"); }();
         int width() { return Trait<int>::kValue.bits; }"""
     assert build(KERNEL + source, extra_cuda_cflags="-std=c++20").device_compiler == "nvrtc"
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+def test_an_error_of_the_assembler_is_in_the_message(compiler):
+    source = """__global__ void k(float* x) {
+      __shared__ float s[20000];
+      s[threadIdx.x] = *x;
+      __syncthreads();
+      *x = s[int(*x)];
+    }"""
+    with pytest.raises(hotjit.CompileError, match="uses too much shared data"):
+        hotjit.build_inline(cuda_sources=source, arch="sm_90", device_compiler=compiler)

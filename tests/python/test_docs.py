@@ -42,7 +42,6 @@ def test_the_cpp_page_runs():
 def test_both_ways_to_build_the_cpp_example_work_and_share_the_cache_with_python():
     Path("examples").symlink_to(docs.ROOT / "examples")
     toolkit.run("bash", "-ec", *docs.blocks("docs/cpp.md", "sh"))
-    toolkit.run("cmake", "--build", "build/examples")
     hotjit.build_inline(Path("examples/embedding.cc").read_text().split('R"(')[1].split(')"')[0])
     for program in ("./a.out", "build/examples/embedding"):
         assert toolkit.run(program).startswith("1 + 2 = 3\n3 * 10 = 30\nloaded from the cache")

@@ -47,13 +47,13 @@ def test_it_lists_what_builds_use_and_tries_each_back_end_outside_the_cache(empt
         assert Path(found[name]["path"], file).is_file()
 
 
-def test_a_missing_toolkit_and_an_unsafe_cache_get_commands_and_are_no_failure(empty_cache):
-    empty_cache.mkdir()
-    empty_cache.chmod(0o777)
+def test_a_wrong_toolkit_folder_and_an_unsafe_cache_get_commands_and_are_no_failure(empty_cache):
+    (empty_cache / "v1").mkdir(parents=True)
+    (empty_cache / "v1").chmod(0o777)
     output, _ = processes.run(DOCTOR, **NO_TOOLKITS)
     assert re.search(r"^problem +NVRTC +HOTJIT_CUDA_HOME is '/none'", output, re.MULTILINE)
-    assert re.search(r"fix: unset HOTJIT_CUDA_HOME; .* install 'hotjit\[cu1[23]\]'", output)
-    assert "fix: unset HOTJIT_ROCM_HOME; apt-get install libamdhip64-dev" in output
+    assert "fix: unset HOTJIT_CUDA_HOME\n" in output
+    assert "fix: unset HOTJIT_ROCM_HOME\n" in output
     assert "CUDA trial" not in output
 
     subprocess.run(re.search(r"fix: (chmod .*)", output)[1], shell=True, check=True)
@@ -94,3 +94,11 @@ def test_a_limit_that_stops_the_trial_is_named_in_the_fix():
     )
     assert found["C++ trial"]["fix"] == "unset HOTJIT_MAX_SOURCE_SIZE"
     assert found["cache"]["detail"] == "/dev/null is not a folder"
+
+
+def test_other_bad_variables_are_named_in_their_fixes():
+    found = examine(
+        status=1, HOTJIT_REMOTE="bogus://x", HOTJIT_JOBS="x", HOTJIT_ARCH="junk", **NO_TOOLKITS
+    )
+    fixes = [found[name]["fix"] for name in ("remote cache", "C++ trial", "HOTJIT_ARCH")]
+    assert fixes == ["unset HOTJIT_REMOTE", "unset HOTJIT_JOBS", "unset HOTJIT_ARCH"]

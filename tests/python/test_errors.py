@@ -165,3 +165,8 @@ def test_a_check_that_holds_evaluates_no_message_and_steals_no_else():
     }"""
     module = hotjit.load_inline(source)
     assert (module.f(True), module.f(False)) == (0, 20)
+
+
+def test_a_kernel_among_the_cpp_sources_is_told_where_it_belongs():
+    with pytest.raises(hotjit.CompileError, match=r"^[^\n]*GPU code belongs in cuda_sources"):
+        hotjit.load_inline("__global__ void k() {}")

@@ -11,6 +11,7 @@ EXPECTED = {
     "graph_capture.py": "built 2 kernels",
     "moving_average.py": "agrees",
     "rms_norm.py": "built rms_norm_rows",
+    "tile_sweep.py": "built 11 of 12 variants",
 }
 
 
@@ -18,5 +19,4 @@ EXPECTED = {
 def test_a_python_example_runs_without_a_gpu(script, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     output = toolkit.run(sys.executable, EXAMPLES / script)
-    assert output
-    assert EXPECTED.get(script, "") in output
+    assert EXPECTED[script] in output

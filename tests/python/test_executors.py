@@ -161,6 +161,27 @@ def test_a_file_that_cannot_travel_is_built_here(workers_text, project, worker, 
     assert load_from_cache(request).f() == 1
 
 
+@pytest.mark.parametrize("flag", ["-Wp,-Iinc", "--include-directory=inc"])
+def test_a_flag_that_may_hold_a_path_keeps_its_request_here(flag, project, worker, monkeypatch):
+    write(project, {"inc/c.h": ""})
+    monkeypatch.chdir(project)
+    source = "#if __has_include(<c.h>)\n" + returning(1) + "\n#else\n" + returning(0) + "\n#endif"
+    request = {"cpp_sources": source, "extra_cflags": flag}
+    build(request, worker)
+    assert (load_from_cache(request).f(), worker.calls) == (1, 0)
+
+
+def test_a_file_that_a_macro_names_for_the_assembler_is_found(project, worker):
+    write(project, {"data.bin": "A"})
+    source = r"""#define EMBED(file) asm(".section .rodata\ndata: .incbin \"" file "\"\n.text");
+        EMBED("data" ".bin")
+        extern "C" __attribute__((visibility("hidden"))) const char data[];
+        int f() { return data[0]; }"""
+    request = {"cpp_sources": source, "extra_include_paths": project}
+    build(request, worker)
+    assert load_from_cache(request).f() == ord("A")
+
+
 def test_a_failure_names_the_callers_files(tmp_path, project, worker):
     write(project, {"bad.h": "\nint x = oops;"})
     request = {"cpp_sources": '#include "bad.h"', "extra_include_paths": project}
@@ -179,6 +200,9 @@ def test_a_worker_with_another_toolchain_is_reported(tmp_path, worker, unseen):
         return str(error).partition(") ")[2]
 
     before = hotjit._core.Cache().stats()["modules"]
+    worker.environment["HOTJIT_NO_COMPILE"] = "1"
+    assert refusal() == "cannot build: HOTJIT_NO_COMPILE is set"
+    del worker.environment["HOTJIT_NO_COMPILE"]
     worker.environment["HOTJIT_CUDA_HOME"] = str(tmp_path)
     assert refusal(cuda_sources="int x;", arch="sm_90").startswith("cannot build: HOTJIT_CUDA_HOME")
 

@@ -30,7 +30,10 @@ def use(monkeypatch):
 
     def set_variables(**variables):
         for name, value in variables.items():
-            monkeypatch.setenv(name, str(value))
+            if value is None:
+                monkeypatch.delenv(name, raising=False)
+            else:
+                monkeypatch.setenv(name, str(value))
 
     return set_variables
 
@@ -269,7 +272,7 @@ def test_damage_is_one_warning_and_is_mended(suffix, damage, folder, load, capfd
 
 
 @pytest.mark.parametrize(
-    ("writers", "expected"), [("", "is unsigned"), ("other", "does not match")]
+    ("writers", "expected"), [(None, "is unsigned"), ("other", "does not match")]
 )
 def test_with_a_secret_only_what_it_signed_is_used(writers, expected, folder, use, load, capfd):
     use(HOTJIT_REMOTE_SECRET=writers)
@@ -309,6 +312,12 @@ def silent(handler):
     handler.rfile.read()
 
 
+def slow(handler):
+    time.sleep(0.3)
+    handler.send_response(201 if handler.command == "PUT" else 404)
+    handler.end_headers()
+
+
 def endless(handler, chunk=b"x" * 65536, pause=0):
     handler.send_response(200)
     handler.end_headers()
@@ -322,12 +331,13 @@ def endless(handler, chunk=b"x" * 65536, pause=0):
     [
         (silent, "silent or too slow for 0.5 s", 1, []),
         (lambda handler: endless(handler, b"x", 0.05), "silent or too slow", 1, []),
+        (slow, "too slow", 2, []),
         (lambda handler: handler.send_error(503), "status 503", 11, []),
         (lambda handler: None, "cannot be read", 11, []),
         (lambda h: silent(h) if h.command == "PUT" else h.send_error(404), "written", 1, ["GET"]),
         (lambda h: h.send_error(500) if h.command == "PUT" else endless(h), "damaged", 11, ["GET"]),
     ],
-    ids=["silent", "trickling", "failing", "hanging up", "silent upload", "endless"],
+    ids=["silent", "trickling", "slow", "failing", "hanging up", "silent upload", "endless"],
 )
 def test_a_bad_server_is_one_warning_and_is_then_left_alone(
     respond, expected, loads, still_asked, use, load, capfd
@@ -362,6 +372,9 @@ def test_no_failure_shows_a_credential(nginx, use, load, capfd):
     [
         ({"HOTJIT_REMOTE": f"ftp://me:{PASSWORD}@127.0.0.1/x"}, "is 'ftp://127.0.0.1/x'; expected"),
         ({"HOTJIT_REMOTE": f"s3://me:{PASSWORD}@bucket"}, "names no bucket"),
+        ({"HOTJIT_REMOTE": f"me:{PASSWORD}@127.0.0.1/x"}, "looks like an address"),
+        ({"HOTJIT_REMOTE": f"https:/me:{PASSWORD}@127.0.0.1/x"}, "looks like an address"),
+        ({"HOTJIT_REMOTE_SECRET": ""}, "HOTJIT_REMOTE_SECRET is empty"),
         ({"AWS_SECRET_ACCESS_KEY": PASSWORD}, "only one of AWS_ACCESS_KEY_ID and"),
         (WRITER | {"AWS_SESSION_TOKEN": f"{PASSWORD}\n"}, "AWS_SESSION_TOKEN holds a line break"),
         ({"AWS_ENDPOINT_URL": "127.0.0.1"}, "AWS_ENDPOINT_URL must start with"),

@@ -61,10 +61,18 @@ def test_a_warning_goes_to_the_logger_instead_of_stderr(records, empty_cache, ca
     empty_cache.write_text("not a folder")
     with pytest.raises(hotjit.CompileError):
         hotjit.load_inline("int f() { return oops; }")
-    ((level, message),) = records
+    (level, message), (_, failure) = records
+    assert re.match(r"\w{8}: failed to build .* after starting .*, parsing", failure)
     assert level == "WARNING"
     assert str(empty_cache) in message
     assert capfd.readouterr().err == ""
+
+
+def test_the_logger_hears_why_clang_built_the_device_code(records):
+    source = """template <class F> __global__ void k(F f) { f(); }
+        void run() { k<<<1, 1>>>([] __device__ {}); }"""
+    info = hotjit.build_inline(cuda_sources=source, arch="sm_90", name="m")
+    assert records[0][1] == f"m: Clang built the device code, because of {info.fallback_reason}"
 
 
 def test_verbose_prints_the_stages(capfd, unseen):

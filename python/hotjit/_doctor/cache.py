@@ -1,8 +1,8 @@
 """Whether the cache can keep what is built."""
 
 import os
+import re
 import shlex
-import stat
 from pathlib import Path
 
 from hotjit import _core
@@ -14,13 +14,14 @@ _MOVE = "export HOTJIT_CACHE_DIR=/a/folder/of/your/own"
 _LEAST_FREE_BYTES = 64 << 20
 
 
-def _find_problem(directory: Path) -> tuple[str, str] | None:
+def _find_problem(cache: _core.Cache) -> tuple[str, str] | None:
+    directory = Path(cache.directory)
     nearest = next(path for path in (directory, *directory.parents) if os.path.exists(path))
     if not nearest.is_dir():
         return f"{nearest} is not a folder", _MOVE
-    if nearest == directory and directory.stat().st_mode & stat.S_IWOTH:
-        fix = shlex.join(["chmod", "-R", "o-w", str(directory)])
-        return "any user can write to it, so nothing is loaded from it", fix
+    if fault := cache.find_fault():
+        is_too_open = fault.startswith("any user can write")
+        return fault, shlex.join(["chmod", "-R", "o-w", str(directory)]) if is_too_open else _MOVE
     if not os.access(nearest, os.W_OK):
         return f"{nearest} is not writable, so new builds are not kept", _MOVE
     mount = os.statvfs(nearest)
@@ -36,7 +37,7 @@ def examine() -> Finding:
     try:
         cache = _core.Cache()
         directory = cache.directory
-        if problem := _find_problem(Path(directory)):
+        if problem := _find_problem(cache):
             return Finding("cache", "problem", path=directory, detail=problem[0], fix=problem[1])
         stats = cache.stats()
     except trials.ERRORS as error:
@@ -46,3 +47,15 @@ def examine() -> Finding:
     if os.environ.get("HOTJIT_NO_COMPILE") == "1":
         detail += "; HOTJIT_NO_COMPILE is set, so a miss is an error"
     return Finding("cache", "ok", path=directory, detail=detail)
+
+
+def examine_remote() -> Finding:
+    try:
+        address = _core.describe_remote()
+    except ValueError as error:
+        variable = re.search(r"(HOTJIT|AWS)_\w+", str(error))
+        fix = f"unset {variable[0] if variable else 'HOTJIT_REMOTE'}"
+        return Finding("remote cache", "problem", detail=str(error), fix=fix)
+    if not address:
+        return Finding("remote cache", "absent", detail="HOTJIT_REMOTE is not set")
+    return Finding("remote cache", "ok", path=address, detail="set, but not contacted")

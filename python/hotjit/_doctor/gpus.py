@@ -55,7 +55,7 @@ def ask_nvidia_driver() -> NvidiaDriver | None:
 def _describe(driver: NvidiaDriver | None) -> Finding:
     name, fix = "NVIDIA driver", "apt-get install nvidia-driver  # or: docker run --gpus all"
     if driver is None:
-        return Finding(name, "absent", detail="CUDA code can be built here, but not run", fix=fix)
+        return Finding(name, "absent", detail="only running CUDA code needs it", fix=fix)
     version = "CUDA {}.{}".format(*driver.cuda_version)
     if driver.error:
         return Finding(name, "problem", version, driver.path, driver.error, fix)
@@ -73,8 +73,8 @@ def examine(driver: NvidiaDriver | None, amd_targets: list[str]) -> Iterator[Fin
         return
     if driver and "CUDA_VISIBLE_DEVICES" in os.environ:
         yield Finding("GPUs", "absent", detail="none is visible", fix="unset CUDA_VISIBLE_DEVICES")
-    elif arch := os.environ.get("HOTJIT_ARCH"):
-        yield Finding("GPUs", "absent", detail=f"builds are for HOTJIT_ARCH={arch}")
+    elif os.environ.get("HOTJIT_ARCH"):
+        yield Finding("GPUs", "absent", detail="builds are for HOTJIT_ARCH")
     else:
         detail = "a GPU build must name its target"
         yield Finding("GPUs", "absent", detail=detail, fix="export HOTJIT_ARCH=sm_90")

@@ -15,11 +15,13 @@ _STATUS_WIDTH = 9
 def _examine() -> Iterator[Finding]:
     yield from packages.examine_hotjit()
     yield cache.examine()
+    yield cache.examine_remote()
     driver = gpus.ask_nvidia_driver()
     with trials.empty_cache():
         yield from host.examine()
         yield from toolkits.examine_cuda(driver)
         yield from toolkits.examine_hip()
+        yield from toolkits.examine_arch()
     yield from gpus.examine(driver, toolkits.find("hip").targets)
     yield packages.examine_torch()
     yield packages.examine_tvm_ffi()

@@ -1,16 +1,15 @@
 """The CUDA and ROCm toolkits that a build would use, and a trial of each device compiler."""
 
-import ctypes
 import os
 import re
 import shlex
-import sys
 import sysconfig
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import hotjit
+from hotjit._build import package_directories
+from hotjit._core import ToolkitInfo, describe_toolkit
 from hotjit._doctor import packages, trials
 from hotjit._doctor.finding import Finding, pip_install
 from hotjit._doctor.gpus import NvidiaDriver
@@ -23,37 +22,8 @@ _OLDEST_GPU_OF_CUDA_13 = 75
 _INSTALL_ROCM = "apt-get install libamdhip64-dev libhiprtc-builtins5 rocm-device-libs"
 
 
-@dataclass
-class Toolkit:
-    """The answers of HotjitDescribeToolkit, in <hotjit/toolkit.h>."""
-
-    targets: list[str] = field(default_factory=list)
-    problem: str = ""
-    root: str = ""
-    version: str = ""
-    compiler: str = ""
-    runtime: str = ""
-    headers: str = ""
-    assembler: str = ""
-    math: str = ""
-
-
-def find(backend: str) -> Toolkit:
-    toolkit = Toolkit()
-
-    def receive(name: bytes, value: bytes) -> None:
-        if name == b"target":
-            toolkit.targets.append(os.fsdecode(value))
-        else:
-            setattr(toolkit, name.decode(), os.fsdecode(value))
-
-    folders = [*(os.fsencode(path) for path in sys.path if path), None]
-    ctypes.CDLL(str(packages.ROOT / "lib" / "libhotjit.so")).HotjitDescribeToolkit(
-        backend.encode(),
-        (ctypes.c_char_p * len(folders))(*folders),
-        ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)(receive),
-    )
-    return toolkit
+def find(backend: str) -> ToolkitInfo:
+    return describe_toolkit(backend, package_directories())
 
 
 def _macro(header: Path, name: str) -> int:
@@ -70,9 +40,14 @@ def _try(name: str, compiler: str, targets: list[str], fix: str) -> Finding:
     return Finding(name, "ok", detail=f"built by {compiler} for {', '.join(targets)}")
 
 
-def _not_found(name: str, toolkit: Toolkit, variable: str, fix: str) -> Finding:
+def _not_found(name: str, toolkit: ToolkitInfo, variable: str, fix: str) -> Finding:
     is_wanted = toolkit.targets or os.environ.get(variable)
     return Finding(name, "problem" if is_wanted else "absent", detail=toolkit.problem, fix=fix)
+
+
+def _has_toolkit_without(variable: str, backend: str) -> bool:
+    with trials.without(variable):
+        return not find(backend).problem
 
 
 def _after_unsetting(variable: str, command: str) -> str:
@@ -91,7 +66,7 @@ def _needed_cuda_major(driver: NvidiaDriver | None) -> tuple[int, str] | None:
     return None
 
 
-def _install_cuda(major: int, toolkit: Toolkit) -> str:
+def _install_cuda(major: int, toolkit: ToolkitInfo) -> str:
     extra = f"cu{major}"
     wheels = os.path.join(sysconfig.get_path("purelib"), "nvidia")
     command = pip_install(f"hotjit[{extra}]")
@@ -110,13 +85,15 @@ def examine_cuda(driver: NvidiaDriver | None) -> Iterator[Finding]:
     major, reason = _needed_cuda_major(driver) or (found_major, "")
     fix = _install_cuda(major, toolkit)
     if toolkit.problem:
+        if _has_toolkit_without("HOTJIT_CUDA_HOME", "cuda"):
+            fix = "unset HOTJIT_CUDA_HOME"
         yield _not_found("NVRTC", toolkit, "HOTJIT_CUDA_HOME", fix)
         return
     if major == found_major:
         yield Finding("NVRTC", "ok", toolkit.version, toolkit.compiler)
     else:
         yield Finding("NVRTC", "problem", toolkit.version, toolkit.compiler, reason, fix)
-    headers = Path(toolkit.headers).parent
+    headers = Path(toolkit.runtime_header).parent
     number = _macro(headers / "cuda_runtime_api.h", "CUDART_VERSION")
     yield Finding("CUDA headers", "ok", f"{number // 1000}.{number % 1000 // 10}", str(headers))
     yield Finding("CUDA runtime", "ok", path=toolkit.runtime)
@@ -138,10 +115,12 @@ def examine_hip() -> Iterator[Finding]:
     toolkit = find("hip")
     fix = _after_unsetting("HOTJIT_ROCM_HOME", _INSTALL_ROCM)
     if toolkit.problem:
+        if _has_toolkit_without("HOTJIT_ROCM_HOME", "hip"):
+            fix = "unset HOTJIT_ROCM_HOME"
         yield _not_found("hiprtc", toolkit, "HOTJIT_ROCM_HOME", fix)
         return
     yield Finding("hiprtc", "ok", toolkit.version, toolkit.compiler)
-    headers = Path(toolkit.headers).parent
+    headers = Path(toolkit.runtime_header).parent
     parts = (_macro(headers / "hip_version.h", f"HIP_VERSION_{p}") for p in ("MAJOR", "MINOR"))
     yield Finding("HIP headers", "ok", "{}.{}".format(*parts), str(headers))
     yield _part_of_fallback("ROCm bitcode", toolkit.math, fix)
@@ -149,3 +128,13 @@ def examine_hip() -> Iterator[Finding]:
     yield _try("HIP trial", "hiprtc", targets, fix)
     if toolkit.math:
         yield _try("HIP fallback", "clang", targets, fix)
+
+
+def examine_arch() -> Iterator[Finding]:
+    if arch := os.environ.get("HOTJIT_ARCH"):
+        try:
+            hotjit.build_inline(cuda_sources=_SOURCE)
+        except trials.ERRORS as error:
+            yield trials.failure("HOTJIT_ARCH", error, "unset HOTJIT_ARCH")
+        else:
+            yield Finding("HOTJIT_ARCH", "ok", arch)

@@ -14,22 +14,27 @@ ERRORS = (OSError, RuntimeError, ValueError)
 _FIXES = {
     r"headers are missing": "apt-get install g++  # or: dnf install gcc-c++",
     r"version `(GLIBCXX|CXXABI)_": "conda install -c conda-forge libstdcxx-ng",
-    r"HOTJIT_MAX_\w+": "unset {}",
+    r"HOTJIT_(MAX_\w+|JOBS)": "unset {}",
 }
 
 
 @contextlib.contextmanager
-def empty_cache() -> Iterator[None]:
-    saved = dict(os.environ)
-    with tempfile.TemporaryDirectory(prefix="doctor-") as directory:
-        for name in ("HOTJIT_NO_COMPILE", "HOTJIT_REMOTE", "HOTJIT_CACHE_SIZE"):
+def without(*variables: str) -> Iterator[None]:
+    saved = {name: os.environ.pop(name) for name in variables if name in os.environ}
+    try:
+        yield
+    finally:
+        for name in variables:
             os.environ.pop(name, None)
+        os.environ.update(saved)
+
+
+@contextlib.contextmanager
+def empty_cache() -> Iterator[None]:
+    settings = ("HOTJIT_NO_COMPILE", "HOTJIT_REMOTE", "HOTJIT_CACHE_SIZE", "HOTJIT_CACHE_DIR")
+    with tempfile.TemporaryDirectory(prefix="doctor-") as directory, without(*settings):
         os.environ["HOTJIT_CACHE_DIR"] = directory
-        try:
-            yield
-        finally:
-            del os.environ["HOTJIT_CACHE_DIR"]
-            os.environ.update(saved)
+        yield
 
 
 def failure(name: str, error: Exception, fix: str = "") -> Finding:

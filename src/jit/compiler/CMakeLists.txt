@@ -25,6 +25,10 @@ target_link_options(hotjit-compiler PRIVATE -no-pie LINKER:--build-id=sha1,--gc-
 if(EXISTS "${LLVM_PREFIX}/bin/ld.lld")
   target_link_options(hotjit-compiler PRIVATE "-B${LLVM_PREFIX}/bin" -fuse-ld=lld)
 endif()
+# LD_LIBRARY_PATH may name a conda environment, whose libstdc++ is older than LLVM needs.
+if(IS_ABSOLUTE "${LIBSTDCXX_ARCHIVE}")
+  target_link_options(hotjit-compiler PRIVATE -static-libstdc++)
+endif()
 install(TARGETS hotjit-compiler RUNTIME DESTINATION libexec/hotjit)
 
 file(GLOB device_headers CONFIGURE_DEPENDS gpu/device_headers/*.cuh)

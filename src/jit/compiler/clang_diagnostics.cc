@@ -15,8 +15,11 @@ bool IsUserCode(clang::SourceLocation location, const clang::SourceManager& sour
          !sources.isInPredefinedFile(location);
 }
 
-// "file not found" is true of these, but no help.
+// Clang's own words are true of these, but no help.
 std::string Explain(const clang::Diagnostic& diagnostic, const std::string& text) {
+  if (text == "unknown type name '__global__'" || text == "unknown type name '__device__'") {
+    return text + "; GPU code belongs in cuda_sources, or in a .cu or .hip file";
+  }
   if (diagnostic.getID() != clang::diag::err_pp_file_not_found) return text;
   const auto names_entry_point = [&](const std::string& package, const std::string& module) {
     return text + ": sources that use " + package + "'s headers need the entry point hotjit." +

@@ -47,8 +47,10 @@ inline std::string Fetch(void* owner, GetSize get_size, GetBytes get_bytes) {
 }
 
 inline std::string FetchText(void* owner, GetSize get_size, GetBytes get_bytes) {
-  const std::string bytes = Fetch(owner, get_size, get_bytes);
-  return bytes.substr(0, bytes.find('\0'));
+  std::string text = Fetch(owner, get_size, get_bytes);
+  // NVRTC puts one between ptxas's report and its errors.
+  std::erase(text, '\0');
+  return text;
 }
 
 }  // namespace hotjit::compiler

@@ -1,11 +1,12 @@
 // The user's files that a request may read, copied so that another machine can build it.
-#ifndef HOTJIT_JIT_USER_FILES_H_
-#define HOTJIT_JIT_USER_FILES_H_
+#ifndef HOTJIT_JIT_BATCH_USER_FILES_H_
+#define HOTJIT_JIT_BATCH_USER_FILES_H_
 
 #include <map>
 #include <set>
 #include <string>
 
+#include "cache/files.h"
 #include "src/jit/protocol.h"
 
 namespace hotjit {
@@ -32,10 +33,8 @@ struct UserFiles {
 // cause a wrong result, since the entry records where the build looked.
 UserFiles CollectUserFiles(const Job& job);
 
-inline bool IsUnder(const std::string& path, const std::string& directory) {
-  return path == directory || path.starts_with(directory + "/");
-}
+using cache::IsUnder;
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_USER_FILES_H_
+#endif  // HOTJIT_JIT_BATCH_USER_FILES_H_

@@ -11,8 +11,8 @@
 
 #include "cache/log.h"
 #include "src/jit/artifact.h"
+#include "src/jit/batch/dispatch.h"
 #include "src/jit/compiler_pool.h"
-#include "src/jit/dispatch.h"
 #include "src/jit/progress.h"
 
 namespace hotjit {
@@ -46,6 +46,7 @@ struct Task {
 struct Twins {
   size_t first = 0;
   std::vector<size_t> waiting;
+  bool is_built = false;  // so an error of the first is its own, as with its build directory
 };
 
 class Batch {
@@ -151,7 +152,9 @@ class Batch {
     Task& task = held.front();
     try {
       const std::optional<cache::StoredEntry> stored = task.dispatch ? Resume(task) : Start(held);
-      if (stored) Conclude(task, FinishUnloaded(*stored, *task.source, task.stopwatch));
+      if (!stored) return;
+      NoteBuilt(task);
+      Conclude(task, FinishUnloaded(*stored, *task.source, task.stopwatch));
     } catch (const CompileError& error) {
       Conclude(task, error);
     } catch (const std::runtime_error& error) {
@@ -168,7 +171,9 @@ class Batch {
     if (WaitsForTwin(task)) return std::nullopt;
     if (!options_.executor) return source.Get();
     if (std::optional<cache::StoredEntry> found = source.Find()) return found;
-    task.order = task.dispatch.emplace(source).WriteOrder();
+    if (const auto need = task.dispatch.emplace(source).FindObstacle())
+      return BuildHere(task, *need);
+    task.order = task.dispatch->WriteOrder();
     task.weight = task.order.size() + kBytesPerOrder;
     const std::lock_guard lock(mutex_);
     bytes_away_ += task.weight;
@@ -187,11 +192,14 @@ class Batch {
     }
     auto received = task.dispatch->Receive(answer);
     if (auto* stored = std::get_if<cache::StoredEntry>(&received)) return std::move(*stored);
+    return BuildHere(task, std::get<Dispatch::NeedsLocalBuild>(received));
+  }
+
+  cache::StoredEntry BuildHere(Task& task, const Dispatch::NeedsLocalBuild& need) {
     cache::StoredEntry built = task.source->Get();
     if (!has_warned_.exchange(true)) {
       cache::Warn("request " + std::to_string(task.index) +
-                  " was built here, since its worker lacked some of its files: " +
-                  std::get<Dispatch::NeedsLocalBuild>(received).reason);
+                  " was built here, since a worker would lack some of its files: " + need.reason);
     }
     return built;
   }
@@ -203,10 +211,16 @@ class Batch {
     const std::optional<BuildResult>& first = results_[twins.first];
     if (!first) {
       twins.waiting.push_back(task.index);
-    } else if (const auto* error = std::get_if<CompileError>(&*first)) {
+    } else if (const auto* error = std::get_if<CompileError>(&*first);
+               error != nullptr && !twins.is_built) {
       throw CompileError(*error);
     }
     return !first;
+  }
+
+  void NoteBuilt(const Task& task) {
+    const std::lock_guard lock(mutex_);
+    twins_[task.source->key()].is_built = true;
   }
 
   void Conclude(const Task& task, BuildResult result) {

@@ -1,18 +1,35 @@
-#include "src/jit/dispatch.h"
+#include "src/jit/batch/dispatch.h"
 
+#include <algorithm>
+
+#include "src/jit/batch/order.h"
 #include "src/jit/build_directory.h"
-#include "src/jit/order.h"
+#include "src/jit/flags/flags.h"
 
 namespace hotjit {
 namespace {
 
-// As Clang, hiprtc and NVRTC put it. The file may be a system header that only the caller has.
+// As Clang, hiprtc, NVRTC and the assembler put it. It may be a header that only the caller has.
 bool ReportsMissingFile(const Reply& failure) {
-  return failure.error.find("file not found") != std::string::npos ||
-         failure.error.find("open source file") != std::string::npos;
+  for (const char* words : {"file not found", "open source file", "Could not find inc"}) {
+    if (failure.error.find(words) != std::string::npos) return true;
+  }
+  return false;
 }
 
 }  // namespace
+
+std::optional<Dispatch::NeedsLocalBuild> Dispatch::FindObstacle() const {
+  const Request& request = source_.job().request;
+  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    if (const auto flag = std::ranges::find_if(flags->code, MayHoldPath);
+        flag != flags->code.end()) {
+      return NeedsLocalBuild{"the flag '" + *flag + "' may hold a path"};
+    }
+  }
+  if (request.relative_paths.empty()) return std::nullopt;
+  return NeedsLocalBuild{"a flag for the linker names '" + request.relative_paths[0] + "'"};
+}
 
 std::string Dispatch::WriteOrder() {
   Job job;

@@ -8,8 +8,9 @@
 #include <filesystem>
 
 #include "cache/private_store.h"
+#include "cache/settings.h"
+#include "src/jit/batch/order.h"
 #include "src/jit/module_source.h"
-#include "src/jit/order.h"
 #include "src/jit/text.h"
 
 namespace hotjit {
@@ -182,6 +183,9 @@ void RenameInputs(const std::string& packages, cache::Inputs& inputs) {
 void Fill(const Order& order, const CompileOptions& here, Delivery& delivery) {
   const Toolchain host = FindToolchain(Backend::kNone, {});
   if (!host.missing.empty()) throw Obstacle("cannot build: " + host.missing);
+  if (cache::EnvironmentVariable("HOTJIT_NO_COMPILE") == "1") {
+    throw Obstacle("cannot build: HOTJIT_NO_COMPILE is set");
+  }
   if (!order.compiler.empty() && order.compiler != host.environment.tools.at("compiler")) {
     RefuseToolchain("its hotjit compiler is not the caller's");
   }

@@ -1,10 +1,10 @@
-#ifndef HOTJIT_JIT_ROCM_TOOLKIT_H_
-#define HOTJIT_JIT_ROCM_TOOLKIT_H_
+#ifndef HOTJIT_JIT_TOOLKITS_ROCM_TOOLKIT_H_
+#define HOTJIT_JIT_TOOLKITS_ROCM_TOOLKIT_H_
 
 #include <string>
 #include <vector>
 
-#include "src/jit/toolchain.h"
+#include "src/jit/toolkits/toolchain.h"
 
 namespace hotjit {
 
@@ -14,4 +14,4 @@ GpuToolkit FindRocmToolkit(const std::vector<std::string>& package_directories);
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_ROCM_TOOLKIT_H_
+#endif  // HOTJIT_JIT_TOOLKITS_ROCM_TOOLKIT_H_

@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_DISPATCH_H_
-#define HOTJIT_JIT_DISPATCH_H_
+#ifndef HOTJIT_JIT_BATCH_DISPATCH_H_
+#define HOTJIT_JIT_BATCH_DISPATCH_H_
 
 #include <string>
 #include <variant>
@@ -18,6 +18,9 @@ class Dispatch {
 
   explicit Dispatch(ModuleSource& source) : source_(source) {}
 
+  // A path that hotjit cannot redirect would mean something else on a worker, and nothing would
+  // tell.
+  std::optional<NeedsLocalBuild> FindObstacle() const;
   std::string WriteOrder();
   // Checks the worker's answer, and puts its entry into the cache. Throws CompileError for a build
   // that failed, and for a worker that is not to be trusted.
@@ -30,4 +33,4 @@ class Dispatch {
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_DISPATCH_H_
+#endif  // HOTJIT_JIT_BATCH_DISPATCH_H_

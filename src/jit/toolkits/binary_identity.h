@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_BINARY_IDENTITY_H_
-#define HOTJIT_JIT_BINARY_IDENTITY_H_
+#ifndef HOTJIT_JIT_TOOLKITS_BINARY_IDENTITY_H_
+#define HOTJIT_JIT_TOOLKITS_BINARY_IDENTITY_H_
 
 #include <string>
 
@@ -11,4 +11,4 @@ std::string IdentifyBinary(const std::string& path);
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_BINARY_IDENTITY_H_
+#endif  // HOTJIT_JIT_TOOLKITS_BINARY_IDENTITY_H_

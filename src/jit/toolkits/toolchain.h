@@ -1,6 +1,6 @@
 // Finds the tools that a build would use, without starting or loading any of them.
-#ifndef HOTJIT_JIT_TOOLCHAIN_H_
-#define HOTJIT_JIT_TOOLCHAIN_H_
+#ifndef HOTJIT_JIT_TOOLKITS_TOOLCHAIN_H_
+#define HOTJIT_JIT_TOOLKITS_TOOLCHAIN_H_
 
 #include <string>
 #include <vector>
@@ -52,4 +52,4 @@ std::vector<std::string> FindLibrary(const std::string& soname, const Toolchain&
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_TOOLCHAIN_H_
+#endif  // HOTJIT_JIT_TOOLKITS_TOOLCHAIN_H_

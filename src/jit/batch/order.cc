@@ -1,4 +1,4 @@
-#include "src/jit/order.h"
+#include "src/jit/batch/order.h"
 
 #include <stdexcept>
 #include <vector>

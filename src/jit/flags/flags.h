@@ -1,6 +1,6 @@
 // Reads flags as people pass them to g++ and to the linker.
-#ifndef HOTJIT_JIT_FLAGS_H_
-#define HOTJIT_JIT_FLAGS_H_
+#ifndef HOTJIT_JIT_FLAGS_FLAGS_H_
+#define HOTJIT_JIT_FLAGS_FLAGS_H_
 
 #include <string>
 #include <vector>
@@ -17,8 +17,13 @@ void AddHostFlags(const std::vector<std::string>& words, HostFlags& flags,
                   std::vector<std::string>& link_flags);
 void AddLinkFlags(const std::vector<std::string>& words, std::vector<std::string>& link_flags);
 
+// Whether one of HostFlags::code, which pass to Clang as they are, may hold a path.
+bool MayHoldPath(const std::string& flag);
+// The files and folders that such a flag, or a linker's, may mean by a relative path.
+std::vector<std::string> RelativePathsIn(const std::string& flag);
+
 [[noreturn]] void RefuseFlag(const std::string& flag, const std::string& reason);
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_FLAGS_H_
+#endif  // HOTJIT_JIT_FLAGS_FLAGS_H_

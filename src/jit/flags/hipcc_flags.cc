@@ -1,6 +1,6 @@
-#include "src/jit/hipcc_flags.h"
+#include "src/jit/flags/hipcc_flags.h"
 
-#include "src/jit/flags.h"
+#include "src/jit/flags/flags.h"
 #include "src/jit/text.h"
 
 namespace hotjit {

@@ -1,6 +1,6 @@
 // Translates nvcc's flags into Clang's for the host half and NVRTC's for the device half.
-#ifndef HOTJIT_JIT_NVCC_FLAGS_H_
-#define HOTJIT_JIT_NVCC_FLAGS_H_
+#ifndef HOTJIT_JIT_FLAGS_NVCC_FLAGS_H_
+#define HOTJIT_JIT_FLAGS_NVCC_FLAGS_H_
 
 #include <string>
 #include <vector>
@@ -15,4 +15,4 @@ std::vector<std::string> AddNvccFlags(const std::vector<std::string>& words, Req
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_NVCC_FLAGS_H_
+#endif  // HOTJIT_JIT_FLAGS_NVCC_FLAGS_H_

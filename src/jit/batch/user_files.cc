@@ -1,4 +1,4 @@
-#include "src/jit/user_files.h"
+#include "src/jit/batch/user_files.h"
 
 #include <filesystem>
 #include <optional>
@@ -145,11 +145,6 @@ class Collector {
         AddHeader(Moved(header));
       }
     }
-    for (const std::string& flag : flags.code) {
-      if (flag.find('/') != std::string::npos || StartsWithAny(flag, {"-i", "-Wp,", "-fprofile"})) {
-        result_.is_certain = false;
-      }
-    }
   }
 
   // Every match is taken, since #include_next may want a later one.
@@ -178,7 +173,7 @@ class Collector {
     if (rest.starts_with('"') || rest.starts_with('<')) {
       const std::string name(rest.substr(1, rest.find_first_of("\">\\\n", 1) - 1));
       // The assembler prefers the working directory, which stays behind.
-      if (text.substr(0, position).ends_with('.') && cache::StampOf(name)) {
+      if (text.substr(0, position).ends_with('.') && (name.empty() || cache::StampOf(name))) {
         result_.is_certain = false;
       } else {
         AddName(name, rest.starts_with('"') ? beside : "");

@@ -1,9 +1,9 @@
-#include "src/jit/nvcc_flags.h"
+#include "src/jit/flags/nvcc_flags.h"
 
 #include <map>
 #include <optional>
 
-#include "src/jit/flags.h"
+#include "src/jit/flags/flags.h"
 #include "src/jit/text.h"
 
 namespace hotjit {

@@ -1,13 +1,13 @@
 // What passes between a caller and a worker on another machine.
-#ifndef HOTJIT_JIT_ORDER_H_
-#define HOTJIT_JIT_ORDER_H_
+#ifndef HOTJIT_JIT_BATCH_ORDER_H_
+#define HOTJIT_JIT_BATCH_ORDER_H_
 
 #include <set>
 #include <string>
 #include <string_view>
 
+#include "src/jit/batch/user_files.h"
 #include "src/jit/protocol.h"
-#include "src/jit/user_files.h"
 
 namespace hotjit {
 
@@ -37,4 +37,4 @@ Delivery DecodeDelivery(std::string_view bytes);
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_ORDER_H_
+#endif  // HOTJIT_JIT_BATCH_ORDER_H_

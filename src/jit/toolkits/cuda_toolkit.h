@@ -1,10 +1,10 @@
-#ifndef HOTJIT_JIT_CUDA_TOOLKIT_H_
-#define HOTJIT_JIT_CUDA_TOOLKIT_H_
+#ifndef HOTJIT_JIT_TOOLKITS_CUDA_TOOLKIT_H_
+#define HOTJIT_JIT_TOOLKITS_CUDA_TOOLKIT_H_
 
 #include <string>
 #include <vector>
 
-#include "src/jit/toolchain.h"
+#include "src/jit/toolkits/toolchain.h"
 
 namespace hotjit {
 
@@ -17,4 +17,4 @@ std::vector<std::string> NvidiaWheelLibraries(const std::vector<std::string>& pa
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_CUDA_TOOLKIT_H_
+#endif  // HOTJIT_JIT_TOOLKITS_CUDA_TOOLKIT_H_

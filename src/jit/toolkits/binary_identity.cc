@@ -1,4 +1,4 @@
-#include "src/jit/binary_identity.h"
+#include "src/jit/toolkits/binary_identity.h"
 
 #include <elf.h>
 

@@ -1,6 +1,6 @@
 // Sorts hipcc's flags, which are Clang's, into those of the host half and of the device half.
-#ifndef HOTJIT_JIT_HIPCC_FLAGS_H_
-#define HOTJIT_JIT_HIPCC_FLAGS_H_
+#ifndef HOTJIT_JIT_FLAGS_HIPCC_FLAGS_H_
+#define HOTJIT_JIT_FLAGS_HIPCC_FLAGS_H_
 
 #include <string>
 #include <vector>
@@ -18,4 +18,4 @@ std::vector<std::string> AddHipccFlags(const std::vector<std::string>& words, Re
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_HIPCC_FLAGS_H_
+#endif  // HOTJIT_JIT_FLAGS_HIPCC_FLAGS_H_

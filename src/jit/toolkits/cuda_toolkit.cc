@@ -1,11 +1,11 @@
-#include "src/jit/cuda_toolkit.h"
+#include "src/jit/toolkits/cuda_toolkit.h"
 
 #include <hotjit/compile_error.h>
 
 #include <optional>
 #include <set>
 
-#include "src/jit/toolkit_search.h"
+#include "src/jit/toolkits/toolkit_search.h"
 
 namespace hotjit {
 namespace {
@@ -17,7 +17,7 @@ constexpr int kHighestMinorVersion = 15;
 GpuToolkit LayOutTree(const std::string& root) {
   GpuToolkit toolkit;
   toolkit.root = RealPath(root);
-  for (const char* part : {"/targets/x86_64-linux", "/targets/sbsa-linux", ""}) {
+  for (const char* part : {"/targets/x86_64-linux", ""}) {
     const std::string base = toolkit.root + part;
     if (!Exists(base + "/include")) continue;
     // Conda's own include folder holds all of its packages, and is not the toolkit's.

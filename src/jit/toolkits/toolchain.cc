@@ -1,13 +1,13 @@
-#include "src/jit/toolchain.h"
+#include "src/jit/toolkits/toolchain.h"
 
 #include <dlfcn.h>
 #include <hotjit/compile_error.h>
 
 #include "cache/files.h"
-#include "src/jit/binary_identity.h"
-#include "src/jit/cuda_toolkit.h"
-#include "src/jit/rocm_toolkit.h"
 #include "src/jit/text.h"
+#include "src/jit/toolkits/binary_identity.h"
+#include "src/jit/toolkits/cuda_toolkit.h"
+#include "src/jit/toolkits/rocm_toolkit.h"
 
 namespace hotjit {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_TOOLKIT_SEARCH_H_
-#define HOTJIT_JIT_TOOLKIT_SEARCH_H_
+#ifndef HOTJIT_JIT_TOOLKITS_TOOLKIT_SEARCH_H_
+#define HOTJIT_JIT_TOOLKITS_TOOLKIT_SEARCH_H_
 
 #include <optional>
 #include <string>
@@ -7,7 +7,7 @@
 
 #include "cache/files.h"
 #include "src/jit/text.h"
-#include "src/jit/toolchain.h"
+#include "src/jit/toolkits/toolchain.h"
 
 namespace hotjit {
 
@@ -53,4 +53,4 @@ class ToolkitSearch {
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_TOOLKIT_SEARCH_H_
+#endif  // HOTJIT_JIT_TOOLKITS_TOOLKIT_SEARCH_H_

@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_TARGETS_H_
-#define HOTJIT_JIT_TARGETS_H_
+#ifndef HOTJIT_JIT_FLAGS_TARGETS_H_
+#define HOTJIT_JIT_FLAGS_TARGETS_H_
 
 #include <string>
 #include <vector>
@@ -20,4 +20,4 @@ std::vector<std::string> DetectTargets(Backend backend);
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_TARGETS_H_
+#endif  // HOTJIT_JIT_FLAGS_TARGETS_H_

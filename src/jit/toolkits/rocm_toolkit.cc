@@ -1,8 +1,8 @@
-#include "src/jit/rocm_toolkit.h"
+#include "src/jit/toolkits/rocm_toolkit.h"
 
 #include <hotjit/compile_error.h>
 
-#include "src/jit/toolkit_search.h"
+#include "src/jit/toolkits/toolkit_search.h"
 
 namespace hotjit {
 namespace {

@@ -1,4 +1,4 @@
-#include "src/jit/flags.h"
+#include "src/jit/flags/flags.h"
 
 #include <hotjit/compile_error.h>
 
@@ -129,6 +129,27 @@ void AddCodeFlag(const std::string& flag, HostFlags& flags, std::vector<std::str
 }
 
 }  // namespace
+
+bool MayHoldPath(const std::string& flag) {
+  return flag.find('/') != std::string::npos || flag.find("prefix-map") != std::string::npos ||
+         flag.find("list=") != std::string::npos ||
+         StartsWithAny(flag, {"-i", "--include", "--imacros", "--embed-dir", "--sysroot", "--gcc-",
+                              "-B", "-F", "-Wp,", "-Wa,-I", "-fprofile", "-fauto-profile"});
+}
+
+std::vector<std::string> RelativePathsIn(const std::string& flag) {
+  std::vector<std::string> paths;
+  for (const std::string& part : Split(flag, ",=")) {
+    // A value may be joined to an option of any length.
+    const size_t latest_start = part.starts_with('-') ? std::min(part.find('/'), part.size()) : 1;
+    for (size_t start = 0; start < latest_start; ++start) {
+      if (part[start] != '/' && cache::StampOf(part.substr(start))) {
+        paths.push_back(AbsolutePath(part.substr(start)));
+      }
+    }
+  }
+  return paths;
+}
 
 void RefuseFlag(const std::string& flag, const std::string& reason) {
   throw CompileError("cannot use the flag '" + flag + "': " + reason);

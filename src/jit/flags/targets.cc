@@ -1,4 +1,4 @@
-#include "src/jit/targets.h"
+#include "src/jit/flags/targets.h"
 
 #include <dlfcn.h>
 #include <hotjit/compile_error.h>
@@ -7,8 +7,9 @@
 #include <set>
 
 #include "cache/files.h"
-#include "src/jit/rocm_toolkit.h"
+#include "cache/made_once.h"
 #include "src/jit/text.h"
+#include "src/jit/toolkits/rocm_toolkit.h"
 #include "src/runtime/gpu_runtime.h"
 
 namespace hotjit {
@@ -110,11 +111,10 @@ std::vector<std::string> NormalizeTargets(const std::vector<std::string>& spelli
 
 std::vector<std::string> DetectTargets(Backend backend) {
   if (backend != Backend::kHip) {
-    static const std::vector<std::string> kCuda = NormalizeTargets(AskCudaDriver());
-    if (backend == Backend::kCuda || !kCuda.empty()) return kCuda;
+    const auto& cuda = cache::MadeOnce([] { return NormalizeTargets(AskCudaDriver()); });
+    if (backend == Backend::kCuda || !cuda.empty()) return cuda;
   }
-  static const std::vector<std::string> kHip = NormalizeTargets(AskHipRuntime());
-  return kHip;
+  return cache::MadeOnce([] { return NormalizeTargets(AskHipRuntime()); });
 }
 
 }  // namespace hotjit
