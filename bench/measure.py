@@ -1,12 +1,14 @@
-"""One measurement, in a process of its own. It prints a JSON list of seconds, or of bytes."""
+"""One measurement, in a process of its own. It prints its seconds, or bytes, as JSON."""
 
 import ctypes
+import importlib
 import json
 import os
 import sys
 import time
 import timeit
 from pathlib import Path
+from statistics import median
 
 import workloads
 
@@ -21,31 +23,38 @@ def loads(loader: str, language: str, *sources: str) -> list[float]:
     return seconds
 
 
-def calls(loader: str, arguments: str) -> list[float]:
-    if arguments == "torch":
-        import torch
-
-        a, b = torch.ones(8), torch.ones(8)
-    elif arguments == "numpy":
-        import numpy as np
-
-        a, b = np.ones(8, np.float32), np.ones(8, np.float32)
-    else:
-        a, b = 1, 2
-    module = workloads.loader(loader)("cpp", workloads.CALLED, ["take_tensors", "add"])
-    function = module.add if arguments == "int" else module.take_tensors
-    count = 100_000
-    timer = timeit.Timer("function(a, b)", globals={"function": function, "a": a, "b": b})
-    return [total / count for total in timer.repeat(9, count)]
+def hit(loader: str, language: str, source: str) -> list[float]:
+    # tvm_ffi imports torch, which loads the CUDA runtime, so hotjit's process gets the same start.
+    importlib.import_module("torch")
+    return loads(loader, language, source)
 
 
-def host_loop(loader: str, name: str) -> list[float]:
+def calls() -> dict[str, list[float]]:
+    """hotjit's and the peer's median for each kind of call. They take turns, in one process."""
     import numpy as np
+    import torch
 
-    x = np.random.default_rng(0).random((384, 384), np.float32)
-    y = np.zeros_like(x)
-    function = workloads.loader(loader)("cpp", workloads.HOST_LOOPS, ["matmul", "mandelbrot"])[name]
-    return timeit.repeat(lambda: function(x, y), repeat=9, number=1)
+    functions = ["take_tensors", "add", "matmul", "mandelbrot"]
+    source = workloads.CALLED + workloads.HOST_LOOPS
+    modules = [
+        workloads.loader(name)("cpp", source, functions) for name in ("hotjit", "tvm_ffi.cpp")
+    ]
+    matrices = np.random.default_rng(0).random((2, 256, 256), np.float32)
+    medians = {}
+    for work, name, (a, b), count in (
+        ("Call with two NumPy arrays", "take_tensors", np.ones((2, 8), np.float32), 20_000),
+        ("Call with two torch tensors", "take_tensors", torch.ones(2, 8), 20_000),
+        ("Call with two ints", "add", (1, 2), 20_000),
+        ("Host loop: matrix product", "matmul", matrices, 1),
+        ("Host loop: Mandelbrot set", "mandelbrot", matrices, 1),
+    ):
+        timers = [
+            timeit.Timer("function(a, b)", globals={"function": module[name], "a": a, "b": b})
+            for module in modules
+        ]
+        rounds = [[timer.timeit(count) / count for timer in timers] for _ in range(101)]
+        medians[work] = [median(samples) for samples in zip(*rounds, strict=True)]
+    return medians
 
 
 def nvrtc_alone(library: str) -> list[float]:

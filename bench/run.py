@@ -6,9 +6,9 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import workloads
 
@@ -56,7 +56,7 @@ class Run:
     def empty_cache(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def python(self, *arguments: str, cache: Path | None = None) -> list:
+    def python(self, *arguments: str, cache: Path | None = None) -> Any:
         cache = cache or self.cache
         environment = os.environ | {
             "HOTJIT_CACHE_DIR": str(cache / "hotjit"),
@@ -68,24 +68,16 @@ class Run:
         }
         return json.loads(subprocess.check_output([sys.executable, *arguments], env=environment))
 
-    def measure(self, *arguments: str, cache: Path | None = None) -> list[float]:
+    def measure(self, *arguments: str, cache: Path | None = None) -> Any:
         return self.python(str(Path(__file__).with_name("measure.py")), *arguments, cache=cache)
 
     def build(self, loader: str, language: str, count: int, cache: Path) -> list[float]:
         sources = [workloads.fresh_source(loader, language) for _ in range(count)]
         return self.measure("loads", loader, language, *sources, cache=cache)
 
-    def compare(self, work: str, sample: Callable[[str], list[float]], rounds: int) -> None:
-        """The loaders take turns, so that drift hits both."""
-        seconds: dict[str, list[float]] = {"hotjit": [], PEERS["hotjit"]: []}
-        for _ in range(rounds):
-            for loader, samples in seconds.items():
-                samples += sample(loader)
-        self.report(work, *map(median, seconds.values()))
-
     def report(self, work: str, ours: float, theirs: float) -> None:
         ratio = theirs / ours
-        print_cells(work, spell(ours), spell(theirs), f"{ratio:.{1 if ratio < 20 else 0}f}x")
+        print_cells(work, spell(ours), spell(theirs), f"{ratio:.{1 if ratio < 9.95 else 0}f}x")
 
     def builds(self, ours: str, language: str) -> None:
         """The peers have no state to warm, so one series of their builds serves for all rows."""
@@ -112,29 +104,19 @@ class Run:
         self.peaks[name] = (peak, first_peak)
 
     def hits(self) -> None:
+        loaders = ("hotjit", PEERS["hotjit"])
         for language, name in LANGUAGES.items():
             source = workloads.fresh_source("hotjit", language)
-
-            def load(loader: str, language: str = language, source: str = source) -> list[float]:
-                return self.measure("loads", loader, language, source)
-
-            for loader in ("hotjit", PEERS["hotjit"]):
-                load(loader)
-            self.compare(f"Hit, {name}", load, 5 * self.rounds)
+            # The loaders take turns, so that drift hits both. The first turn builds.
+            turns = [
+                [self.measure("hit", loader, language, source)[0] for loader in loaders]
+                for _ in range(1 + 3 * self.rounds)
+            ]
+            self.report(f"Hit, {name}", *map(median, zip(*turns[1:], strict=True)))
 
     def calls(self) -> None:
-        for work, measurement, argument in (
-            ("Call with two NumPy arrays", "calls", "numpy"),
-            ("Call with two torch tensors", "calls", "torch"),
-            ("Call with two ints", "calls", "int"),
-            ("Host loop: matmul", "host_loop", "matmul"),
-            ("Host loop: Mandelbrot", "host_loop", "mandelbrot"),
-        ):
-
-            def sample(loader: str, what: str = measurement, how: str = argument) -> list[float]:
-                return self.measure(what, loader, how)
-
-            self.compare(work, sample, 2 * self.rounds)
+        for work, medians in self.measure("calls").items():
+            self.report(work, *medians)
 
     def footprint(self) -> None:
         begin_table("Kernels in one source", "Build", "For each", "Peak memory")
