@@ -83,12 +83,12 @@ class ShapeCheck : public json::json_sax_t {
   int depth_ = 0;
 };
 
-std::optional<Manifest> Unpack(std::string_view bytes, const Footer& footer) {
+std::optional<Manifest> Unpack(std::string_view bytes, const Footer& footer, bool is_foreign) {
   if (Digest::Of(bytes) != footer.manifest_digest) return std::nullopt;
   Inputs inputs;
   const std::optional<std::string_view> packed = UnpackTables(bytes, inputs);
   ShapeCheck check;
-  if (!packed || !json::sax_parse(*packed, &check, json::input_format_t::msgpack)) {
+  if (!packed || (is_foreign && !json::sax_parse(*packed, &check, json::input_format_t::msgpack))) {
     return std::nullopt;
   }
   try {
@@ -129,7 +129,8 @@ std::optional<Manifest> ReadManifest(const InputFile& file) {
   const uint64_t footer_offset = size - sizeof(Footer);
   const std::optional<Footer> footer = ParseFooter(file.Read(footer_offset, sizeof(Footer)), size);
   if (!footer) return std::nullopt;
-  return Unpack(file.Read(footer_offset - footer->manifest_size, footer->manifest_size), *footer);
+  return Unpack(file.Read(footer_offset - footer->manifest_size, footer->manifest_size), *footer,
+                /*is_foreign=*/false);
 }
 
 std::optional<Manifest> ReadManifest(const std::string& path) {
@@ -146,7 +147,7 @@ std::optional<Manifest> ParseManifest(std::string_view entry) {
   if (!footer) return std::nullopt;
   const std::string_view bytes =
       entry.substr(entry.size() - sizeof(Footer) - footer->manifest_size, footer->manifest_size);
-  return Unpack(bytes, *footer);
+  return Unpack(bytes, *footer, /*is_foreign=*/true);
 }
 
 Entry DecodeEntry(std::string bytes, Manifest manifest) {

@@ -120,12 +120,14 @@ std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environm
   if (auto change = FindToolChange(inputs, environment); change && is_strict) return change;
   Suspects suspects;
   StampReader stamps;
+  std::string expanded;
   for (const FileInput& file : inputs.files) {
     if (!is_strict && IsToolchainPath(file.path)) continue;
-    std::string path = Expand(file.path, environment);
+    const std::string& path =
+        file.path.starts_with('$') ? expanded = Expand(file.path, environment) : file.path;
     const std::optional<Stamp> stamp = stamps.Read(path);
     if (!stamp && is_strict) return Miss{"file gone", "'" + path + "' is gone"};
-    if (stamp && stamp != file.stamp) suspects.Add(std::move(path), *stamp, file.content);
+    if (stamp && stamp != file.stamp) suspects.Add(path, *stamp, file.content);
   }
   if (auto change = suspects.FindChange(stamps_path)) return change;
   for (const AbsentInputs& absent : inputs.absent) {

@@ -40,7 +40,7 @@ struct LaunchConfig {
 // What the tensor library on the calling side knows.
 class HOTJIT_API Caller {
  public:
-  virtual ~Caller();
+  virtual ~Caller() = default;
   // The GPU that the program works on, for a call with no GPU tensor.
   virtual std::optional<DLDevice> AmbientGpu() = 0;
   virtual void* CurrentStream(DLDevice device) = 0;
@@ -53,7 +53,8 @@ class HOTJIT_API Caller {
 class HOTJIT_API Call {
  public:
   explicit Call(const Export& target, Caller* caller = nullptr,
-                const LaunchConfig* launch = nullptr);
+                const LaunchConfig* launch = nullptr)
+      : target_(target), caller_(caller), launch_(launch) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
@@ -62,11 +63,19 @@ class HOTJIT_API Call {
   static Call* Current();
 
   // Zeroed storage that lives as long as the call.
-  HotjitValue* NewValues(size_t count);
+  HotjitValue* NewValues(size_t count) {
+    if (count > kInlineValues - inline_values_used_) return SpillValues(count);
+    HotjitValue* values = inline_values_.data() + inline_values_used_;
+    inline_values_used_ += count;
+    for (size_t i = 0; i < count; ++i) values[i] = {};
+    return values;
+  }
   // Keeps `tensor` alive as long as the call.
   HotjitTensorObject* Keep(const Tensor& tensor);
   // To be told of each tensor argument, in order. A launch refuses one that is in the wrong place.
-  void SeeTensor(DLDevice device);
+  void SeeTensor(DLDevice device) {
+    if (device.device_type != kDLCPU || launch_ != nullptr) SeeDevice(device);
+  }
 
   // Picks the stream and the device, and makes them current.
   void Enter();
@@ -85,6 +94,8 @@ class HOTJIT_API Call {
  private:
   friend struct CallHooks;
 
+  HotjitValue* SpillValues(size_t count);
+  void SeeDevice(DLDevice device);
   void PickStream();
   void RunFenced(const HotjitValue* arguments, HotjitValue* result);
 
@@ -92,7 +103,7 @@ class HOTJIT_API Call {
   Caller* caller_;
   const LaunchConfig* launch_;
   Call* outer_ = nullptr;
-  bool entered_ = false;
+  Call** current_ = nullptr;  // this thread's variable, once the call has been entered
 
   std::optional<DLDevice> device_;
   void* stream_ = nullptr;

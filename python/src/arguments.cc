@@ -28,6 +28,21 @@ std::string DescribeInteger(nb::handle number) {
   return bits > 256 ? "an integer of " + std::to_string(bits) + " bits" : ToBytes(nb::str(number));
 }
 
+// The commonest argument, without a call into Python.
+bool ReadSmallInteger(PyObject* object, int64_t& value) {
+  if (!PyLong_CheckExact(object)) return false;
+  const auto* number = reinterpret_cast<PyLongObject*>(object);
+#if PY_VERSION_HEX >= 0x030C0000
+  if (PyUnstable_Long_IsCompact(number) == 0) return false;
+  value = PyUnstable_Long_CompactValue(number);
+#else
+  const int64_t signed_digits = Py_SIZE(object);
+  if (signed_digits < -1 || signed_digits > 1) return false;
+  value = signed_digits == 0 ? 0 : signed_digits * number->ob_digit[0];
+#endif
+  return true;
+}
+
 bool ToBool(const Type& type, nb::handle object) {
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
   if (std::string_view(Py_TYPE(object.ptr())->tp_name).starts_with("numpy.bool")) {
@@ -120,7 +135,14 @@ void Arguments::Blaming(size_t index, Work work) {
 
 void Arguments::Convert(size_t index, nb::handle object, HotjitValue& slot) {
   index_ = index;
-  Blaming(index, [&] { ConvertAs(call_.target().signature.parameters[index].type, object, slot); });
+  const Type& type = call_.target().signature.parameters[index].type;
+  Blaming(index, [&] {
+    if (type.kind == Kind::kInteger && ReadSmallInteger(object.ptr(), slot.integer)) {
+      CheckedInteger(type, slot.integer);
+    } else {
+      ConvertAs(type, object, slot);
+    }
+  });
 }
 
 void Arguments::ConvertAs(const Type& type, nb::handle object, HotjitValue& slot) {

@@ -44,13 +44,8 @@ void WarnOnceOfLostCapture(const Export& target) {
 
 }  // namespace
 
-Caller::~Caller() = default;
-
-Call::Call(const Export& target, Caller* caller, const LaunchConfig* launch)
-    : target_(target), caller_(caller), launch_(launch) {}
-
 Call::~Call() {
-  if (entered_) current_call = outer_;
+  if (current_ != nullptr) *current_ = outer_;
   for (const HotjitValue* kept = kept_tensors_; kept != nullptr;
        kept = static_cast<const HotjitValue*>(kept[1].pointer)) {
     auto* tensor = static_cast<HotjitTensorObject*>(kept[0].pointer);
@@ -65,14 +60,7 @@ Call::~Call() {
 
 Call* Call::Current() { return current_call; }
 
-HotjitValue* Call::NewValues(size_t count) {
-  if (count > kInlineValues - inline_values_used_)
-    return spilled_values_.emplace_back(count).data();
-  HotjitValue* values = inline_values_.data() + inline_values_used_;
-  inline_values_used_ += count;
-  std::fill_n(values, count, HotjitValue{});
-  return values;
-}
+HotjitValue* Call::SpillValues(size_t count) { return spilled_values_.emplace_back(count).data(); }
 
 HotjitTensorObject* Call::Keep(const Tensor& tensor) {
   if (!tensor.defined()) return nullptr;
@@ -83,7 +71,7 @@ HotjitTensorObject* Call::Keep(const Tensor& tensor) {
   return tensor.object();
 }
 
-void Call::SeeTensor(DLDevice device) {
+void Call::SeeDevice(DLDevice device) {
   const std::optional<DLDeviceType> gpu_type = GpuTypeOf(device);
   if (gpu_type) device.device_type = *gpu_type;
   const bool is_pinned = device.device_type == kDLCUDAHost || device.device_type == kDLROCMHost;
@@ -139,8 +127,8 @@ void Call::Enter() {
     device_ = caller_->AmbientGpu();
   }
   if (device_) PickStream();
-  outer_ = std::exchange(current_call, this);
-  entered_ = true;
+  current_ = &current_call;
+  outer_ = std::exchange(*current_, this);
 }
 
 void Call::RunFenced(const HotjitValue* arguments, HotjitValue* result) {
