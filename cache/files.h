@@ -40,6 +40,7 @@ std::optional<Stamp> StampOf(const std::string& path);
 void SetModifiedTime(const std::string& path, int64_t time_ns);
 // Whether `path` is a folder, and no link, that belongs to this user.
 bool IsOwnDirectory(const std::string& path);
+bool AnyoneCanWrite(const std::string& path);
 
 class FileDescriptor {
  public:

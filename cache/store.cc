@@ -28,11 +28,6 @@ Lookup Missed(std::string cause, std::string reason) {
 
 Lookup NotCached() { return Missed("not in the cache", "not in the cache"); }
 
-bool AnyoneCanWrite(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0;
-}
-
 // Newest first: after an edit, that is the one that holds.
 std::vector<std::string> Candidates(const std::string& directory) {
   std::vector<std::string> paths;

@@ -74,9 +74,7 @@ class DirectoryTransport : public Transport {
   }
 
   void RequireGuarded(const std::string& path) const {
-    struct stat status{};
-    if (settings_.secret.empty() && stat(path.c_str(), &status) == 0 &&
-        (status.st_mode & S_IWOTH) != 0) {
+    if (settings_.secret.empty() && AnyoneCanWrite(path)) {
       throw std::runtime_error("any user can write to '" + path +
                                "', and entries are code; change that, or set HOTJIT_REMOTE_SECRET");
     }

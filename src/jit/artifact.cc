@@ -19,7 +19,7 @@ void Summarize(Description& description, BuildInfo& info) {
 }  // namespace
 
 Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source) {
-  Artifact artifact{{}, Deserialize<Description>(stored.entry.description), source.toolchain()};
+  Artifact artifact{{}, Deserialize<Description>(stored.entry.description)};
   BuildInfo& info = artifact.info;
   info.key = source.key();
   info.path = stored.path;

@@ -13,7 +13,6 @@ namespace hotjit {
 struct Artifact {
   BuildInfo info;
   Description description;
-  Toolchain toolchain;
 };
 
 // Also fills the build directory.

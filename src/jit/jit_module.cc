@@ -8,12 +8,12 @@
 namespace hotjit {
 namespace {
 
-const Library& Load(Artifact& artifact, const CompileOptions& options) {
+const Library& Load(Artifact& artifact, const ModuleSource& source) {
   const auto paths_of = [&](const std::string& soname) {
     const bool is_settled =
         soname.empty() || dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
     if (is_settled) return std::vector<std::string>();
-    return FindLibrary(soname, artifact.toolchain, options.package_directories);
+    return FindLibrary(soname, source.toolchain(), source.options().package_directories);
   };
   // No path to these is written into a module, so that it survives a moved installation.
   for (const std::string& soname : artifact.description.extra_libraries) {
@@ -42,7 +42,7 @@ JitModule JitModule::Compile(const CompileOptions& options) {
   while (true) {
     Artifact artifact = Unpack(stored, source);
     try {
-      const Library& library = Load(artifact, options);
+      const Library& library = Load(artifact, source);
       source.Accept(found_at);
       return {Finish(std::move(artifact.info), source, stopwatch), library};
     } catch (const Error& error) {

@@ -198,7 +198,7 @@ std::vector<std::string> FindRelativePaths(const Request& request) {
 std::string Portable(std::string text, const std::string& packages) {
   const size_t start = text.find('/');
   if (packages.empty() || start == std::string::npos ||
-      !(text.substr(start) + "/").starts_with(packages + "/")) {
+      !cache::IsUnder(text.substr(start), packages)) {
     return text;
   }
   return text.replace(start, packages.size(), std::string(1, '\0') + kPackagesRoot);

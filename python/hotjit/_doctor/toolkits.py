@@ -40,14 +40,12 @@ def _try(name: str, compiler: str, targets: list[str], fix: str) -> Finding:
     return Finding(name, "ok", detail=f"built by {compiler} for {', '.join(targets)}")
 
 
-def _not_found(name: str, toolkit: ToolkitInfo, variable: str, fix: str) -> Finding:
+def _not_found(name: str, backend: str, toolkit: ToolkitInfo, variable: str, fix: str) -> Finding:
     is_wanted = toolkit.targets or os.environ.get(variable)
-    return Finding(name, "problem" if is_wanted else "absent", detail=toolkit.problem, fix=fix)
-
-
-def _has_toolkit_without(variable: str, backend: str) -> bool:
     with trials.without(variable):
-        return not find(backend).problem
+        if not find(backend).problem:
+            fix = f"unset {variable}"
+    return Finding(name, "problem" if is_wanted else "absent", detail=toolkit.problem, fix=fix)
 
 
 def _after_unsetting(variable: str, command: str) -> str:
@@ -85,9 +83,7 @@ def examine_cuda(driver: NvidiaDriver | None) -> Iterator[Finding]:
     major, reason = _needed_cuda_major(driver) or (found_major, "")
     fix = _install_cuda(major, toolkit)
     if toolkit.problem:
-        if _has_toolkit_without("HOTJIT_CUDA_HOME", "cuda"):
-            fix = "unset HOTJIT_CUDA_HOME"
-        yield _not_found("NVRTC", toolkit, "HOTJIT_CUDA_HOME", fix)
+        yield _not_found("NVRTC", "cuda", toolkit, "HOTJIT_CUDA_HOME", fix)
         return
     if major == found_major:
         yield Finding("NVRTC", "ok", toolkit.version, toolkit.compiler)
@@ -115,9 +111,7 @@ def examine_hip() -> Iterator[Finding]:
     toolkit = find("hip")
     fix = _after_unsetting("HOTJIT_ROCM_HOME", _INSTALL_ROCM)
     if toolkit.problem:
-        if _has_toolkit_without("HOTJIT_ROCM_HOME", "hip"):
-            fix = "unset HOTJIT_ROCM_HOME"
-        yield _not_found("hiprtc", toolkit, "HOTJIT_ROCM_HOME", fix)
+        yield _not_found("hiprtc", "hip", toolkit, "HOTJIT_ROCM_HOME", fix)
         return
     yield Finding("hiprtc", "ok", toolkit.version, toolkit.compiler)
     headers = Path(toolkit.runtime_header).parent

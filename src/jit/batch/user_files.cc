@@ -23,9 +23,8 @@ bool IsInstalled(const std::string& path, const cache::Environment& environment)
 }
 
 bool IsUserDirectory(const std::string& directory, const cache::Environment& environment) {
-  // The compiler knows a toolkit's folder by these, and treats it specially.
-  return !IsInstalled(directory, environment) && !cache::StampOf(directory + "/cuda_runtime.h") &&
-         !cache::StampOf(directory + "/hip/hip_runtime.h");
+  // The compiler treats a toolkit's folder specially.
+  return !IsInstalled(directory, environment) && !HoldsGpuToolkit(directory);
 }
 
 bool IsUserObject(const std::string& link_flag, const cache::Environment& environment) {

@@ -17,11 +17,6 @@ bool IsOptionalHipHeader(llvm::StringRef name) {
 
 }  // namespace
 
-bool HoldsGpuToolkit(const std::string& directory) {
-  return llvm::sys::fs::exists(directory + "/cuda_runtime.h") ||
-         llvm::sys::fs::exists(directory + "/hip/hip_runtime.h");
-}
-
 Origins::Origins(const Job& job, const HostFlags& flags, const clang::HeaderSearchOptions& search,
                  const clang::SourceManager& sources)
     : sources_(sources) {

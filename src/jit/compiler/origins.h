@@ -23,9 +23,6 @@ struct Header {
   bool is_borrowed = false;  // a library's, but treated as the user's so that it is sliced
 };
 
-// Whether a search folder is some CUDA or HIP toolkit's.
-bool HoldsGpuToolkit(const std::string& directory);
-
 // Tells whose a file is, by the innermost search folder that holds it.
 class Origins {
  public:

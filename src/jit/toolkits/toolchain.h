@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/files.h"
 #include "cache/inputs.h"
 #include "src/jit/request.h"
 
@@ -49,6 +50,12 @@ Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package
 // Where to load a library that a module needs from, best first, if the process does not have it.
 std::vector<std::string> FindLibrary(const std::string& soname, const Toolchain& toolchain,
                                      const std::vector<std::string>& package_directories);
+
+// Whether a search folder is some CUDA or HIP toolkit's.
+inline bool HoldsGpuToolkit(const std::string& directory) {
+  return cache::StampOf(directory + "/cuda_runtime.h") ||
+         cache::StampOf(directory + "/hip/hip_runtime.h");
+}
 
 }  // namespace hotjit
 
