@@ -22,10 +22,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFlags, code, macros, search_paths, forced
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, units, functions, infer_functions, cpp_flags,
                                    gpu_host_flags, device_flags, link_flags, relative_paths,
                                    backend, targets, device_compiler, follow_stream, dialect)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, compiler_library, builtins_library,
-                                   runtime_library, assembler_library, math_bitcode,
-                                   include_directories, library_directories, major_version,
-                                   minor_version)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, header_root, compiler_library,
+                                   builtins_library, runtime_library, assembler_library,
+                                   math_bitcode, include_directories, library_directories,
+                                   major_version, minor_version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Toolchain, root, gpu, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, request, toolchain, cache_directory, scratch_directory,
                                    working_directory)

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from pathlib import Path
 
 import hotjit
@@ -162,6 +163,30 @@ def test_a_toolkit_reached_by_a_symlink_hits(tmp_path, monkeypatch):
         monkeypatch.setenv("HOTJIT_CUDA_HOME", str(home))
         info = build()
     assert info.cache_hit
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+def test_a_folder_of_links_into_a_toolkit_shares_its_entries(tmp_path, unseen, compiler):
+    """Some images lay /usr/local out in this way, with a script as nvcc."""
+    for path in toolkit.home().iterdir():
+        if path.name != "bin":
+            (tmp_path / path.name).symlink_to(path)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/nvcc").write_text(f'#!/bin/sh\nexec {toolkit.home()}/bin/nvcc "$@"\n')
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/mine.h").touch()
+    code = """
+        import hotjit, sys
+        _, source, compiler = sys.argv
+        info = hotjit.build_inline(cuda_sources=source, arch="sm_90", device_compiler=compiler)
+        print(info.cache_hit, info.key)"""
+    source = f'#include "{tmp_path}/src/mine.h"\n{KERNEL}{unseen}'
+    only_path = dict.fromkeys(["HOTJIT_CUDA_HOME", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"], "")
+    hit, key = run_python(code, source, compiler, PATH=tmp_path / "bin", **only_path).split()
+    assert hit == "False"
+    assert run_python(code, source, compiler, HOTJIT_CUDA_HOME=toolkit.home()) == f"True {key}"
+    shown = toolkit.run(sys.executable, "-m", "hotjit", "cache", "show", "--json", key)
+    assert f'"{tmp_path}/src/mine.h"' in shown
 
 
 def test_a_gpu_newer_than_nvrtc_gets_ptx():

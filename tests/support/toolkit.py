@@ -1,5 +1,7 @@
 """The toolkits whose nvcc and hipcc are the references."""
 
+import functools
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,7 +10,14 @@ from pathlib import Path
 def home():
     nvcc = shutil.which("nvcc")
     assert nvcc, "these tests need nvcc on PATH; ./dev test installs it"
-    return Path(nvcc).resolve().parent.parent
+    return _home_of(nvcc)
+
+
+@functools.cache
+def _home_of(nvcc):
+    """What is on PATH may be a script that starts the real one, so this asks."""
+    plan = subprocess.run([nvcc, "--dryrun", "-E", "any.cu"], capture_output=True, text=True)
+    return Path(re.search(r"^#\$ _HERE_=(.*)", plan.stderr, re.MULTILINE)[1]).resolve().parent
 
 
 def run(*command):

@@ -13,16 +13,24 @@ namespace {
 constexpr int kMajorVersions[] = {13, 12};
 constexpr int kHighestMinorVersion = 15;
 
+constexpr const char* kTargetFolder = "/targets/x86_64-linux";
+
 // A toolkit, a conda environment or a CUDA 13 wheel: one tree.
 GpuToolkit LayOutTree(const std::string& root) {
   GpuToolkit toolkit;
-  toolkit.root = RealPath(root);
-  for (const char* part : {"/targets/x86_64-linux", ""}) {
+  toolkit.header_root = toolkit.root = RealPath(root);
+  for (const char* part : {kTargetFolder, ""}) {
     const std::string base = toolkit.root + part;
     if (!Exists(base + "/include")) continue;
     // Conda's own include folder holds all of its packages, and is not the toolkit's.
-    toolkit.include_directories = {RealPath(base + "/include")};
+    const std::string headers = RealPath(base + "/include");
+    toolkit.include_directories = {headers};
     toolkit.library_directories = {base + "/lib64", base + "/lib"};
+    for (const std::string& tail : {kTargetFolder + std::string("/include"), {"/include"}}) {
+      if (!headers.ends_with(tail)) continue;
+      toolkit.header_root = headers.substr(0, headers.size() - tail.size());
+      break;
+    }
     break;
   }
   return toolkit;
@@ -31,7 +39,7 @@ GpuToolkit LayOutTree(const std::string& root) {
 // CUDA 12 wheels: a tree for each component.
 GpuToolkit LayOutComponents(const std::string& root) {
   GpuToolkit toolkit;
-  toolkit.root = RealPath(root);
+  toolkit.header_root = toolkit.root = RealPath(root);
   for (const std::string& component : cache::ListDirectory(toolkit.root)) {
     const std::string base = toolkit.root + "/" + component;
     if (component == "cu13" || !Exists(base + "/include")) continue;
@@ -68,6 +76,7 @@ std::optional<std::string> Complete(GpuToolkit& toolkit) {
   toolkit.assembler_library = FindIn(toolkit.library_directories, "libnvJitLink.so." + major);
   toolkit.math_bitcode =
       FindIn({toolkit.root, toolkit.root + "/cuda_nvcc"}, "nvvm/libdevice/libdevice.10.bc");
+  if (toolkit.header_root != toolkit.root) toolkit.math_bitcode = RealPath(toolkit.math_bitcode);
 
   if (const std::string cccl = FindIn(toolkit.include_directories, "cccl"); !cccl.empty()) {
     toolkit.include_directories.push_back(cccl);

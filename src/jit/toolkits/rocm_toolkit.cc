@@ -11,7 +11,7 @@ constexpr int kMajorVersions[] = {7, 6, 5};
 
 GpuToolkit LayOut(const std::string& root) {
   GpuToolkit toolkit;
-  toolkit.root = RealPath(root);
+  toolkit.header_root = toolkit.root = RealPath(root);
   toolkit.include_directories = {toolkit.root + "/include"};
   for (const char* part : {"/lib", "/lib64", "/lib/" HOTJIT_PLATFORM "-linux-gnu"}) {
     if (Exists(toolkit.root + part)) toolkit.library_directories.push_back(toolkit.root + part);

@@ -35,8 +35,10 @@ void AddGpuToolkit(Backend backend, const std::vector<std::string>& package_dire
     toolchain.environment.tools["device assembler"] =
         IdentifyBinary(toolchain.gpu.assembler_library);
   }
-  // A distribution's toolkit never moves, and shares its folder with the user's files.
-  if (toolchain.gpu.root != "/usr") toolchain.environment.roots["$GPU"] = toolchain.gpu.root;
+  // A toolkit in a system folder never moves, and shares that folder with the user's files.
+  if (!IsOneOf(toolchain.gpu.header_root, {"", "/usr", "/usr/local"})) {
+    toolchain.environment.roots["$GPU"] = toolchain.gpu.header_root;
+  }
 }
 
 // Where a runtime may be on a machine that has no complete toolkit.

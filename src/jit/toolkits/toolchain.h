@@ -14,6 +14,8 @@ namespace hotjit {
 // One matching set: the run-time compiler, its headers and the runtime.
 struct GpuToolkit {
   std::string root;
+  // The tree that the headers really lie in. It is `root`, unless that only links to them.
+  std::string header_root;
   std::string compiler_library;
   std::string builtins_library;
   std::string runtime_library;
