@@ -74,6 +74,15 @@ const std::string& ReadOwnHeader(const TranslationUnit& unit, const std::string&
   return *text;
 }
 
+bool MayBeRuntimeName(llvm::StringRef name) {
+  name = name.ltrim('_');
+  return name != "CUDA_ARCH__" && name != "CUDACC__" &&
+         (name.starts_with_insensitive("cuda") || name.starts_with("CU") ||
+          name.starts_with_insensitive("tex") || name.starts_with_insensitive("surf") ||
+          name.ends_with("_H__") || name.starts_with("libraryPropertyType") ||
+          IsOneOf(name, {"MAJOR_VERSION", "MINOR_VERSION", "PATCH_LEVEL"}));
+}
+
 DevicePrelude::DevicePrelude(const TranslationUnit& unit)
     : unit_(unit), backend_(GpuBackend::Of(unit.session().job)) {
   std::vector<const char*> files(std::begin(kOwnHeaders), std::end(kOwnHeaders));
@@ -221,13 +230,7 @@ std::optional<std::string> DevicePrelude::Use(const std::string& name) {
 
 bool DevicePrelude::MayUseRuntime() const {
   return !toolkit_headers_.empty() || !included_by_user_.empty() ||
-         std::ranges::any_of(mentions_, [](const auto& mention) {
-           const llvm::StringRef name = llvm::StringRef(mention.first).ltrim('_');
-           return name != "CUDA_ARCH__" && name != "CUDACC__" &&
-                  (name.starts_with_insensitive("cuda") || name.starts_with("CU") ||
-                   name.starts_with_insensitive("tex") || name.starts_with_insensitive("surf") ||
-                   name.ends_with("_H__"));
-         });
+         llvm::any_of(llvm::make_first_range(mentions_), MayBeRuntimeName);
 }
 
 std::string DevicePrelude::Write(std::vector<NamedText>& headers) const {

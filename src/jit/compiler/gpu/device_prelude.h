@@ -17,6 +17,10 @@ namespace hotjit::compiler {
 // A file of device_headers.
 const std::string& ReadOwnHeader(const TranslationUnit& unit, const std::string& file);
 
+// Whether this may belong to the GPU runtime, its textures or its surfaces, and not to the
+// language.
+bool MayBeRuntimeName(llvm::StringRef name);
+
 // Stands in for the host headers that the device compiler cannot read. It holds only what the
 // device half names, since every line costs time, and takes typedefs and macros from the host, so
 // that both agree.

@@ -9,6 +9,7 @@
 #include "src/jit/compiler/gpu/cuda/nvrtc.h"
 #include "src/jit/compiler/gpu/cuda/nvrtc_log.h"
 #include "src/jit/compiler/gpu/cuda/ptxas_report.h"
+#include "src/jit/compiler/gpu/device_prelude.h"
 #include "src/jit/text.h"
 
 namespace hotjit::compiler {
@@ -52,6 +53,13 @@ std::vector<std::string> DevicePassFlags(const Job& job, const std::string& targ
   if (has("--generate-line-info") || has("--device-debug"))
     flags.emplace_back("-gline-directives-only");
   return flags;
+}
+
+// A macro may paste together a name of the runtime, which the slice then does not show.
+bool MayLackRuntimeName(const DeviceCode& code, const DeviceSource& source) {
+  return llvm::any_of(ReadNvrtcErrors(code, source), [](const Problem& error) {
+    return llvm::any_of(Split(error.text, "\""), MayBeRuntimeName);
+  });
 }
 
 class Cuda : public GpuBackend {
@@ -119,14 +127,14 @@ class Cuda : public GpuBackend {
   DeviceCode Compile(const GpuToolkit& toolkit, const DeviceSource& source,
                      const std::string& target, std::vector<std::string> flags) const override {
     const bool keep_report = AskForPtxasReport(flags);
-    DeviceCode code;
     // Declaring the runtime and textures is a third of NVRTC's time for a small kernel.
-    if (!source.may_use_runtime && toolkit.IsAtLeast(12, 4)) {
-      flags.emplace_back("--minimal");
-      code = CompileWithNvrtc(toolkit, source, target, flags);
+    const bool is_minimal = !source.may_use_runtime && toolkit.IsAtLeast(12, 4);
+    if (is_minimal) flags.emplace_back("--minimal");
+    DeviceCode code = CompileWithNvrtc(toolkit, source, target, flags);
+    if (is_minimal && !code.succeeded && MayLackRuntimeName(code, source)) {
       flags.pop_back();
+      code = CompileWithNvrtc(toolkit, source, target, flags);
     }
-    if (!code.succeeded) code = CompileWithNvrtc(toolkit, source, target, flags);
     DescribeKernels(code, keep_report);
     return code;
   }
