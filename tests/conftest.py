@@ -4,6 +4,7 @@ import uuid
 from pathlib import Path
 
 import pytest
+from support import toolkit
 
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -39,3 +40,11 @@ def empty_cache(tmp_path, monkeypatch):
 def unseen():
     """A comment that makes a source miss."""
     return f"\n// {uuid.uuid4()}\n"
+
+
+@pytest.fixture
+def driver(tmp_path):
+    """The variables of a process that finds support/driver.c as NVIDIA's driver."""
+    source = Path(__file__).parent / "support/driver.c"
+    toolkit.run("gcc", "-shared", "-fPIC", source, "-o", tmp_path / "libcuda.so.1")
+    return {"LD_LIBRARY_PATH": tmp_path}

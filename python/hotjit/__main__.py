@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from hotjit import _build_command, _cache_commands, _core, _doctor, _run
+from hotjit._doctor.packages import version_of
 
 
 def _config(arguments: argparse.Namespace) -> None:
@@ -23,6 +24,7 @@ def _config(arguments: argparse.Namespace) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hotjit")
+    parser.add_argument("--version", action="version", version=f"hotjit {version_of('hotjit')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _doctor.define(commands.add_parser("doctor", help="check this machine, and say what to mend"))
     config = commands.add_parser("config", help="print what a C++ program needs to use hotjit")

@@ -315,11 +315,14 @@ cache::Entry ModuleSource::Compile(const cache::Store& store) {
           Serialize(reply.generated_sources)};
 }
 
+std::string ModuleSource::label() const {
+  return options_.name.empty() ? key_.substr(0, kKeyDigitsInLabel) : options_.name;
+}
+
 bool ModuleSource::has_listener() const { return options_.verbose || cache::HasLogHandler(); }
 
 void ModuleSource::Say(const std::string& message, const std::string& compiler_output) const {
-  const std::string line =
-      (options_.name.empty() ? key_.substr(0, kKeyDigitsInLabel) : options_.name) + ": " + message;
+  const std::string line = label() + ": " + message;
   if (options_.verbose) {
     std::fprintf(stderr, "%shotjit: %s\n", ColorForStderr(compiler_output).c_str(), line.c_str());
   }

@@ -51,6 +51,8 @@ class ModuleSource {
   bool has_listener() const;
   void Say(const std::string& message, const std::string& compiler_output = "") const;
 
+  // The name, or the start of the key.
+  std::string label() const;
   const std::string& key() const { return key_; }
   const CompileOptions& options() const { return options_; }
   const Job& job() const { return job_; }

@@ -147,6 +147,24 @@ def test_a_fork_during_another_threads_build_holds_nothing_up(empty_cache):
     assert len(entries(empty_cache)) == 2
 
 
+def test_a_fork_while_another_thread_starts_the_driver_holds_nothing_up(tmp_path, driver):
+    code = """
+        import os, signal, threading, hotjit
+        from support.processes import wait_for
+        gate = os.environ["DRIVER_GATE"]
+        build = lambda: hotjit.build_inline(cuda_sources="__global__ void k() {}", backend="cuda")
+        builder = threading.Thread(target=build)
+        builder.start()
+        wait_for(lambda: os.path.exists(gate))
+        if os.fork() == 0:
+            signal.alarm(60)
+            print(build().device_code("sm_86")[1:4].decode(), flush=True)
+            os._exit(0)
+        print(os.wait()[1])
+        os.unlink(gate)"""
+    assert run_python(code, DRIVER_GATE=tmp_path / "gate", **driver) == "ELF\n0"
+
+
 def test_200_kills_leave_a_cache_that_works(empty_cache):
     code = """
         import os, random, signal, sys, time, hotjit

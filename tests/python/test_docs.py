@@ -60,6 +60,31 @@ def test_the_commands_that_carry_a_bundle_work(tmp_path):
     assert output.endswith("<hotjit kernel k>")
 
 
+def test_the_dask_example_works(tmp_path):
+    from distributed import LocalCluster
+
+    (block,) = docs.blocks("docs/clusters.md", "py")
+    names = {"hotjit": hotjit, "requests": [{"cpp_sources": f"int f(); // {tmp_path}"}]}
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=True, **loopback) as cluster:
+        exec(block.replace("tcp://scheduler:8786", cluster.scheduler_address), names)
+        names["client"].close()
+    assert names["results"][0].miss_reason == "not in the cache"
+
+
+def test_the_commands_that_start_a_fleet_work(tmp_path):
+    (commands,) = docs.blocks("docs/clusters.md", "sh")
+    commands = commands.replace("s3://kernels", str(tmp_path)).replace("/run/secrets/", "")
+    Path("hotjit").write_text("a secret")
+    for script in ("build_all.py", "serve.py"):
+        Path(script).write_text(
+            "import hotjit\n"
+            "print(hotjit.load_inline(cuda_sources='__global__ void fleet() {}').info.cache_hit)"
+        )
+    folders = {"HOTJIT_CACHE_DIR": tmp_path / "rank", "TMPDIR": tmp_path}
+    assert processes.run(["bash", "-ec", commands], **folders) == ("False\nTrue", "")
+
+
 @pytest.mark.parametrize("page", docs.PAGES)
 def test_the_links_of_a_page_lead_somewhere(page):
     text = re.sub(r"```.*?```|`[^`\n]*`", "", (docs.ROOT / page).read_text(), flags=re.DOTALL)

@@ -3,11 +3,12 @@ import json
 import re
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import hotjit
-import pytest
-from support import docs, processes, toolkit
+from support import processes, toolkit
+from support.machines import hiding
 
 DOCTOR = [sys.executable, "-m", "hotjit", "doctor"]
 NO_TOOLKITS = {"HOTJIT_CUDA_HOME": "/none", "HOTJIT_ROCM_HOME": "/none"}
@@ -16,13 +17,6 @@ NO_TOOLKITS = {"HOTJIT_CUDA_HOME": "/none", "HOTJIT_ROCM_HOME": "/none"}
 def examine(status=0, **environment):
     output, _ = processes.run([*DOCTOR, "--json"], status, **environment)
     return {finding["name"]: finding for finding in json.loads(output)}
-
-
-@pytest.fixture
-def driver(tmp_path):
-    source = docs.ROOT / "tests/support/driver.c"
-    toolkit.run("gcc", "-shared", "-fPIC", source, "-o", tmp_path / "libcuda.so.1")
-    return {"LD_LIBRARY_PATH": tmp_path}
 
 
 def test_it_lists_what_builds_use_and_tries_each_back_end_outside_the_cache(empty_cache):
@@ -102,3 +96,22 @@ def test_other_bad_variables_are_named_in_their_fixes():
     )
     fixes = [found[name]["fix"] for name in ("remote cache", "C++ trial", "HOTJIT_ARCH")]
     assert fixes == ["unset HOTJIT_REMOTE", "unset HOTJIT_JOBS", "unset HOTJIT_ARCH"]
+
+
+def test_with_no_toolkit_anywhere_the_fix_installs_the_wheels(driver):
+    command = [*DOCTOR, "--json"]
+    wheels = Path(sysconfig.get_path("purelib"), "nvidia")
+    places = (toolkit.home(), wheels, Path("/usr/local/cuda"), Path("/opt/cuda"))
+    for folder in sorted({place.resolve() for place in places if place.is_dir()}):
+        command = [*hiding(folder), *command]
+    unset = dict.fromkeys(["HOTJIT_CUDA_HOME", "CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"])
+    path = {"PATH": "/usr/bin:/bin", "HOTJIT_ROCM_HOME": "/none"}
+    output, _ = processes.run(command, **unset, **path, **driver)
+    (nvrtc,) = (finding for finding in json.loads(output) if finding["name"] == "NVRTC")
+    assert nvrtc["status"] == "problem"
+    assert nvrtc["fix"].endswith("install 'hotjit[cu12]'")
+
+
+def test_the_command_tells_its_version():
+    output, _ = processes.run([sys.executable, "-m", "hotjit", "--version"])
+    assert output == f"hotjit {importlib.metadata.version('hotjit')}"

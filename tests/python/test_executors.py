@@ -156,8 +156,9 @@ def test_a_file_that_cannot_travel_is_built_here(workers_text, project, worker, 
     if workers_text:
         worker.prefix = hiding(project, f"echo '{workers_text}' > {project}/value.h")
     request = {"cpp_sources": f'#include "{project}/value.h"\n' + returning("VALUE")}
-    assert not build(request, worker).cache_hit
-    assert "request 0 was built here" in capfd.readouterr().err
+    info = build(request, worker)
+    assert not info.cache_hit
+    assert f"the module {info.key[:8]} was built here" in capfd.readouterr().err
     assert load_from_cache(request).f() == 1
 
 

@@ -19,7 +19,7 @@ def _folder(module: str) -> Path | None:
     return Path(spec.origin).parent if spec and spec.origin else None
 
 
-def _version(distribution: str) -> str:
+def version_of(distribution: str) -> str:
     try:
         return importlib.metadata.version(distribution)
     except importlib.metadata.PackageNotFoundError:
@@ -31,7 +31,7 @@ def _examine(name: str, module: str, distribution: str, header: str) -> Finding:
     if folder is None:
         detail = f"only hotjit.{module} needs it"
         return Finding(name, "absent", detail=detail, fix=pip_install(distribution))
-    version = _version(distribution)
+    version = version_of(distribution)
     if (folder / "include" / header).exists():
         return Finding(name, "ok", version, str(folder))
     fix = pip_install("--force-reinstall", distribution)
@@ -39,7 +39,7 @@ def _examine(name: str, module: str, distribution: str, header: str) -> Finding:
 
 
 def examine_hotjit() -> Iterator[Finding]:
-    yield Finding("hotjit", "ok", _version("hotjit"), str(ROOT))
+    yield Finding("hotjit", "ok", version_of("hotjit"), str(ROOT))
     yield Finding("Python", "ok", platform.python_version(), sys.executable)
 
 

@@ -198,7 +198,7 @@ class Batch {
   cache::StoredEntry BuildHere(Task& task, const Dispatch::NeedsLocalBuild& need) {
     cache::StoredEntry built = task.source->Get();
     if (!has_warned_.exchange(true)) {
-      cache::Warn("request " + std::to_string(task.index) +
+      cache::Warn("the module " + task.source->label() +
                   " was built here, since a worker would lack some of its files: " + need.reason);
     }
     return built;
