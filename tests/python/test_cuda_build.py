@@ -269,3 +269,60 @@ def test_an_error_of_the_assembler_is_in_the_message(compiler):
     }"""
     with pytest.raises(hotjit.CompileError, match="uses too much shared data"):
         hotjit.build_inline(cuda_sources=source, arch="sm_90", device_compiler=compiler)
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+def test_a_header_may_use_the_syntax_that_only_nvcc_accepts(tmp_path, compiler):
+    text = """
+        #define ROLLED #pragma unroll 1
+        __global__ void k(volatile int* x) {
+          int y;
+          ROLLED
+          for (int i = 0; i < 64; ++i) {
+            asm("add.s32 %0, %1, %2;" : "=r"(y) : "r"(x[i]) "r"(i));
+            x[i] = y;
+          }
+        }
+        inline void run(int* x) { k << <1, 1 >> >(x); }"""
+    codes = []
+    for variant in (text, text.replace("#pragma unroll 1", '_Pragma("unroll 1")')):
+        (tmp_path / "loose.cuh").write_text(variant)
+        codes.append(code_of(build(f'#include "{tmp_path}/loose.cuh"', device_compiler=compiler)))
+    assert codes[0] == codes[1]
+    assert len(codes[0]) < 64 * 16, "the loop must not be unrolled"
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+@pytest.mark.parametrize(
+    ("arch", "expected"), [("sm_100", "0 0 0"), ("sm_100f", "1000 0 0"), ("sm_100a", "1000 1000 1")]
+)
+def test_a_target_with_a_suffix_has_nvccs_macros(compiler, arch, expected):
+    names = [
+        "__CUDA_ARCH_FAMILY_SPECIFIC__",
+        "__CUDA_ARCH_SPECIFIC__",
+        "__CUDA_ARCH_FEAT_SM100_ALL",
+    ]
+    source = "".join(
+        f"#if __CUDA_ARCH__ && {name} != {value}\n#error {name}\n#endif\n"
+        for name, value in zip(names, expected.split(), strict=True)
+    )
+    info = build(source + KERNEL, arch=arch, device_compiler=compiler)
+    assert f"-arch {arch} ".encode() in info.device_code(arch)
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+def test_nvccs_atomic_loads_and_stores_keep_their_order(compiler):
+    source = """__global__ void k(int* x) {
+      int seen = __nv_atomic_load_n(x, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_SYSTEM);
+      __nv_atomic_store_n(x + 1, seen, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_SYSTEM);
+    }"""
+    ptx = build(source, arch="9.0+PTX", device_compiler=compiler).device_code("compute_90")
+    assert re.search(rb"ld\.acquire\.sys.*st\.release\.sys", ptx, re.DOTALL)
+
+
+@pytest.mark.parametrize(("header", "type_name"), [("bf16", "__nv_bfloat16"), ("fp16", "__half")])
+def test_a_number_types_definitions_may_be_included_again(header, type_name):
+    source = f"""#include <cuda_{header}.h>
+        #include <cuda_{header}.hpp>
+        __global__ void k({type_name}* x) {{ x[0] = x[1] + x[2]; }}"""
+    assert build(source).device_compiler == "nvrtc"

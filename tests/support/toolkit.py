@@ -4,6 +4,7 @@ import functools
 import re
 import shutil
 import subprocess
+from importlib.metadata import distribution
 from pathlib import Path
 
 
@@ -33,3 +34,8 @@ def hip_runtime():
     return next(
         path for folder in ("lib", "lib/*-gnu") for path in root.glob(f"{folder}/libamdhip64.so.?")
     )
+
+
+def cutlass_includes():
+    source = Path(distribution("nvidia-cutlass").locate_file("cutlass_library/source"))
+    return [source / "include", source / "tools/util/include"]

@@ -13,6 +13,19 @@
 #undef __managed__
 #define __managed__ __attribute__((device, section(".hotjit_managed")))
 
+// Two of nvcc's built-ins, for Clang's device back end. The widest scope serves for all.
+#ifdef __CUDA_ARCH__
+enum {
+  __NV_ATOMIC_RELAXED = __ATOMIC_RELAXED,
+  __NV_ATOMIC_CONSUME = __ATOMIC_CONSUME,
+  __NV_ATOMIC_ACQUIRE = __ATOMIC_ACQUIRE,
+  __NV_ATOMIC_RELEASE = __ATOMIC_RELEASE,
+  __NV_ATOMIC_SEQ_CST = __ATOMIC_SEQ_CST,
+};
+#define __nv_atomic_load_n(address, order, ...) __atomic_load_n(address, order)
+#define __nv_atomic_store_n(address, value, order, ...) __atomic_store_n(address, value, order)
+#endif
+
 namespace hotjit::detail {
 // As fmin and fmax, these prefer a number to a NaN.
 template <class T>

@@ -1,12 +1,14 @@
 add_executable(hotjit-compiler
   assembler_inputs.cc build.cc clang_diagnostics.cc code_injector.cc driver.cc exporter.cc
-  file_system.cc gcc_installation.cc linker.cc llvm_stand_ins.cc main.cc origins.cc precompile.cc prelude.cc report.cc spelling.cc
-  support_object.cc translation_unit.cc type_binding.cc wrapper_writer.cc
+  file_system.cc gcc_installation.cc linker.cc llvm_stand_ins.cc main.cc origins.cc precompile.cc
+  prelude.cc report.cc spelling.cc support_object.cc translation_unit.cc type_binding.cc
+  wrapper_writer.cc
   gpu/clang_device.cc gpu/device_bodies.cc gpu/device_half.cc gpu/device_prelude.cc
   gpu/device_source.cc gpu/foreign_work.cc gpu/host_code.cc gpu/host_only.cc gpu/layout_checks.cc
-  gpu/log_places.cc gpu/raw_tokens.cc gpu/registration.cc gpu/stream_redirect.cc gpu/token_log.cc
-  gpu/toolkit_inputs.cc
-  gpu/cuda/backend.cc gpu/cuda/chevrons.cc gpu/cuda/cubin.cc gpu/cuda/fatbin.cc gpu/cuda/headers.cc
+  gpu/log_places.cc gpu/raw_tokens.cc gpu/registration.cc
+  gpu/stream_redirect.cc gpu/token_log.cc gpu/toolkit_inputs.cc
+  gpu/cuda/backend.cc gpu/cuda/loose_syntax.cc gpu/cuda/cubin.cc gpu/cuda/cutlass.cc
+  gpu/cuda/fatbin.cc gpu/cuda/headers.cc
   gpu/cuda/nvcc_identity.cc gpu/cuda/nvjitlink.cc gpu/cuda/nvrtc.cc gpu/cuda/nvrtc_log.cc
   gpu/cuda/managed_variables.cc gpu/cuda/ptxas_report.cc
   gpu/hip/backend.cc gpu/hip/code_object.cc gpu/hip/hiprtc.cc gpu/hip/hiprtc_log.cc)

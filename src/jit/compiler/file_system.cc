@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <list>
 #include <system_error>
 
 namespace hotjit::compiler {
@@ -29,8 +30,8 @@ class TextFile : public llvm::vfs::File {
 
 class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
  public:
-  explicit RecordingFileSystem(cache::InputRecorder& recorder)
-      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), recorder_(recorder) {}
+  RecordingFileSystem(cache::InputRecorder& recorder, Respell respell)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), recorder_(recorder), respell_(respell) {}
 
   // Clang takes a file's size from here, so it must be the size of what was recorded.
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
@@ -53,7 +54,13 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
     const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
     if (!found) return found.getError();
     if (!found->isRegularFile()) return std::make_error_code(std::errc::is_a_directory);
-    return std::make_unique<TextFile>(*found, *recorder_.Read(Absolute(path)));
+    const std::string* content = recorder_.Read(Absolute(path));
+    if (respell_ != nullptr) {
+      std::string copy = *content;
+      respell_(copy);
+      if (copy != *content) content = &respelt_.emplace_back(std::move(copy));
+    }
+    return std::make_unique<TextFile>(*found, *content);
   }
 
  private:
@@ -65,6 +72,8 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
   }
 
   cache::InputRecorder& recorder_;
+  Respell respell_;
+  std::list<std::string> respelt_;
 };
 
 // LLVM's in-memory file system hashes all that it is given, and a prelude can be 200 MB.
@@ -96,13 +105,13 @@ class WithPrecompiledHeader : public llvm::vfs::ProxyFileSystem {
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(
     cache::InputRecorder& recorder, const std::map<std::string, std::string_view>& in_memory,
-    std::string_view precompiled) {
+    std::string_view precompiled, Respell respell) {
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const auto& [path, text] : in_memory) {
     memory->addFileNoOwn(path, 0, llvm::MemoryBufferRef(text, path));
   }
   auto overlay = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::makeIntrusiveRefCnt<RecordingFileSystem>(recorder));
+      llvm::makeIntrusiveRefCnt<RecordingFileSystem>(recorder, respell));
   overlay->pushOverlay(memory);
   if (precompiled.empty()) return overlay;
   return llvm::makeIntrusiveRefCnt<WithPrecompiledHeader>(overlay, precompiled);

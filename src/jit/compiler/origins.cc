@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "src/jit/compiler/gpu/cuda/cutlass.h"
+
 namespace hotjit::compiler {
 namespace {
 
@@ -64,6 +66,11 @@ Header Origins::Classify(const std::string& path) const {
   if (header.origin != Origin::kUser && header.name.starts_with("hip/")) {
     header.is_borrowed = IsOptionalHipHeader(header.name);
     header.origin = header.is_borrowed ? Origin::kUser : Origin::kToolkit;
+  }
+  if (IsCutlassHeader(header.name)) {
+    header.origin = Origin::kUser;
+    header.is_borrowed = true;
+    header.knows_nvrtc = CutlassHeaderKnowsNvrtc(header.name);
   }
   return header;
 }

@@ -21,6 +21,7 @@ struct Header {
   std::string path;
   std::string name;          // relative to the search folder that holds it
   bool is_borrowed = false;  // a library's, but treated as the user's so that it is sliced
+  bool knows_nvrtc = false;  // a library's that leaves out its own host code under NVRTC
 };
 
 // Tells whose a file is, by the innermost search folder that holds it.

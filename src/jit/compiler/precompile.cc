@@ -12,6 +12,7 @@
 
 #include "src/jit/compiler/clang_diagnostics.h"
 #include "src/jit/compiler/driver.h"
+#include "src/jit/compiler/gpu/cuda/loose_syntax.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/support_object.h"
 #include "src/jit/text.h"
@@ -167,7 +168,9 @@ void UsePrelude(clang::CompilerInstance& compiler, const Prelude& prelude,
   compiler.getPreprocessorOpts().DisablePCHOrModuleValidation =
       clang::DisableValidationForModuleKind::PCH;
   in_memory[kPreludeSourcePath] = prelude.source;
-  compiler.setVirtualFileSystem(MakeFileSystem(recorder, in_memory, prelude.precompiled));
+  compiler.setVirtualFileSystem(
+      MakeFileSystem(recorder, in_memory, prelude.precompiled,
+                     compiler.getLangOpts().CUDA ? TightenSyntax : nullptr));
 }
 
 }  // namespace hotjit::compiler

@@ -16,7 +16,7 @@
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/file_system.h"
 #include "src/jit/compiler/gpu/backend.h"
-#include "src/jit/compiler/gpu/cuda/chevrons.h"
+#include "src/jit/compiler/gpu/cuda/loose_syntax.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/precompile.h"
 #include "src/jit/compiler/spelling.h"
@@ -36,7 +36,7 @@ std::string JoinParts(const Unit& unit) {
     if (unit.path.empty()) text += "#line 1 " + Quote(part.name) + "\n";
     text += part.text;
   }
-  if (unit.language == Language::kGpu) JoinChevrons(text);
+  if (unit.language == Language::kGpu) TightenSyntax(text);
   return text;
 }
 

@@ -4,6 +4,7 @@
 
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/gpu/backend.h"
+#include "src/jit/compiler/gpu/cuda/loose_syntax.h"
 #include "src/jit/compiler/gpu/layout_checks.h"
 #include "src/jit/text.h"
 
@@ -50,7 +51,8 @@ std::string RunDevicePass(const TranslationUnit& unit,
   clang::CompilerInstance compiler(
       MakeInvocation(session.job, Language::kGpu, flags, unit.path(), session.report, arguments));
   compiler.getDiagnosticOpts().ShowCarets = false;
-  compiler.setVirtualFileSystem(MakeFileSystem(session.recorder, {{unit.path(), text}}));
+  compiler.setVirtualFileSystem(
+      MakeFileSystem(session.recorder, {{unit.path(), text}}, {}, TightenSyntax));
   compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
   compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(code));
   std::unique_ptr<clang::FrontendAction> action;

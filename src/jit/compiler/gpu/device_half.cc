@@ -49,6 +49,10 @@ std::optional<Problem> FindObstacle(const std::vector<const clang::ValueDecl*>& 
 bool IsDueToSlicing(const Problem& error, const DeviceSource& source) {
   if (error.place.file.empty()) return false;
   if (!source.originals.contains(error.place.file)) return !IsLayoutMismatch(error.text);
+  // Not all of such a library works under NVRTC.
+  if (!error.notes.empty() && source.knowing_nvrtc.contains(error.notes.front().place.file)) {
+    return true;
+  }
   // hiprtc's built-in header declares more than the source asked for.
   if (error.text.starts_with("redefinition of") && !error.notes.empty() &&
       !source.originals.contains(error.notes.back().place.file)) {
@@ -61,6 +65,12 @@ bool IsDueToSlicing(const Problem& error, const DeviceSource& source) {
       at_caret.take_while([](char letter) { return llvm::isAlnum(letter) || letter == '_'; }));
   return llvm::any_of(names,
                       [&](const std::string& name) { return source.withheld.contains(name); });
+}
+
+// The host half has not seen device code's assertions. It has seen those that a class makes.
+bool IsAssertionInFunction(const Problem& error) {
+  return error.text.starts_with("static assertion") && !error.notes.empty() &&
+         llvm::StringRef(error.notes.back().text).contains("instantiation of \"");
 }
 
 Problem Failure(const DeviceCode& code) {
@@ -135,7 +145,9 @@ void DeviceHalf::CollectFromVendor() {
       const auto cause = llvm::find_if(errors, [&](const Problem& error) {
         return error.place.line == errors[0].place.line && IsDueToSlicing(error, *source_);
       });
-      if (cause != errors.end() && unit_.session().job.request.device_compiler == "auto") {
+      const bool is_users = !source_->knowing_nvrtc.empty() && IsAssertionInFunction(errors[0]);
+      if (cause != errors.end() && !is_users &&
+          unit_.session().job.request.device_compiler == "auto") {
         codes_.clear();
         return FallBack(*cause);
       }

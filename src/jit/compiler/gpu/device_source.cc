@@ -1,5 +1,8 @@
 #include "src/jit/compiler/gpu/device_source.h"
 
+#include <llvm/Support/Regex.h>
+
+#include "src/jit/compiler/gpu/cuda/cutlass.h"
 #include "src/jit/compiler/gpu/cuda/managed_variables.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/gpu/device_prelude.h"
@@ -22,6 +25,16 @@ std::string Blanked(std::string text) {
     if (text[i] != '\n' && text[i] != '\r' && !continues) text[i] = ' ';
   }
   return text;
+}
+
+// The host's names that CUTLASS has no stand-ins of its own for, once it has been corrected.
+bool IsLeftToUs(const std::string& name) {
+  return name.ends_with("_t") || IsOneOf(name, {"CUtensorMap", "numeric_limits"});
+}
+
+bool NamesStandardType(const std::string& spelling) {
+  static const llvm::Regex kStandard("(^|[^[:alnum:]_:])std::");
+  return kStandard.match(spelling);
 }
 
 // One file's text and tokens, and the changes to make to them.
@@ -139,6 +152,13 @@ class Slicer {
           PlaceOf(missed->getLocation(), unit_.compiler().getSourceManager()),
           "device code may use '" + missed->getNameAsString() + "', which is built on host code"};
     }
+    for (size_t i = 0; i < entities.size() && !source_.knowing_nvrtc.empty(); ++i) {
+      if (!NamesStandardType(source_.entities[i].address)) continue;
+      source_.obstacle = {
+          PlaceOf(entities[i]->getLocation(), unit_.compiler().getSourceManager()),
+          "'" + entities[i]->getQualifiedNameAsString() +
+              "' is instantiated with a type of std, for which CUTLASS has another under NVRTC"};
+    }
     return std::move(source_);
   }
 
@@ -164,9 +184,13 @@ class Slicer {
     const auto [known, is_new] = header_names_.try_emplace(
         RealPath(path), "hotjit_header_" + std::to_string(header_names_.size()) + ".h");
     if (!is_new) return known->second;
-    const std::string& text = *unit_.session().recorder.Read(path);
+    std::string text = *unit_.session().recorder.Read(path);
     if (!header.is_borrowed) source_.originals[path] = text;
-    std::string sliced = SliceFile(path, text);
+    if (header.knows_nvrtc) {
+      source_.knowing_nvrtc.insert(path);
+      CorrectCutlassHeader(text);
+    }
+    std::string sliced = SliceFile(path, std::move(text), header.knows_nvrtc);
     if (sliced.starts_with("\xEF\xBB\xBF")) sliced.erase(0, 3);
     source_.headers.push_back({known->second, "#line 1 " + Quote(path) + "\n" + sliced + "\n"});
     return known->second;
@@ -188,6 +212,11 @@ class Slicer {
       const std::string name = tokens[index].text.substr(1, tokens[index].text.size() - 2);
       return HeaderName{unit_.origins().Resolve(name, path.substr(0, path.rfind('/')), recorder),
                         index};
+    }
+    // CUTLASS has this in branches that only NVRTC takes, so Clang cannot tell what it means.
+    if (tokens[index].text == "CUDA_STD_HEADER" && index + 3 <= end) {
+      return HeaderName{unit_.origins().Resolve("cuda/std/" + tokens[index + 2].text, "", recorder),
+                        index + 3};
     }
     size_t last = index;
     while (last < end && tokens[last].kind != clang::tok::greater) ++last;
@@ -222,7 +251,17 @@ class Slicer {
     }
   }
 
-  std::string SliceFile(const std::string& path, std::string text) {
+  // nvcc lets a macro stand for a #pragma, and NVRTC does not.
+  static void RewritePragmaMacro(Editor& editor, size_t hash) {
+    const size_t last = editor.EndOfDirective(hash);
+    std::vector<std::string> words;
+    for (size_t index = hash + 5; index <= last; ++index) {
+      words.push_back(editor.tokens()[index].text);
+    }
+    editor.Replace(hash + 3, last, "_Pragma(" + Quote(Join(words, " ")) + ")");
+  }
+
+  std::string SliceFile(const std::string& path, std::string text, bool knows_nvrtc = false) {
     Editor editor(std::move(text), unit_.compiler().getLangOpts());
     for (const Span& span : host_spans_[RealPath(path)]) editor.Blank(span);
     for (size_t index = 0; index < editor.tokens().size(); ++index) {
@@ -235,9 +274,12 @@ class Slicer {
                  editor.DirectiveOf(index, 2).starts_with("__cpp_")) {
         // Sources do this to steer host headers, and NVRTC refuses it.
         editor.Replace(index, editor.EndOfDirective(index), "");
+      } else if (token.directive == index && editor.DirectiveOf(index) == "define" &&
+                 editor.DirectiveOf(index, 3) == "#" && editor.DirectiveOf(index, 4) == "pragma") {
+        RewritePragmaMacro(editor, index);
       } else if (token.text == "__has_include" && token.directive != RawToken::kNoDirective) {
         RewriteHasInclude(editor, index, path);
-      } else if (token.is_identifier()) {
+      } else if (token.is_identifier() && (!knows_nvrtc || IsLeftToUs(token.text))) {
         if (std::optional<std::string> other = prelude_.Use(token.text))
           editor.Replace(index, index, *other);
       }

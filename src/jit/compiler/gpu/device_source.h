@@ -31,6 +31,8 @@ struct DeviceSource {
   std::vector<NamedText> headers;
   // What the user wrote, by the name that diagnostics use.
   std::map<std::string, std::string> originals;
+  // The paths of the headers that are a library's, and were written with NVRTC in mind.
+  std::set<std::string> knowing_nvrtc;
   std::vector<SlicedEntity> entities;
   // Names that nvcc or hipcc would let device code use, and that the slice has no declaration for.
   std::set<std::string> withheld;

@@ -7,6 +7,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprConcepts.h>
 
+#include "src/jit/compiler/gpu/cuda/cutlass.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 
 namespace hotjit::compiler {
@@ -91,6 +92,8 @@ bool RunsOnHostAlone(const clang::FunctionDecl& function) {
 
 bool HostOnly::Is(const clang::Decl* declaration) {
   if (declaration == nullptr) return false;
+  // What such a library imports from std here, it imports from cuda::std there.
+  if (llvm::isa<clang::UsingShadowDecl>(declaration) && KnowsNvrtc(*declaration)) return false;
   declaration = PatternOf(declaration);
   // While a declaration is being decided, references back to it count as harmless.
   const auto [known, is_new] = decided_.try_emplace(declaration, false);
@@ -195,6 +198,7 @@ const clang::NamedDecl* HostOnly::FindMissedDeclaration(std::map<std::string, si
     const auto* named = llvm::dyn_cast<clang::NamedDecl>(declaration);
     // An operator or a constructor is used without being named.
     if (is_host_only && named != nullptr && origins_.IsUser(named->getLocation()) &&
+        !KnowsNvrtc(*named) &&
         (named->getIdentifier() == nullptr || mentions[named->getName().str()] != 0)) {
       in_order[named->getLocation()] = named;
     }
@@ -228,6 +232,15 @@ bool HostOnly::DecideLibrary(const clang::Decl& declaration) {
   return named != nullptr && !prelude_.CanProvide(*named);
 }
 
+// The host's view of such a library says little about NVRTC's, so nearly all of it stays.
+bool HostOnly::DecideWhereNvrtcIsKnown(const clang::Decl& declaration) {
+  if (llvm::isa<clang::CXXRecordDecl>(declaration)) return IsHiddenFromNvrtc(declaration);
+  const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
+  if (function == nullptr || !RunsOnHostAlone(*function)) return false;
+  if (function->isDefined()) function = function->getDefinition();
+  return !AdaptsToNvrtc(*function) && !Scan(*this).TraverseDecl(function);
+}
+
 bool HostOnly::Decide(const clang::Decl& declaration) {
   if (declaration.isTemplateParameter() || declaration.getParentFunctionOrMethod() != nullptr ||
       llvm::isa<clang::ParmVarDecl>(declaration)) {
@@ -239,6 +252,7 @@ bool HostOnly::Decide(const clang::Decl& declaration) {
     };
     return llvm::none_of(space->redecls(), is_users) && !prelude_.CanProvide(*space);
   }
+  if (KnowsNvrtc(declaration)) return DecideWhereNvrtcIsKnown(declaration);
   if (!origins_.IsUser(declaration.getLocation())) return DecideLibrary(declaration);
   if (const auto* owner = llvm::dyn_cast<clang::TagDecl>(declaration.getDeclContext());
       owner != nullptr && Is(owner)) {

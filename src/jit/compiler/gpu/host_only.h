@@ -35,6 +35,10 @@ class HostOnly {
   bool DecideFunction(const clang::FunctionDecl& function);
   bool DecideRecord(const clang::CXXRecordDecl& record);
   bool DecideLibrary(const clang::Decl& declaration);
+  bool DecideWhereNvrtcIsKnown(const clang::Decl& declaration);
+  bool KnowsNvrtc(const clang::Decl& declaration) const {
+    return origins_.Of(declaration.getLocation()).knows_nvrtc;
+  }
   bool SignatureUsesHostOnly(const clang::FunctionDecl& function);
 
   const Origins& origins_;

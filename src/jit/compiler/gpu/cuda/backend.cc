@@ -38,10 +38,28 @@ int PtxVersion(const GpuToolkit& toolkit) {
   return toolkit.minor_version <= 5 ? 80 + toolkit.minor_version : 79 + toolkit.minor_version;
 }
 
+// Clang has no family targets. The specific one has all of their instructions.
+std::string TargetForClang(const std::string& target) {
+  std::string name = "sm" + target.substr(target.find('_'));
+  if (name.back() == 'f') name.back() = 'a';
+  return name;
+}
+
+// Sources test these before they use an instruction, so without them code would silently go.
+std::vector<std::string> TargetMacros(const GpuToolkit& toolkit, const std::string& target) {
+  if (llvm::isDigit(target.back()) || !toolkit.IsAtLeast(12, 9)) return {};
+  const int number = NumberOfCudaTarget(target);
+  const std::string value = std::to_string(number * 10);
+  return {"-D__CUDA_ARCH_FAMILY_SPECIFIC__=" + value,
+          target.back() == 'a' ? "-D__CUDA_ARCH_SPECIFIC__=" + value
+                               : "-U__CUDA_ARCH_FEAT_SM" + std::to_string(number) + "_ALL"};
+}
+
 std::vector<std::string> DevicePassFlags(const Job& job, const std::string& target) {
   const GpuToolkit& toolkit = job.toolchain.gpu;
-  std::vector<std::string> flags = {"--offload-arch=sm" + target.substr(target.find('_')),
+  std::vector<std::string> flags = {"--offload-arch=" + TargetForClang(target),
                                     "--cuda-feature=+ptx" + std::to_string(PtxVersion(toolkit))};
+  Append(flags, TargetMacros(toolkit, target));
   Append(flags, {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", toolkit.math_bitcode});
   const auto has = [&](const char* flag) {
     return llvm::is_contained(job.request.device_flags, flag);
@@ -77,6 +95,7 @@ class Cuda : public GpuBackend {
             "-target-sdk-version=12.0",
             "-Wno-unknown-cuda-version",
             "-Wno-unknown-attributes",
+            "-Wno-cuda-compat",
             "-U__CUDA_ARCH_LIST__",
             "-isystem" + job.toolchain.include_directory() + "/hotjit/prelude/cuda_wrappers"};
   }
@@ -163,8 +182,10 @@ class Cuda : public GpuBackend {
            "this source needs Clang's device back end, which has no __managed__ variables; use "
            "cudaMallocManaged"});
     }
-    const std::string ptx =
+    std::string ptx =
         RunDevicePass(unit, entities, DevicePassFlags(job, target), DeviceOutput::kAssembly);
+    const std::string directive = "\n.target " + TargetForClang(target);
+    if (target.back() == 'f') ptx.at(ptx.find(directive) + directive.size() - 1) = 'f';
     if (DeviceCode code{true, "", target, ptx + '\0', {}, {}}; code.is_ptx()) return code;
     std::vector<std::string> flags = job.request.device_flags;
     const bool keep_report = AskForPtxasReport(flags);

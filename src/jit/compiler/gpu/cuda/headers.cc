@@ -12,10 +12,12 @@ namespace {
 constexpr const char* kEmptyHeaders[] = {"stdlib.h", "stdio.h",  "string.h", "stddef.h", "math.h",
                                          "assert.h", "memory.h", "time.h",   "limits.h"};
 
+bool IsNumberHeader(const std::string& name) { return StartsWithAny(name, {"cuda_fp", "cuda_bf"}); }
+
 bool IsDeviceHeader(const std::string& name) {
-  return StartsWithAny(
-             name, {"cuda_fp", "cuda_bf", "cuda_pipeline", "cuda_awbarrier", "cooperative_groups",
-                    "cub/", "cuda/", "nv/", "curand_", "crt/mma"}) ||
+  return IsNumberHeader(name) ||
+         StartsWithAny(name, {"cuda_pipeline", "cuda_awbarrier", "cooperative_groups", "cub/",
+                              "cuda/", "nv/", "curand_", "crt/mma"}) ||
          IsOneOf(name, {"mma.h", "cuComplex.h", "math_constants.h"});
 }
 
@@ -43,6 +45,8 @@ HeaderUse UseOfCudaHeader(const Header& header) {
   if (name.starts_with("cub/device/")) return HeaderUse::kWithheld;
   if (header.origin == Origin::kToolkit) {
     if (IsOneOf(name, {"cuda.h", "cub/cub.cuh", "library_types.h"})) return HeaderUse::kOnDemand;
+    // NVRTC has the definitions of the number types built in, and cannot read their files.
+    if (IsNumberHeader(name) && name.ends_with(".hpp")) return HeaderUse::kOnDemand;
     if (IsDeviceHeader(name)) return HeaderUse::kIncluded;
   }
   return StartsWithAny(name, {"crt/", "sm_", "vector_", "device_", "texture_", "surface_",
@@ -54,7 +58,7 @@ HeaderUse UseOfCudaHeader(const Header& header) {
 std::string PublicCudaHeaderFor(const Header& header) {
   const std::string& name = header.name;
   if (header.origin != Origin::kToolkit) return "";
-  if (StartsWithAny(name, {"cuda_fp", "cuda_bf"})) return name.substr(0, name.find('.')) + ".h";
+  if (IsNumberHeader(name)) return name.substr(0, name.find('.')) + ".h";
   if (name.starts_with("curand_")) return "curand_kernel.h";
   if (name.starts_with("cub/")) return name.starts_with("cub/device/") ? "" : name;
   return IsOneOf(name, {"cuComplex.h", "math_constants.h", "cuda.h", "library_types.h"}) ? name

@@ -2,6 +2,8 @@
 
 #include <clang/Lex/MacroInfo.h>
 
+#include "src/jit/compiler/spelling.h"
+
 namespace hotjit::compiler {
 namespace {
 
@@ -46,10 +48,55 @@ class IdentitySwitch : public clang::PPCallbacks {
   bool is_posing_ = false;
 };
 
+// nvcc reads its preprocessor's output again, so `#define UNROLL #pragma unroll` works there.
+class PragmaMacros : public clang::PPCallbacks {
+ public:
+  explicit PragmaMacros(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
+
+  void MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) override {
+    const clang::MacroInfo& written = *directive->getMacroInfo();
+    const llvm::ArrayRef<clang::Token> body = written.tokens();
+    if (written.isFunctionLike() || body.size() < 2 || body[0].isNot(clang::tok::hash) ||
+        preprocessor_.getSpelling(body[1]) != "pragma") {
+      return;
+    }
+    std::string text;
+    for (const clang::Token& word : body.drop_front(2)) {
+      text += preprocessor_.getSpelling(word) + " ";
+    }
+    clang::MacroInfo* macro = preprocessor_.AllocateMacroInfo(written.getDefinitionLoc());
+    macro->setDefinitionEndLoc(written.getDefinitionEndLoc());
+    macro->setIsAllowRedefinitionsWithoutWarning(true);
+    macro->setTokens(AsPragmaOperator(text), preprocessor_.getPreprocessorAllocator());
+    preprocessor_.appendDefMacroDirective(name.getIdentifierInfo(), macro);
+  }
+
+ private:
+  // A macro's tokens must follow one another in one buffer.
+  std::vector<clang::Token> AsPragmaOperator(const std::string& text) {
+    const std::string spelling = "_Pragma(" + Quote(text) + ")";
+    clang::Token whole;
+    whole.startToken();
+    whole.setKind(clang::tok::raw_identifier);
+    preprocessor_.CreateString(spelling, whole);
+    const char* begin = whole.getRawIdentifier().data();
+    clang::Lexer lexer(whole.getLocation(), preprocessor_.getLangOpts(), begin, begin,
+                       begin + spelling.size());
+    std::vector<clang::Token> tokens(4);
+    for (clang::Token& token : tokens) lexer.LexFromRawLexer(token);
+    tokens[0].clearFlag(clang::Token::StartOfLine);
+    preprocessor_.LookUpIdentifierInfo(tokens[0]);
+    return tokens;
+  }
+
+  clang::Preprocessor& preprocessor_;
+};
+
 }  // namespace
 
 void PoseAsNvcc(clang::Preprocessor& preprocessor, const Origins& origins) {
   preprocessor.addPPCallbacks(std::make_unique<IdentitySwitch>(preprocessor, origins));
+  preprocessor.addPPCallbacks(std::make_unique<PragmaMacros>(preprocessor));
 }
 
 }  // namespace hotjit::compiler

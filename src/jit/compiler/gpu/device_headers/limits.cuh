@@ -1,9 +1,20 @@
 // std::numeric_limits for the built-in types. Other types have no members here, so that using one
 // is an error and not a zero.
-// Provides: numeric_limits.
+// Provides: numeric_limits, float_denorm_style, denorm_indeterminate, denorm_absent,
+// denorm_present, float_round_style, round_indeterminate, round_toward_zero, round_to_nearest,
+// round_toward_infinity, round_toward_neg_infinity.
 // Needs: builtins.
 
 namespace std {
+
+enum float_denorm_style { denorm_indeterminate = -1, denorm_absent, denorm_present };
+enum float_round_style {
+  round_indeterminate = -1,
+  round_toward_zero,
+  round_to_nearest,
+  round_toward_infinity,
+  round_toward_neg_infinity,
+};
 
 template <class T>
 struct numeric_limits {
