@@ -70,15 +70,6 @@ class Reader {
   std::string path_;
 };
 
-std::vector<std::string> SplitNames(std::string_view text) {
-  std::vector<std::string> names;
-  for (size_t begin = 0, end = 0; (end = text.find('/', begin)) != std::string::npos;
-       begin = end + 1) {
-    names.emplace_back(text.substr(begin, end - begin));
-  }
-  return names;
-}
-
 }  // namespace
 
 std::string PackTables(const Inputs& inputs) {
@@ -93,10 +84,7 @@ std::string PackTables(const Inputs& inputs) {
   for (const AbsentInputs& absent : inputs.absent) {
     writer.PutPath(absent.directory);
     writer.Put(absent.stamp);
-    // No file name holds a slash.
-    std::string names;
-    for (const std::string& name : absent.names) names += name + "/";
-    writer.PutText(names);
+    writer.PutText(absent.names.text());
   }
   std::string tables = writer.Finish();
   const uint64_t size = tables.size();
@@ -112,7 +100,7 @@ std::optional<std::string_view> UnpackTables(std::string_view bytes, Inputs& inp
   }
   for (auto left = reader.Take<uint32_t>(); left > 0; --left) {
     inputs.absent.push_back(
-        {reader.TakePath(), reader.Take<Stamp>(), SplitNames(reader.TakeText())});
+        {reader.TakePath(), reader.Take<Stamp>(), NameList(reader.TakeText())});
   }
   return whole.rest();
 } catch (const std::out_of_range&) {

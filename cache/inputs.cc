@@ -93,7 +93,7 @@ std::optional<Miss> FindNewFile(const AbsentInputs& absent, const Environment& e
   const std::string directory = Expand(absent.directory, environment) + "/";
   const std::optional<Stamp> stamp = StampOf(directory);
   if (!stamp || stamp == absent.stamp) return std::nullopt;
-  for (const std::string& name : absent.names) {
+  for (const std::string& name : absent.names.Split()) {
     if (scope != Scope::kEverything && IsToolchainPath(absent.directory + "/" + name)) continue;
     if (StampOf(directory + name)) return Miss{"new file", "'" + directory + name + "' is new"};
   }
@@ -171,9 +171,10 @@ void InputRecorder::Include(const Inputs& inputs) {
     if (is_new) continue;
     AbsentInputs& merged = known->second;
     if (merged.stamp != absent.stamp) merged.stamp = {};
-    merged.names.insert(merged.names.end(), absent.names.begin(), absent.names.end());
-    std::ranges::sort(merged.names);
-    merged.names.erase(std::unique(merged.names.begin(), merged.names.end()), merged.names.end());
+    const std::vector<std::string> names =
+        NameList(merged.names.text() + absent.names.text()).Split();
+    merged.names = {};
+    for (const std::string& name : std::set(names.begin(), names.end())) merged.names.Add(name);
   }
 }
 
@@ -189,15 +190,15 @@ Inputs InputRecorder::Finish() const {
   }
   for (const auto& [path, file] : included_files_) inputs.files.push_back(file);
 
-  std::map<std::string, std::vector<std::string>> names_by_directory;
+  std::map<std::string, NameList> names_by_directory;
   for (const std::string& path : absent_) {
     const size_t slash = path.find_last_of('/');
-    names_by_directory[path.substr(0, slash)].push_back(path.substr(slash + 1));
+    names_by_directory[path.substr(0, slash)].Add(path.substr(slash + 1));
   }
   for (auto& [directory, names] : names_by_directory) {
     // The stamp vouches only for names that are still absent after it was taken.
     Stamp stamp = IfTrustworthy(StampOf(directory + "/").value_or(Stamp{}));
-    for (const std::string& name : names) {
+    for (const std::string& name : names.Split()) {
       struct stat status{};
       if (lstat((directory + "/" + name).c_str(), &status) == 0) stamp = {};
     }

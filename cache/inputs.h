@@ -10,6 +10,7 @@
 
 #include "cache/digest.h"
 #include "cache/files.h"
+#include "cache/name_list.h"
 
 namespace hotjit::cache {
 
@@ -30,7 +31,7 @@ struct FileInput {
 struct AbsentInputs {
   std::string directory;
   Stamp stamp;
-  std::vector<std::string> names;  // looked for in `directory` and not found
+  NameList names;  // looked for in `directory` and not found
 };
 
 struct Inputs {

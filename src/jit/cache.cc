@@ -81,7 +81,7 @@ CacheEntryInputs Cache::InputsOf(const CacheEntry& entry) {
         .push_back(file.path);
   }
   for (const cache::AbsentInputs& absent : inputs.absent) {
-    for (const std::string& name : absent.names) {
+    for (const std::string& name : absent.names.Split()) {
       result.absent_files.push_back(absent.directory + "/" + name);
     }
   }

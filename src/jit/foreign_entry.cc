@@ -1,5 +1,6 @@
 #include "src/jit/foreign_entry.h"
 
+#include <utility>
 #include <vector>
 
 namespace hotjit {
@@ -29,9 +30,9 @@ cache::Inputs ToolchainPartOf(cache::Inputs inputs) {
   std::erase_if(inputs.files,
                 [](const cache::FileInput& file) { return !cache::IsToolchainPath(file.path); });
   for (cache::AbsentInputs& absent : inputs.absent) {
-    std::erase_if(absent.names, [&](const std::string& name) {
-      return !cache::IsToolchainPath(absent.directory + "/" + name);
-    });
+    for (const std::string& name : std::exchange(absent.names, {}).Split()) {
+      if (cache::IsToolchainPath(absent.directory + "/" + name)) absent.names.Add(name);
+    }
   }
   return inputs;
 }

@@ -16,8 +16,9 @@ std::string UnderValidFooter(const std::string& manifest) {
 
 std::string EditedManifest(std::string_view edits) {
   static const std::string kReal = [] {
-    const cache::Inputs inputs{
-        {{"compiler", "1"}}, {{"$GPU/a.h", {1, 2, 3, 4}, {5, 6}}}, {{"/none", {}, {"b.h", "c.h"}}}};
+    const cache::Inputs inputs{{{"compiler", "1"}},
+                               {{"$GPU/a.h", {1, 2, 3, 4}, {5, 6}}},
+                               {{"/none", {}, cache::NameList("b.h/c.h/")}}};
     const std::string entry =
         Encode(cache::Entry{{std::string(32, 'a'), "module", "name", 1, 0.5, inputs}, "", "", ""});
     return entry.substr(0, entry.size() - kFooterSize);
