@@ -99,8 +99,7 @@ std::optional<std::string_view> UnpackTables(std::string_view bytes, Inputs& inp
     inputs.files.push_back({reader.TakePath(), reader.Take<Stamp>(), reader.Take<Digest>()});
   }
   for (auto left = reader.Take<uint32_t>(); left > 0; --left) {
-    inputs.absent.push_back(
-        {reader.TakePath(), reader.Take<Stamp>(), NameList(reader.TakeText())});
+    inputs.absent.push_back({reader.TakePath(), reader.Take<Stamp>(), NameList(reader.TakeText())});
   }
   return whole.rest();
 } catch (const std::out_of_range&) {

@@ -129,6 +129,19 @@ Lookup Store::FindOrLock(const std::string& key, const Environment& environment,
   return lookup;
 }
 
+bool Store::SeemsToHold(const std::string& key, const Environment& environment) const {
+  return std::ranges::any_of(
+      Candidates(root_ + "/" + PlaceOfKey(key)), [&](const std::string& path) {
+        const std::optional<Manifest> manifest = ReadManifest(path);
+        try {
+          return manifest && !FindChange(manifest->inputs, environment, Scope::kEverything,
+                                         path + kStampsSuffix);
+        } catch (const std::system_error&) {
+          return false;
+        }
+      });
+}
+
 std::string Store::Write(std::string_view bytes, const std::string& key,
                          std::string_view suffix) const {
   // dlopen of a path that it has seen returns the old library, so the content picks the name.

@@ -54,6 +54,9 @@ class Store {
   Lookup FindOrLock(const std::string& key, const Environment& environment,
                     const LookupOptions& options = {}) const;
 
+  // Whether Find is likely to hit. It reads no payload, and so does not notice a damaged one.
+  bool SeemsToHold(const std::string& key, const Environment& environment) const;
+
   // These return the entry's path. Import takes the bytes of a whole, verified module.
   std::string Publish(const Entry& entry) const;
   std::string Import(std::string_view bytes, const Manifest& manifest) const;

@@ -100,6 +100,27 @@ TEST_F(CacheTest, OneKeyHoldsAnEntryForEachVersionOfAHeader) {
   EXPECT_THAT(store.Find(key, environment).miss.reason, HasSubstr("header.h' changed"));
 }
 
+TEST_F(CacheTest, AKeySeemsToBeHeldOnlyWhileAnEntrysInputsHold) {
+  WriteFile(Path("header.h"), "a");
+  EXPECT_FALSE(store.SeemsToHold(key, environment));
+  const std::string path = Publish("payload", Reading("header.h"));
+  EXPECT_TRUE(store.SeemsToHold(key, environment));
+  WriteFile(Path("header.h"), "b");
+  EXPECT_FALSE(store.SeemsToHold(key, environment));
+  WriteFile(Path("header.h"), "a");
+  WriteFile(path, "cut");
+  EXPECT_FALSE(store.SeemsToHold(key, environment));
+}
+
+TEST_F(CacheTest, AbsentNamesOfTwoPreludesAreMergedAndStored) {
+  InputRecorder recorder(environment);
+  recorder.Include({{}, {}, {{Path("none"), {}, NameList("b.h/c.h/")}}});
+  recorder.Include({{}, {}, {{Path("none"), {}, NameList("a.h/b.h/")}}});
+  const Inputs inputs = DecodeInputs(Encode(recorder.Finish()));
+  ASSERT_EQ(inputs.absent.size(), 1);
+  EXPECT_THAT(inputs.absent[0].names.Split(), ElementsAre("a.h", "b.h", "c.h"));
+}
+
 TEST_F(CacheTest, AnotherToolMisses) {
   Publish("payload", InputRecorder(environment).Finish());
   EXPECT_EQ(store.Find(key, {{{"compiler", "2"}}, {}}).miss.reason, "the compiler changed");

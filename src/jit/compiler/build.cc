@@ -31,11 +31,19 @@ Reply Build::Run() {
 
 void Build::Compile() {
   const Request& request = session_.job.request;
-  if (request.units[0].language == Language::kGpu) DeviceHalf::Prepare(session_);
-  for (const Unit& source : request.units) {
-    TranslationUnit& unit = units_.emplace_back(session_, source);
+  const bool has_gpu_code = request.units[0].language == Language::kGpu;
+  if (has_gpu_code) DeviceHalf::CheckChoiceOfCompiler(session_);
+  for (const Unit& source : request.units) units_.emplace_back(session_, source).Configure();
+  if (has_gpu_code && request.dialect.name == "torch") {
+    // Each takes over a gigabyte to make, which should not come on top of the rest of a build.
+    for (const TranslationUnit& unit : units_) {
+      PrecompileIfMissing(session_.job, unit.unit(), unit.flags(), session_.report);
+    }
+  }
+  if (has_gpu_code) DeviceHalf::WarmUp(session_.job);
+  for (TranslationUnit& unit : units_) {
     unit.Parse();
-    if (source.language == Language::kGpu) device_halves_.emplace_back(unit).Start();
+    if (unit.unit().language == Language::kGpu) device_halves_.emplace_back(unit).Start();
   }
   FinishExports(request, std::move(session_.exports), reply_.description.interface,
                 session_.report);

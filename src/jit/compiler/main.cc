@@ -1,7 +1,6 @@
 // hotjit-compiler: serves build jobs from the socket that its parent gave it.
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/thread.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -12,6 +11,7 @@
 
 #include "cache/owner.h"
 #include "src/jit/compiler/build.h"
+#include "src/jit/compiler/heap.h"
 #include "src/jit/compiler/stage.h"
 #include "src/jit/compiler/threads.h"
 #include "src/jit/protocol.h"
@@ -63,10 +63,7 @@ int main() {
   }
   // An inherited pipe or lock would stay open for as long as this process lives.
   syscall(SYS_close_range, hotjit::kCompilerSocket + 1, ~0U, 0);
-  // The next build needs the same memory again, and page faults are a large part of a small one.
-  mallopt(M_TRIM_THRESHOLD, 128 << 20);
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TOP_PAD, 4 << 20);
+  hotjit::compiler::KeepFreedMemory();
 
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();

@@ -5,6 +5,7 @@
 #include "cache/digest.h"
 #include "cache/store.h"
 #include "src/jit/compiler/gpu/backend.h"
+#include "src/jit/compiler/heap.h"
 #include "src/jit/compiler/precompile.h"
 #include "src/jit/compiler/stage.h"
 #include "src/jit/native_cpu.h"
@@ -100,59 +101,71 @@ Prelude FromEntry(cache::StoredEntry stored, std::string source) {
   return prelude;
 }
 
+std::string KeyFor(const Job& job, const Unit& unit, const HostFlags& flags) {
+  // A precompiled header holds absolute paths, so a moved installation needs a new one.
+  return cache::KeyBuilder()
+      .Add("prelude", std::to_string(static_cast<int>(unit.language)))
+      .Add("source", SourceFor(job, unit))
+      .Add("root", job.toolchain.root)
+      .Add("toolkit", job.toolchain.gpu.root)
+      .Add("dialect", job.request.dialect.include_paths)
+      .Add("code", flags.code)
+      .Add("macros", flags.macros)
+      .Add("search_paths", flags.search_paths)
+      .Add("cpu", DescribeCpuIfNative(flags))
+      .Finish();
+}
+
+cache::StoredEntry ReadOrPrecompile(const Job& job, const Unit& unit, const HostFlags& flags,
+                                    Report& report) {
+  const std::string key = KeyFor(job, unit, flags);
+  const cache::Store store(job.cache_directory);
+  cache::Lookup lookup = store.FindOrLock(key, job.toolchain.environment);
+  if (lookup.hit) {
+    store.NoteHit(lookup.hit->path);
+    return std::move(*lookup.hit);
+  }
+  if (job.request.dialect.name == "torch" && unit.has_implicit_headers) {
+    std::fprintf(
+        stderr,
+        "hotjit: precompiling torch's headers for %s sources. This takes about a minute, once.\n",
+        unit.language == Language::kGpu ? "GPU" : "C++");
+  }
+  BeginStage("precompiling headers");
+  const int64_t started_ns = cache::NowNs();
+  Prelude made = Precompile(job, unit.language, flags, SourceFor(job, unit), report);
+  cache::Manifest manifest;
+  manifest.key = key;
+  manifest.kind = "prelude";
+  manifest.name = NameOf(job, unit);
+  manifest.created_ns = cache::NowNs();
+  manifest.build_seconds = static_cast<double>(manifest.created_ns - started_ns) / 1e9;
+  cache::StoredEntry stored = {"", ToEntry(std::move(made), std::move(manifest))};
+  stored.path = store.Publish(stored.entry);
+  BeginStage("parsing");
+  return stored;
+}
+
+// By cache folder and key.
+std::map<std::string, std::shared_ptr<const Prelude>> in_memory;
+
+std::string SlotFor(const Job& job, const Unit& unit, const HostFlags& flags) {
+  return job.cache_directory + "/" + KeyFor(job, unit, flags);
+}
+
 std::shared_ptr<const Prelude> FindOrPrecompile(const Job& job, const Unit& unit,
                                                 const HostFlags& flags, Report& report) {
-  // A precompiled header holds absolute paths, so a moved installation needs a new one.
-  const cache::Environment& environment = job.toolchain.environment;
-  const std::string key = cache::KeyBuilder()
-                              .Add("prelude", std::to_string(static_cast<int>(unit.language)))
-                              .Add("source", SourceFor(job, unit))
-                              .Add("root", job.toolchain.root)
-                              .Add("toolkit", job.toolchain.gpu.root)
-                              .Add("dialect", job.request.dialect.include_paths)
-                              .Add("code", flags.code)
-                              .Add("macros", flags.macros)
-                              .Add("search_paths", flags.search_paths)
-                              .Add("cpu", DescribeCpuIfNative(flags))
-                              .Finish();
-
-  static std::map<std::string, std::shared_ptr<const Prelude>> in_memory;
-  const std::string slot = job.cache_directory + "/" + key;
+  const std::string slot = SlotFor(job, unit, flags);
   if (const auto known = in_memory.find(slot);
       known != in_memory.end() && cache::StampOf(known->second->path) &&
-      !cache::FindChange(known->second->inputs, environment)) {
+      !cache::FindChange(known->second->inputs, job.toolchain.environment)) {
     cache::Store(job.cache_directory).NoteHit(known->second->path);
     return known->second;
   }
-
-  const cache::Store store(job.cache_directory);
-  cache::Lookup lookup = store.FindOrLock(key, environment);
-  std::optional<cache::StoredEntry>& stored = lookup.hit;
-  if (stored) {
-    store.NoteHit(stored->path);
-  } else {
-    if (job.request.dialect.name == "torch" && unit.has_implicit_headers) {
-      std::fprintf(
-          stderr,
-          "hotjit: precompiling torch's headers for %s sources. This takes about a minute, once.\n",
-          unit.language == Language::kGpu ? "GPU" : "C++");
-    }
-    BeginStage("precompiling headers");
-    const int64_t started_ns = cache::NowNs();
-    Prelude made = Precompile(job, unit.language, flags, SourceFor(job, unit), report);
-    cache::Manifest manifest;
-    manifest.key = key;
-    manifest.kind = "prelude";
-    manifest.name = NameOf(job, unit);
-    manifest.created_ns = cache::NowNs();
-    manifest.build_seconds = static_cast<double>(manifest.created_ns - started_ns) / 1e9;
-    stored = {"", ToEntry(std::move(made), std::move(manifest))};
-    stored->path = store.Publish(stored->entry);
-    BeginStage("parsing");
-  }
+  cache::StoredEntry stored = ReadOrPrecompile(job, unit, flags, report);
   if (in_memory.size() >= kPreludesInMemory) in_memory.clear();
   return in_memory[slot] =
-             std::make_shared<Prelude>(FromEntry(std::move(*stored), SourceFor(job, unit)));
+             std::make_shared<Prelude>(FromEntry(std::move(stored), SourceFor(job, unit)));
 }
 
 // Whether one of the user's folders has a header that the prelude includes.
@@ -183,6 +196,18 @@ std::vector<std::string> PreludeHeaders(const Job& job, const Unit& unit) {
     names.push_back(job.request.is_native() ? "host" : job.request.dialect.name);
   for (std::string& name : names) name = "hotjit/prelude/" + name + ".h";
   return names;
+}
+
+void PrecompileIfMissing(const Job& job, const Unit& unit, const HostFlags& flags, Report& report) {
+  const Job basis = unit.language == Language::kGpu ? job : WithoutToolkit(job);
+  const HostFlags relevant = RelevantFlags(flags, job.request.dialect);
+  if (in_memory.contains(SlotFor(basis, unit, relevant)) ||
+      cache::Store(job.cache_directory)
+          .SeemsToHold(KeyFor(basis, unit, relevant), basis.toolchain.environment)) {
+    return;
+  }
+  const FrugalHeap frugal;
+  ReadOrPrecompile(basis, unit, relevant, report);
 }
 
 std::shared_ptr<const Prelude> GetPrelude(const Job& job, const Unit& unit, const HostFlags& flags,

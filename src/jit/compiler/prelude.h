@@ -28,6 +28,9 @@ inline const std::string kPreludeSourcePath = kVirtualDirectory + "/prelude.h";
 
 std::vector<std::string> PreludeHeaders(const Job& job, const Unit& unit);
 
+// Puts it into the cache and keeps nothing in memory, so that the next has all the room.
+void PrecompileIfMissing(const Job& job, const Unit& unit, const HostFlags& flags, Report& report);
+
 // Takes it from memory or the cache, or builds it, and tells `recorder` what it depends on. Clang's
 // own checks of a precompiled header are to be turned off: this has made them.
 std::shared_ptr<const Prelude> GetPrelude(const Job& job, const Unit& unit, const HostFlags& flags,

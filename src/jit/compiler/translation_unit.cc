@@ -131,10 +131,13 @@ TranslationUnit::~TranslationUnit() {
   if (action_ != nullptr) action_->EndSourceFile();
 }
 
+void TranslationUnit::Configure() {
+  compiler_ = std::make_unique<clang::CompilerInstance>(
+      MakeInvocation(session_.job, unit_.language, flags_, path_, session_.report));
+}
+
 void TranslationUnit::Parse() {
   Report& report = session_.report;
-  compiler_ = std::make_unique<clang::CompilerInstance>(
-      MakeInvocation(session_.job, unit_.language, flags_, path_, report));
   prelude_ = GetPrelude(session_.job, unit_, flags_, session_.recorder, report);
   if (unit_.language == Language::kGpu) {
     compiler_->getCodeGenOpts().CudaGpuBinaryFileName = kPlaceholderPath;

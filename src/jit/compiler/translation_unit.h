@@ -38,7 +38,9 @@ class TranslationUnit {
   TranslationUnit& operator=(const TranslationUnit&) = delete;
   ~TranslationUnit();
 
-  // These throw BuildStopped after an error. Parse adds the wrappers, and makes module().
+  // These throw BuildStopped after an error. Configure checks the flags. Parse adds the wrappers,
+  // and makes module().
+  void Configure();
   void Parse();
   std::string EmitObject();
   // For a module that holds only data.

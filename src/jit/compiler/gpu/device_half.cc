@@ -81,7 +81,7 @@ Problem Failure(const DeviceCode& code) {
 
 }  // namespace
 
-void DeviceHalf::Prepare(Session& session) {
+void DeviceHalf::CheckChoiceOfCompiler(Session& session) {
   const Job& job = session.job;
   const GpuBackend& backend = GpuBackend::Of(job);
   const std::string& choice = job.request.device_compiler;
@@ -89,7 +89,11 @@ void DeviceHalf::Prepare(Session& session) {
     session.report.Fail(
         {{}, choice + " cannot compile for the " + backend.names().runtime + " backend"});
   }
-  if (choice == "clang") return;
+}
+
+void DeviceHalf::WarmUp(const Job& job) {
+  if (job.request.device_compiler == "clang") return;
+  const GpuBackend& backend = GpuBackend::Of(job);
   // The first compilation takes several times as long as the next.
   static std::once_flag warmed;
   std::call_once(warmed, [&] {

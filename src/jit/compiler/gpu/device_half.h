@@ -17,8 +17,9 @@ namespace hotjit::compiler {
 // each target. What that cannot build goes to Clang's device back end.
 class DeviceHalf {
  public:
-  // Checks the choice of compiler, and warms it up while Clang parses.
-  static void Prepare(Session& session);
+  static void CheckChoiceOfCompiler(Session& session);
+  // In the background, while Clang parses.
+  static void WarmUp(const Job& job);
 
   explicit DeviceHalf(TranslationUnit& unit)
       : unit_(unit), backend_(GpuBackend::Of(unit.session().job)), registration_(unit) {}

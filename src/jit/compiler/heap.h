@@ -1,0 +1,30 @@
+// How the compiler process trades memory for page faults.
+#ifndef HOTJIT_JIT_COMPILER_HEAP_H_
+#define HOTJIT_JIT_COMPILER_HEAP_H_
+
+#include <malloc.h>
+
+namespace hotjit::compiler {
+
+// The next build needs the same memory again, and page faults are a large part of a small one.
+inline void KeepFreedMemory() {
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TOP_PAD, 4 << 20);
+}
+
+// While one lives, the tables that Clang outgrows go back to the system. At its end, the rest does.
+class FrugalHeap {
+ public:
+  FrugalHeap() { mallopt(M_MMAP_THRESHOLD, 256 << 10); }
+  FrugalHeap(const FrugalHeap&) = delete;
+  FrugalHeap& operator=(const FrugalHeap&) = delete;
+  ~FrugalHeap() {
+    malloc_trim(0);
+    KeepFreedMemory();
+  }
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_HEAP_H_
