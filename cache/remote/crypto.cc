@@ -8,16 +8,23 @@
 #include <array>
 
 #include "cache/made_once.h"
+#include "cache/remote/exit_delay.h"
 #include "cache/remote/system_library.h"
 
 namespace hotjit::cache::remote {
 namespace {
 
 struct Api {
+  Api() {
+    OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);
+    ExitDelay::ComeBeforeLoadedLibraries();
+  }
+
   SystemLibrary library{"libcrypto.so.3", "libcrypto.so.4", "libcrypto.so.1.1"};
   HOTJIT_IMPORT(library, CRYPTO_memcmp);
   HOTJIT_IMPORT(library, EVP_sha256);
   HOTJIT_IMPORT(library, HMAC);
+  HOTJIT_IMPORT(library, OPENSSL_init_crypto);
   HOTJIT_IMPORT(library, SHA256);
 };
 
@@ -31,11 +38,15 @@ const unsigned char* Unsigned(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
 
-std::string Hex(const unsigned char* hash) {
+std::string Bytes(const unsigned char* hash) {
   if (hash == nullptr) throw std::runtime_error("libcrypto cannot compute SHA-256");
+  return {reinterpret_cast<const char*>(hash), sizeof(Hash)};
+}
+
+std::string Hex(const std::string& bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
-  for (size_t i = 0; i < sizeof(Hash); ++i) text += {kDigits[hash[i] / 16], kDigits[hash[i] % 16]};
+  for (const unsigned char byte : bytes) text += {kDigits[byte / 16], kDigits[byte % 16]};
   return text;
 }
 
@@ -44,14 +55,20 @@ std::string Hex(const unsigned char* hash) {
 void RequireCrypto() { Sha256(""); }
 
 std::string Sha256(std::string_view bytes) {
+  const ExitDelay delay;
   Hash hash{};
-  return Hex(Crypto().SHA256(Unsigned(bytes), bytes.size(), hash.data()));
+  return Hex(Bytes(Crypto().SHA256(Unsigned(bytes), bytes.size(), hash.data())));
+}
+
+std::string RawHmacSha256(std::string_view secret, std::string_view bytes) {
+  const ExitDelay delay;
+  Hash hash{};
+  return Bytes(Crypto().HMAC(Crypto().EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
+                             Unsigned(bytes), bytes.size(), hash.data(), nullptr));
 }
 
 std::string HmacSha256(std::string_view secret, std::string_view bytes) {
-  Hash hash{};
-  return Hex(Crypto().HMAC(Crypto().EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
-                           Unsigned(bytes), bytes.size(), hash.data(), nullptr));
+  return Hex(RawHmacSha256(secret, bytes));
 }
 
 bool IsSameSignature(std::string_view left, std::string_view right) {

@@ -11,6 +11,8 @@ void RequireCrypto();
 
 std::string Sha256(std::string_view bytes);
 std::string HmacSha256(std::string_view secret, std::string_view bytes);
+// Not in hexadecimal, to serve as the next secret.
+std::string RawHmacSha256(std::string_view secret, std::string_view bytes);
 // Its time does not depend on where the two differ.
 bool IsSameSignature(std::string_view left, std::string_view right);
 

@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <mutex>
 #include <stdexcept>
+#include <tuple>
 #include <vector>
 
+#include "cache/kept_descriptor.h"
 #include "cache/made_once.h"
-#include "cache/remote/crypto.h"
+#include "cache/remote/exit_delay.h"
+#include "cache/remote/s3_signature.h"
 #include "cache/remote/system_library.h"
 #include "cache/remote/transport.h"
 
@@ -25,6 +28,7 @@ struct Api {
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
       throw std::runtime_error("libcurl cannot start");
     }
+    ExitDelay::ComeBeforeLoadedLibraries();
   }
 
   SystemLibrary library{"libcurl.so.4", "libcurl-gnutls.so.4"};
@@ -54,9 +58,7 @@ using HeaderList = std::unique_ptr<curl_slist, Release>;
 template <class Value>
 void Set(const Handle& handle, CURLoption option, Value value) {
   const CURLcode code = Curl().curl_easy_setopt(handle.get(), option, value);
-  if (code == CURLE_OK) return;
-  throw std::runtime_error(option == CURLOPT_AWS_SIGV4 ? "S3 needs libcurl 7.75 or later"
-                                                       : Curl().curl_easy_strerror(code));
+  if (code != CURLE_OK) throw std::runtime_error(Curl().curl_easy_strerror(code));
 }
 
 struct Response {
@@ -78,7 +80,7 @@ int NoteProgress(void* context, curl_off_t /*to_receive*/, curl_off_t received,
                  curl_off_t /*to_send*/, curl_off_t sent) {
   Progress& progress = *static_cast<Progress*>(context);
   progress.bytes = received + sent;
-  return progress.is_abandoned ? 1 : 0;
+  return progress.is_abandoned || ExitDelay::IsExiting() ? 1 : 0;
 }
 
 int CloseOnExec(void* /*context*/, curl_socket_t socket, curlsocktype /*purpose*/) {
@@ -119,27 +121,43 @@ class HttpTransport : public Transport {
   }
 
  private:
-  // An old handle keeps its connection open.
+  // A handle whose connection is still open.
+  struct Idle {
+    Handle handle;
+    DescriptorIdentity socket;
+  };
+
   Handle TakeHandle() {
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) idle_.emplace_back(Curl().curl_easy_init());
-    Handle handle = std::move(idle_.back());
+    for (; !idle_.empty(); idle_.pop_back()) {
+      if (idle_.back().socket.still_holds()) break;
+      // The program has closed the socket, and libcurl would use and close whatever has its number.
+      std::ignore = idle_.back().handle.release();
+    }
+    if (idle_.empty()) idle_.push_back({Handle(Curl().curl_easy_init()), DescriptorIdentity()});
+    Handle handle = std::move(idle_.back().handle);
     idle_.pop_back();
     if (handle == nullptr) throw std::runtime_error("libcurl cannot start");
     return handle;
   }
 
-  HeaderList MakeHeaders(const std::string* upload) const {
+  void KeepIfConnected(Handle handle) {
+    curl_socket_t socket = CURL_SOCKET_BAD;
+    Curl().curl_easy_getinfo(handle.get(), CURLINFO_ACTIVESOCKET, &socket);
+    if (socket == CURL_SOCKET_BAD) return;
+    Curl().curl_easy_reset(handle.get());
+    const std::lock_guard lock(mutex_);
+    idle_.push_back({std::move(handle), DescriptorIdentity(socket)});
+  }
+
+  HeaderList MakeHeaders(const std::string& url, const std::string* upload) const {
     std::vector<std::string> lines = settings_.headers;
-    if (upload != nullptr) lines.emplace_back("Content-Type: application/octet-stream");
-    if (settings_.aws_region.empty()) {
-      // Some servers never answer it. Not for S3, since libcurl would sign the missing header.
-      lines.emplace_back("Expect:");
-    } else {
-      // S3 demands this, and only newer releases of libcurl add it.
-      lines.push_back("x-amz-content-sha256: " +
-                      Sha256(upload == nullptr ? std::string_view("") : *upload));
+    if (!settings_.aws_region.empty()) {
+      lines = upload == nullptr ? SignForS3(settings_, "GET", url, "")
+                                : SignForS3(settings_, "PUT", url, *upload);
     }
+    if (upload != nullptr) lines.emplace_back("Content-Type: application/octet-stream");
+    lines.emplace_back("Expect:");  // some servers never answer it
     HeaderList list;
     for (const std::string& line : lines) {
       list.reset(Curl().curl_slist_append(list.release(), line.c_str()));
@@ -147,23 +165,17 @@ class HttpTransport : public Transport {
     return list;
   }
 
-  void Authenticate(const Handle& handle) const {
-    if (!settings_.certificates.empty()) {
-      Set(handle, CURLOPT_CAINFO, settings_.certificates.c_str());
-    }
-    if (settings_.aws_region.empty()) return;
-    Set(handle, CURLOPT_AWS_SIGV4, ("aws:amz:" + settings_.aws_region + ":s3").c_str());
-    Set(handle, CURLOPT_USERNAME, settings_.aws_key_id.c_str());
-    Set(handle, CURLOPT_PASSWORD, settings_.aws_secret_key.c_str());
-  }
-
   Response Send(const std::string& name, const std::string* upload, uint64_t most_bytes,
                 Progress& progress) {
-    const HeaderList headers = MakeHeaders(upload);
+    const std::string url = settings_.url_prefix + name + settings_.url_suffix;
+    const HeaderList headers = MakeHeaders(url, upload);
+    const ExitDelay delay;
     Response response;
     response.most_bytes = most_bytes;
     Handle handle = TakeHandle();
-    Set(handle, CURLOPT_URL, (settings_.url_prefix + name + settings_.url_suffix).c_str());
+    Set(handle, CURLOPT_URL, url.c_str());
+    // The path must be the one that was signed.
+    if (!settings_.aws_region.empty()) Set(handle, CURLOPT_PATH_AS_IS, 1L);
     Set(handle, CURLOPT_USERAGENT, "hotjit");
     Set(handle, CURLOPT_HTTPHEADER, headers.get());
     Set(handle, CURLOPT_NOSIGNAL, 1L);
@@ -174,12 +186,12 @@ class HttpTransport : public Transport {
     Set(handle, CURLOPT_XFERINFOFUNCTION, NoteProgress);
     Set(handle, CURLOPT_XFERINFODATA, &progress);
     if (upload != nullptr) {
-      // Older releases of libcurl sign a body only if it is given in this way.
       Set(handle, CURLOPT_CUSTOMREQUEST, "PUT");
       Set(handle, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(upload->size()));
       Set(handle, CURLOPT_POSTFIELDS, upload->data());
     }
-    Authenticate(handle);
+    if (!settings_.certificates.empty())
+      Set(handle, CURLOPT_CAINFO, settings_.certificates.c_str());
 
     const CURLcode code = Curl().curl_easy_perform(handle.get());
     // Its longer message may quote the address.
@@ -187,15 +199,13 @@ class HttpTransport : public Transport {
       throw std::runtime_error(Curl().curl_easy_strerror(code));
     }
     Curl().curl_easy_getinfo(handle.get(), CURLINFO_RESPONSE_CODE, &response.status);
-    Curl().curl_easy_reset(handle.get());
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(handle));
+    KeepIfConnected(std::move(handle));
     return response;
   }
 
   HttpSettings settings_;
   std::mutex mutex_;
-  std::vector<Handle> idle_;
+  std::vector<Idle> idle_;
 };
 
 }  // namespace

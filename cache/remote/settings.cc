@@ -77,9 +77,7 @@ void AddAwsCredentials(const std::string& region, HttpSettings& http) {
   }
   if (http.aws_key_id.empty()) return;
   http.aws_region = region;
-  if (const std::string token = FirstVariable({"AWS_SESSION_TOKEN"}); !token.empty()) {
-    http.headers.push_back("x-amz-security-token: " + token);
-  }
+  http.aws_session_token = FirstVariable({"AWS_SESSION_TOKEN"});
 }
 
 HttpSettings ForBucket(const std::string& location) {

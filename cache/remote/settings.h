@@ -17,6 +17,7 @@ struct HttpSettings {
   std::string aws_region;    // empty unless requests are signed as S3 wants them
   std::string aws_key_id;
   std::string aws_secret_key;
+  std::string aws_session_token;
 
   bool operator==(const HttpSettings&) const = default;
 };

@@ -435,3 +435,49 @@ def test_a_refusal_by_s3_is_one_warning(keys, expected, s3, use, load, capfd):
     use(HOTJIT_REMOTE="s3://kernels", AWS_ENDPOINT_URL_S3=s3, **keys)
     assert [load(), load()] == [False, False]
     assert expected in the_warning(capfd)
+
+
+def with_libcurl(version):
+    """The variables of a process that loads that release of libcurl."""
+    return {"LD_PRELOAD": servers.install(f"libcurl={version}", "lib/libcurl.so.4")}
+
+
+@pytest.mark.parametrize("libcurl", [None, "7.79.1", "7.85.0"])
+def test_signatures_with_a_token_and_a_port_are_those_of_amazons_library(use, unseen, libcurl):
+    from botocore.auth import S3SigV4Auth
+    from botocore.awsrequest import AWSRequest
+    from botocore.credentials import Credentials
+
+    def accept(handler):
+        handler.send_response(404 if handler.command == "GET" else 200)
+        handler.end_headers()
+
+    with servers.misbehaving(accept) as (url, requests):
+        use(
+            HOTJIT_REMOTE="s3://b/a b/../é", AWS_ENDPOINT_URL=url, AWS_SESSION_TOKEN=TOKEN, **WRITER
+        )
+        run_python(LOAD, returning(1) + unseen, **(with_libcurl(libcurl) if libcurl else {}))
+    assert [request.command for request in requests] == ["GET", "PUT", "GET", "PUT"]
+    signer = S3SigV4Auth(Credentials(*WRITER.values(), TOKEN), "s3", "us-east-1")
+    for request in requests:
+        headers = {name: value for name, value in request.headers.items() if "x-amz" in name}
+        expected = AWSRequest(request.command, url + request.path, headers)
+        expected.context["timestamp"] = headers["x-amz-date"]
+        text = signer.string_to_sign(expected, signer.canonical_request(expected))
+        assert request.headers["Authorization"].endswith(signer.signature(text, expected))
+        assert request.headers["Host"] == url.removeprefix("http://")
+
+
+@pytest.mark.parametrize("libcurl", ["7.79.1", "7.85.0"])
+def test_s3_works_with_an_old_libcurl(s3, use, unseen, libcurl):
+    use(HOTJIT_REMOTE="s3://kernels/old", AWS_ENDPOINT_URL=s3, **WRITER)
+    code = """
+        import hotjit, os, sys
+        for _ in range(2):
+            info = hotjit.build_inline(sys.argv[1])
+            os.unlink(info.path)
+            print(info.cache_hit)
+        print({line.split()[-1] for line in open("/proc/self/maps") if "/libcurl.so" in line})"""
+    variables = with_libcurl(libcurl)
+    loaded = {str(variables["LD_PRELOAD"].resolve())}
+    assert run(python(code, unseen), **variables) == (f"False\nTrue\n{loaded}", "")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from support.processes import wait_for
 
-SEAWEEDFS = Path(__file__).parents[2] / ".tools/seaweedfs"
+TOOLS = Path(__file__).parents[2] / ".tools"
 PASSWORD = "password-4f1c"
 TOKEN = "token-9b2e"
 WRITER = {"AWS_ACCESS_KEY_ID": "writer-id-77", "AWS_SECRET_ACCESS_KEY": "writer/secret+77"}
@@ -108,13 +108,15 @@ def nginx(folder):
         )
 
 
-def install_seaweedfs():
-    if not (SEAWEEDFS / "bin/weed").exists():
+def install(package, file):
+    """Return one of the files of a conda-forge package, which gets a folder of its own."""
+    folder = TOOLS / package.replace("=", "-")
+    if not (folder / file).exists():
         tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-        assert tool, "these tests need micromamba or conda, to install SeaweedFS"
+        assert tool, f"these tests need micromamba or conda, to install {package}"
         channel = ("--override-channels", "-c", "conda-forge")
-        subprocess.run([tool, "create", "-qyp", SEAWEEDFS, *channel, "seaweedfs"], check=True)
-    return SEAWEEDFS / "bin/weed"
+        subprocess.run([tool, "create", "-qyp", folder, *channel, package], check=True)
+    return folder / file
 
 
 @contextlib.contextmanager
@@ -136,7 +138,13 @@ def seaweedfs(folder):
     names = [f"-{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     command = [
-        *(install_seaweedfs(), "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
+        *(
+            install("seaweedfs", "bin/weed"),
+            "server",
+            "-dir=.",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+        ),
         *("-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-master.telemetry=false"),
         *("-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock", "-master.peers=none"),
         *("-master.volumeSizeLimitMB=16", "-volume.max=16", "-volume.minFreeSpace=1MiB"),
