@@ -24,11 +24,15 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds kBeatInterval{500};
 constexpr milliseconds kSilenceLimit{5000};
+// A holder writes its name straight after it has made the file, unless it is killed in between.
+constexpr milliseconds kNamelessLimit{500};
 constexpr milliseconds kNoticeAfter{1000};
 constexpr milliseconds kLongestPause{40};
 // Far more than the clocks of two hosts differ by.
 constexpr int64_t kLongUntouchedNs = 600 * kNsPerSecond;
 constexpr int kGenerations = 1000;
+
+thread_local BuildLock* held_by_this_thread = nullptr;
 
 // A lock is never broken, since two waiters could then break each other's. Instead they compete
 // for the next generation.
@@ -64,7 +68,7 @@ class Pulse {
   bool IsAlive(const std::string& text) {
     if (text != text_) since_ = Clock::now();
     text_ = text;
-    return Clock::now() - since_ < kSilenceLimit;
+    return Clock::now() - since_ < (text.empty() ? kNamelessLimit : kSilenceLimit);
   }
 
  private:
@@ -94,11 +98,13 @@ BuildLock::Attempt BuildLock::TakeOrAwait(const std::string& directory, const st
   const std::string stem = directory + "/" + key;
   const Clock::time_point start = Clock::now();
   bool has_spoken = false;
+  const std::string this_process = DescribeThisProcess();
   for (int generation = 0; generation < kGenerations; ++generation) {
     const std::string path = PathOf(stem, generation);
     FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
     if (file.get() >= 0) {
-      return {std::unique_ptr<BuildLock>(new BuildLock(stem, generation, std::move(file)))};
+      return {std::unique_ptr<BuildLock>(
+          new BuildLock(stem, generation, std::move(file), this_process))};
     }
     if (errno != EEXIST) break;
     Pulse pulse;
@@ -133,12 +139,14 @@ void BuildLock::RemoveAbandoned(const std::string& directory) {
   }
 }
 
-BuildLock::BuildLock(std::string stem, int generation, FileDescriptor file)
+BuildLock::BuildLock(std::string stem, int generation, FileDescriptor file, std::string holder)
     : stem_(std::move(stem)),
       generation_(generation),
       file_(std::move(file)),
-      holder_(DescribeThisProcess()) {
+      process_(getpid()),
+      holder_(std::move(holder)) {
   Beat(0);
+  held_by_this_thread = this;
   // The program's signals are not for this thread.
   sigset_t all;
   sigset_t before;
@@ -155,11 +163,22 @@ BuildLock::BuildLock(std::string stem, int generation, FileDescriptor file)
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-BuildLock::~BuildLock() {
+BuildLock::~BuildLock() { Release(); }
+
+void BuildLock::ReleaseThatOfThisThread() {
+  // A forked child has only a copy of its parent's.
+  if (held_by_this_thread != nullptr && held_by_this_thread->process_ == getpid()) {
+    held_by_this_thread->Release();
+  }
+}
+
+void BuildLock::Release() {
+  if (!std::exchange(is_held_, false)) return;
+  held_by_this_thread = nullptr;
   released_.set_value();
   if (heart_.joinable()) heart_.join();
   // NFS keeps a file that is removed while open, under another name.
-  file_ = FileDescriptor();
+  file_ = KeptDescriptor();
   for (int generation = 0; generation <= generation_; ++generation) {
     unlink(PathOf(stem_, generation).c_str());
   }

@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include "cache/files.h"
+#include "cache/kept_descriptor.h"
 
 namespace hotjit::cache {
 
@@ -28,21 +28,26 @@ class BuildLock {
   static Attempt TakeOrAwait(const std::string& directory, const std::string& key,
                              const std::string& label, const std::function<void()>& while_waiting);
   static void RemoveAbandoned(const std::string& directory);
+  // Lets go early of the lock that this thread took last, if it still holds it.
+  static void ReleaseThatOfThisThread();
 
   BuildLock(const BuildLock&) = delete;
   BuildLock& operator=(const BuildLock&) = delete;
   ~BuildLock();
 
  private:
-  BuildLock(std::string stem, int generation, FileDescriptor file);
+  BuildLock(std::string stem, int generation, FileDescriptor file, std::string holder);
   void Beat(uint64_t count) const;
+  void Release();
 
   std::string stem_;
   int generation_;
-  FileDescriptor file_;
+  KeptDescriptor file_;
+  pid_t process_;
   std::string holder_;
   std::promise<void> released_;
   std::thread heart_;
+  bool is_held_ = true;
 };
 
 }  // namespace hotjit::cache

@@ -74,17 +74,28 @@ class Reader {
 
 std::string PackTables(const Inputs& inputs) {
   Writer writer;
-  writer.Put(static_cast<uint32_t>(inputs.files.size()));
-  for (const FileInput& file : inputs.files) {
-    writer.PutPath(file.path);
-    writer.Put(file.stamp);
-    writer.Put(file.content);
-  }
+  const auto put_files = [&](Aspect aspect) {
+    writer.Put(static_cast<uint32_t>(std::ranges::count(inputs.files, aspect, &FileInput::aspect)));
+    for (const FileInput& file : inputs.files) {
+      if (file.aspect != aspect) continue;
+      writer.PutPath(file.path);
+      writer.Put(file.stamp);
+      writer.Put(file.content);
+    }
+  };
+  put_files(Aspect::kContent);
   writer.Put(static_cast<uint32_t>(inputs.absent.size()));
   for (const AbsentInputs& absent : inputs.absent) {
     writer.PutPath(absent.directory);
     writer.Put(absent.stamp);
     writer.PutText(absent.names.text());
+  }
+  const auto needs_more_tables = [](const FileInput& file) {
+    return file.aspect != Aspect::kContent;
+  };
+  if (std::ranges::any_of(inputs.files, needs_more_tables)) {
+    put_files(Aspect::kInterface);
+    put_files(Aspect::kIsFolder);
   }
   std::string tables = writer.Finish();
   const uint64_t size = tables.size();
@@ -95,11 +106,19 @@ std::optional<std::string_view> UnpackTables(std::string_view bytes, Inputs& inp
   Reader whole(bytes);
   Reader reader(whole.TakeBytes(whole.Take<uint64_t>()));
   inputs.files.reserve(reader.rest().size() / (sizeof(Stamp) + sizeof(Digest)));
-  for (auto left = reader.Take<uint32_t>(); left > 0; --left) {
-    inputs.files.push_back({reader.TakePath(), reader.Take<Stamp>(), reader.Take<Digest>()});
-  }
+  const auto take_files = [&](Aspect aspect) {
+    for (auto left = reader.Take<uint32_t>(); left > 0; --left) {
+      inputs.files.push_back(
+          {reader.TakePath(), reader.Take<Stamp>(), reader.Take<Digest>(), aspect});
+    }
+  };
+  take_files(Aspect::kContent);
   for (auto left = reader.Take<uint32_t>(); left > 0; --left) {
     inputs.absent.push_back({reader.TakePath(), reader.Take<Stamp>(), NameList(reader.TakeText())});
+  }
+  if (!reader.rest().empty()) {
+    take_files(Aspect::kInterface);
+    take_files(Aspect::kIsFolder);
   }
   return whole.rest();
 } catch (const std::out_of_range&) {

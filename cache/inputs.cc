@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "cache/elf_file.h"
+
 namespace hotjit::cache {
 namespace {
 
@@ -43,13 +45,36 @@ std::string Expand(const std::string& path, const Environment& environment) {
   return path;
 }
 
+std::string Anchored(const std::string& path) {
+  return path.starts_with('/') || path.starts_with("./") ? path : "./" + path;
+}
+
+// The first letter of a Condition's subject. Those for files are in the order of Aspect.
+constexpr std::string_view kFileLetters = "cif";
+constexpr char kAbsentLetter = 'a';
+constexpr char kToolLetter = 't';
+
+Condition ConditionOf(const FileInput& file) {
+  return {kFileLetters[static_cast<size_t>(file.aspect)] + file.path, file.content};
+}
+
+// Nothing if it cannot be read.
+std::optional<Digest> DigestOf(const std::string& path, Aspect aspect) {
+  const std::optional<InputFile> file = InputFile::Open(path);
+  if (aspect == Aspect::kIsFolder) return Digest::Of(file ? "file" : "no file");
+  if (!file) return std::nullopt;
+  if (aspect == Aspect::kContent) return Digest::Of(file->ReadAll());
+  return Digest::Of(ReadDynamicNames(*file));
+}
+
 std::optional<Miss> FindToolChange(const Inputs& inputs, const Environment& environment) {
   for (const auto& [tool, identity] : inputs.tools) {
     const auto current = environment.tools.find(tool);
-    if (current == environment.tools.end()) {
-      return Miss{"tool changed", "the " + tool + " that built the entry is not installed"};
-    }
-    if (current->second != identity) return Miss{"tool changed", "the " + tool + " changed"};
+    const bool is_gone = current == environment.tools.end();
+    if (!is_gone && current->second == identity) continue;
+    return Miss{"tool changed",
+                "the " + tool + (is_gone ? " that built the entry is not installed" : " changed"),
+                {kToolLetter + tool, Digest::Of(identity)}};
   }
   return std::nullopt;
 }
@@ -57,10 +82,10 @@ std::optional<Miss> FindToolChange(const Inputs& inputs, const Environment& envi
 // The files whose stamps are not the recorded ones, and whose content must therefore decide.
 class Suspects {
  public:
-  void Add(std::string path, const Stamp& stamp, const Digest& content) {
+  void Add(std::string path, const Stamp& stamp, const FileInput& recorded) {
     stamps_.append(path).append(reinterpret_cast<const char*>(&stamp), sizeof stamp);
     are_trustworthy_ = are_trustworthy_ && IsTrustworthy(stamp);
-    files_.emplace_back(std::move(path), content);
+    files_.emplace_back(std::move(path), &recorded);
   }
 
   std::optional<Miss> FindChange(const std::string& stamps_path) const {
@@ -68,11 +93,11 @@ class Suspects {
     const std::string summary = Digest::Of(stamps_).Hex();
     const std::optional<InputFile> noted = InputFile::Open(stamps_path);
     if (noted && noted->Read(0, summary.size()) == summary) return std::nullopt;
-    for (const auto& [path, content] : files_) {
-      const std::optional<InputFile> now = InputFile::Open(path);
-      if (!now) return Miss{"file gone", "'" + path + "' cannot be read"};
-      if (Digest::Of(now->ReadAll()) != content) {
-        return Miss{"file changed", "'" + path + "' changed"};
+    for (const auto& [path, recorded] : files_) {
+      const std::optional<Digest> now = DigestOf(path, recorded->aspect);
+      if (!now) return Miss{"file gone", "'" + path + "' cannot be read", ConditionOf(*recorded)};
+      if (now != recorded->content) {
+        return Miss{"file changed", "'" + path + "' changed", ConditionOf(*recorded)};
       }
     }
     try {
@@ -83,7 +108,7 @@ class Suspects {
   }
 
  private:
-  std::vector<std::pair<std::string, Digest>> files_;
+  std::vector<std::pair<std::string, const FileInput*>> files_;
   std::string stamps_;
   bool are_trustworthy_ = true;
 };
@@ -95,12 +120,27 @@ std::optional<Miss> FindNewFile(const AbsentInputs& absent, const Environment& e
   if (!stamp || stamp == absent.stamp) return std::nullopt;
   for (const std::string& name : absent.names.Split()) {
     if (scope != Scope::kEverything && IsToolchainPath(absent.directory + "/" + name)) continue;
-    if (StampOf(directory + name)) return Miss{"new file", "'" + directory + name + "' is new"};
+    if (!StampOf(directory + name)) continue;
+    return Miss{"new file",
+                "'" + directory + name + "' is new",
+                {kAbsentLetter + absent.directory + "/" + name, Digest::Of("absent")}};
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+Digest Observe(std::string_view subject, const Environment& environment) {
+  const std::string name(subject.substr(1));
+  if (subject[0] == kToolLetter) {
+    const auto tool = environment.tools.find(name);
+    return Digest::Of(tool == environment.tools.end() ? "" : tool->second);
+  }
+  const std::string path = Expand(name, environment);
+  if (subject[0] == kAbsentLetter) return Digest::Of(StampOf(path) ? "present" : "absent");
+  const auto aspect = static_cast<Aspect>(kFileLetters.find(subject[0]));
+  return DigestOf(path, aspect).value_or(Digest::Of("a file that cannot be read"));
+}
 
 bool IsToolchainPath(const std::string& path) {
   const std::string plain = std::filesystem::path(path).lexically_normal();
@@ -122,12 +162,14 @@ std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environm
   StampReader stamps;
   std::string expanded;
   for (const FileInput& file : inputs.files) {
-    if (!is_strict && IsToolchainPath(file.path)) continue;
+    if (!is_strict && (file.aspect == Aspect::kInterface || IsToolchainPath(file.path))) continue;
     const std::string& path =
         file.path.starts_with('$') ? expanded = Expand(file.path, environment) : file.path;
     const std::optional<Stamp> stamp = stamps.Read(path);
-    if (!stamp && is_strict) return Miss{"file gone", "'" + path + "' is gone"};
-    if (stamp && stamp != file.stamp) suspects.Add(path, *stamp, file.content);
+    if (!stamp && is_strict && file.aspect != Aspect::kIsFolder) {
+      return Miss{"file gone", "'" + path + "' is gone", ConditionOf(file)};
+    }
+    if (stamp && stamp != file.stamp) suspects.Add(path, *stamp, file);
   }
   if (auto change = suspects.FindChange(stamps_path)) return change;
   for (const AbsentInputs& absent : inputs.absent) {
@@ -136,13 +178,13 @@ std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environm
   return std::nullopt;
 }
 
-const std::string* InputRecorder::Read(const std::string& path) {
+const std::string* InputRecorder::Read(const std::string& given_path) {
+  const std::string path = Anchored(given_path);
   if (const auto known = contents_.find(path); known != contents_.end()) return &known->second;
   if (absent_.contains(path)) return nullptr;
   const std::optional<InputFile> file = InputFile::Open(path);
   if (!file) {
-    // A folder that has a header's name is no header, now or later.
-    if (errno != EISDIR) NoteAbsent(path);
+    errno == EISDIR ? NoteFolder(path) : NoteAbsent(path);
     return nullptr;
   }
   const Stamp stamp = IfTrustworthy(file->stamp());
@@ -151,14 +193,18 @@ const std::string* InputRecorder::Read(const std::string& path) {
   return &content;
 }
 
-void InputRecorder::NoteReadByTool(const std::string& path, int64_t build_started_ns) {
-  const size_t known = files_.size();
-  Read(path);
+void InputRecorder::NoteAbsent(const std::string& path) { absent_.insert(Anchored(path)); }
+
+void InputRecorder::NoteReadByTool(const std::string& given_path, int64_t build_started_ns,
+                                   Aspect aspect) {
+  const std::string path = Anchored(given_path);
+  if (!noted_.insert(path).second) return;
+  FileInput& file = files_.emplace_back(FileInput{Abbreviate(path, environment_), {}, {}, aspect});
+  const std::optional<Digest> digest = DigestOf(path, aspect);
   const std::optional<Stamp> stamp = StampOf(path);
-  if (files_.size() > known && (!stamp || MayHaveChangedSince(*stamp, build_started_ns))) {
-    files_.back().stamp = {};
-    files_.back().content = {};
-  }
+  if (!digest || !stamp || MayHaveChangedSince(*stamp, build_started_ns)) return;
+  file.stamp = IfTrustworthy(*stamp);
+  file.content = *digest;
 }
 
 void InputRecorder::Include(const Inputs& inputs) {

@@ -22,11 +22,20 @@ struct Environment {
   std::map<std::string, std::string> roots;
 };
 
+// What about a path the build depended on. Entries store these numbers.
+enum class Aspect : uint8_t {
+  kContent,
+  kInterface,  // of a shared library: the names in it, but not its code, which is not copied
+  kIsFolder,   // so that a search for a file passed over it
+};
+
+// A path is absolute, starts with a root's name, or starts with "./" for the working directory.
 // In both of these, an all-zero stamp is one that was too recent to trust.
 struct FileInput {
   std::string path;
   Stamp stamp;
   Digest content;
+  Aspect aspect = Aspect::kContent;
 };
 struct AbsentInputs {
   std::string directory;
@@ -40,10 +49,18 @@ struct Inputs {
   std::vector<AbsentInputs> absent;
 };
 
+// One thing that must be true for an entry to hit: Observe(subject) must give `expected`.
+struct Condition {
+  std::string subject;  // a letter for the kind of input, and its path or name
+  Digest expected;
+};
+Digest Observe(std::string_view subject, const Environment& environment);
+
 // Why a lookup missed.
 struct Miss {
-  std::string cause;   // one of a few phrases, for counting
-  std::string reason;  // for the user
+  std::string cause;     // one of a few phrases, for counting
+  std::string reason;    // for the user
+  Condition unmet = {};  // if an input is the cause
 };
 
 enum class Scope : uint8_t {
@@ -61,17 +78,20 @@ std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environm
                                const std::string& stamps_path = "");
 
 // Reads files for a build and remembers them. Each is read once, so the build and the record agree
-// even if it is edited meanwhile. Paths are absolute.
+// even if it is edited meanwhile. A relative path stays relative, since the working directory is
+// not in the key.
 class InputRecorder {
  public:
   explicit InputRecorder(Environment environment) : environment_(std::move(environment)) {}
 
   // Null, and recorded as absent, if `path` cannot be read. The text lives as long as the recorder.
   const std::string* Read(const std::string& path);
-  void NoteAbsent(const std::string& path) { absent_.insert(path); }
+  void NoteAbsent(const std::string& path);
   // Records a file that another tool has read. One that changed since `build_started_ns` may not
   // be what that tool saw, and makes the entry stale from the start.
-  void NoteReadByTool(const std::string& path, int64_t build_started_ns);
+  void NoteReadByTool(const std::string& path, int64_t build_started_ns,
+                      Aspect aspect = Aspect::kContent);
+  void NoteFolder(const std::string& path) { NoteReadByTool(path, INT64_MAX, Aspect::kIsFolder); }
   // Adds what something that the build uses was built from.
   void Include(const Inputs& inputs);
 
@@ -82,6 +102,7 @@ class InputRecorder {
   std::map<std::string, std::string> contents_;
   std::vector<FileInput> files_;
   std::set<std::string> absent_;
+  std::set<std::string> noted_;  // files and folders whose content is not kept
   std::map<std::string, FileInput> included_files_;
   std::map<std::string, AbsentInputs> included_absent_;
 };

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <filesystem>
 
 #include "cache/files.h"
 
@@ -11,11 +13,22 @@ namespace {
 
 constexpr size_t kKeyOffset = std::string_view("entries/00/").size();
 
+bool HoldsAnEntry(const std::string& directory) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator next(directory, error), end; next != end;
+       next.increment(error)) {
+    if (IsEntryName(next->path().filename().native())) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool IsHash(std::string_view text) {
-  return text.size() == kHashDigits &&
-         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  const auto is_digit = [](char letter) {
+    return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'f');
+  };
+  return text.size() == kHashDigits && std::ranges::all_of(text, is_digit);
 }
 
 bool IsEntryName(std::string_view name) {
@@ -59,6 +72,8 @@ bool RemoveEntry(const std::string& root, const std::string& place) {
   const std::string path = root + "/" + place;
   if (unlink(path.c_str()) != 0 && StampOf(path)) return false;
   unlink((path + kStampsSuffix).c_str());
+  const std::string conditions = ParentOf(path) + "/" + kUnmetConditionsName;
+  if (StampOf(conditions) && !HoldsAnEntry(ParentOf(path))) unlink(conditions.c_str());
   if (rmdir(ParentOf(path).c_str()) == 0) rmdir(ParentOf(ParentOf(path)).c_str());
   return true;
 }

@@ -14,6 +14,8 @@ inline constexpr std::string_view kImportedSuffix = ".imported.so";
 inline constexpr std::string_view kPreludeSuffix = ".pch";
 // After the whole name of an entry.
 inline constexpr const char* kStampsSuffix = ".stamps";
+// Beside the entries of a key that has many.
+inline constexpr const char* kUnmetConditionsName = "unmet";
 
 bool IsHash(std::string_view text);
 bool IsEntryName(std::string_view name);

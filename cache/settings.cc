@@ -1,6 +1,7 @@
 #include "cache/settings.h"
 
 #include <pwd.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -67,6 +68,15 @@ std::string FormatSize(uint64_t bytes) {
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%.1f %ciB", size, kUnits[unit]);
   return text.data();
+}
+
+bool SwitchVariable(const char* name, bool if_unset) {
+  const std::string text = EnvironmentVariable(name);
+  if (text.empty()) return if_unset;
+  const auto is = [&](const char* word) { return strcasecmp(text.c_str(), word) == 0; };
+  if (std::ranges::any_of(std::array{"1", "true", "yes", "on"}, is)) return true;
+  if (std::ranges::any_of(std::array{"0", "false", "no", "off"}, is)) return false;
+  throw std::invalid_argument(name + (" is '" + text) + "'; expected 1 or 0");
 }
 
 uint64_t SizeVariable(const char* name, uint64_t if_unset) {

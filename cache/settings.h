@@ -14,6 +14,8 @@ std::string EnvironmentVariable(const char* name);
 uint64_t ParseSize(const std::string& text, const std::string& what);
 std::string FormatSize(uint64_t bytes);
 
+// Takes 1, true, yes and on, and their opposites, in any case.
+bool SwitchVariable(const char* name, bool if_unset);
 uint64_t SizeVariable(const char* name, uint64_t if_unset);
 double SecondsVariable(const char* name, double if_unset);
 

@@ -13,6 +13,7 @@
 #include "cache/journal.h"
 #include "cache/layout.h"
 #include "cache/owner.h"
+#include "cache/unmet_conditions.h"
 
 namespace hotjit::cache {
 namespace {
@@ -21,25 +22,31 @@ namespace {
 // better learn that now than in its turn.
 constexpr int kMostWaits = 2;
 constexpr int kPublishAttempts = 10;
+// Up to this many under one key are simply all examined.
+constexpr size_t kFewEntries = 4;
 
 Lookup Missed(std::string cause, std::string reason) {
   return {std::nullopt, {std::move(cause), std::move(reason)}, nullptr};
 }
 
-Lookup NotCached() { return Missed("not in the cache", "not in the cache"); }
+Lookup NotCached() { return Missed(kNotCached, kNotCached); }
 
-// Newest first: after an edit, that is the one that holds.
-std::vector<std::string> Candidates(const std::string& directory) {
-  std::vector<std::string> paths;
-  for (const std::string& name : ListDirectory(directory)) {
-    if (IsEntryName(name)) paths.push_back(directory + "/" + name);
-  }
-  if (paths.size() < 2) return paths;
+std::vector<std::string> EntriesIn(const std::string& directory) {
+  std::vector<std::string> names = ListDirectory(directory);
+  std::erase_if(names, [](const std::string& name) { return !IsEntryName(name); });
+  return names;
+}
+
+// After an edit, the newest is the one that holds.
+std::vector<std::string> NewestFirst(const std::string& directory, std::vector<std::string> names) {
+  if (names.size() < 2) return names;
   std::map<std::string, int64_t> times;
-  for (const std::string& path : paths) times[path] = StampOf(path).value_or(Stamp()).modified_ns;
-  std::ranges::stable_sort(paths, std::greater(),
-                           [&](const std::string& path) { return times[path]; });
-  return paths;
+  for (const std::string& name : names) {
+    times[name] = StampOf(directory + "/" + name).value_or(Stamp()).modified_ns;
+  }
+  std::ranges::stable_sort(names, std::greater(),
+                           [&](const std::string& name) { return times[name]; });
+  return names;
 }
 
 }  // namespace
@@ -93,26 +100,39 @@ Lookup Store::Examine(const std::string& path, const Environment& environment, S
   return Missed("damaged entry", "the cached entry was damaged");
 }
 
+Lookup Store::Try(const std::string& path, const Environment& environment,
+                  const LookupOptions& options) const {
+  if (const auto rejected = options.rejected.find(path); rejected != options.rejected.end()) {
+    return {std::nullopt, rejected->second, nullptr};
+  }
+  const bool is_imported = path.ends_with(kImportedSuffix);
+  try {
+    return Examine(path, environment, is_imported ? options.imported_scope : Scope::kEverything);
+  } catch (const std::system_error& error) {
+    return Missed("unreadable file", error.what());
+  }
+}
+
 Lookup Store::Find(const std::string& key, const Environment& environment,
                    const LookupOptions& options) const {
-  std::optional<Miss> first;
-  for (const std::string& path : Candidates(root_ + "/" + PlaceOfKey(key))) {
-    Lookup lookup;
-    if (const auto rejected = options.rejected.find(path); rejected != options.rejected.end()) {
-      lookup.miss = rejected->second;
-    } else {
-      const bool is_imported = path.ends_with(kImportedSuffix);
-      try {
-        lookup =
-            Examine(path, environment, is_imported ? options.imported_scope : Scope::kEverything);
-      } catch (const std::system_error& error) {
-        lookup = Missed("unreadable file", error.what());
-      }
-    }
-    if (lookup.hit) return lookup;
-    if (!first) first = std::move(lookup.miss);
+  const std::string directory = root_ + "/" + PlaceOfKey(key);
+  std::vector<std::string> names = EntriesIn(directory);
+  std::optional<UnmetConditions> unmet;
+  std::string ruled_out;
+  // A condition does not bind an imported entry that is judged leniently.
+  if (names.size() > kFewEntries && options.imported_scope == Scope::kEverything) {
+    ruled_out = unmet.emplace(directory).RuleOut(names, environment);
   }
-  return first ? Lookup{std::nullopt, std::move(*first), nullptr} : NotCached();
+  std::optional<Lookup> result;
+  for (const std::string& name : NewestFirst(directory, std::move(names))) {
+    Lookup lookup = Try(directory + "/" + name, environment, options);
+    if (unmet && !lookup.miss.unmet.subject.empty()) unmet->Note(name, lookup.miss.unmet);
+    if (lookup.hit || !result) result = std::move(lookup);
+    if (result->hit) break;
+  }
+  if (unmet) unmet->SaveIfChanged();
+  if (result) return std::move(*result);
+  return ruled_out.empty() ? NotCached() : Try(directory + "/" + ruled_out, environment, options);
 }
 
 Lookup Store::FindOrLock(const std::string& key, const Environment& environment,
@@ -130,8 +150,10 @@ Lookup Store::FindOrLock(const std::string& key, const Environment& environment,
 }
 
 bool Store::SeemsToHold(const std::string& key, const Environment& environment) const {
+  const std::string directory = root_ + "/" + PlaceOfKey(key);
   return std::ranges::any_of(
-      Candidates(root_ + "/" + PlaceOfKey(key)), [&](const std::string& path) {
+      NewestFirst(directory, EntriesIn(directory)), [&](const std::string& name) {
+        const std::string path = directory + "/" + name;
         const std::optional<Manifest> manifest = ReadManifest(path);
         try {
           return manifest && !FindChange(manifest->inputs, environment, Scope::kEverything,

@@ -15,6 +15,9 @@
 
 namespace hotjit::cache {
 
+// The cause and the reason of a miss for a key that has no entry.
+inline constexpr const char* kNotCached = "not in the cache";
+
 struct StoredEntry {
   std::string path;
   Entry entry;
@@ -83,6 +86,8 @@ class Store {
   std::string locks() const { return root_ + "/locks"; }
   std::string PlaceOf(const std::string& path) const { return path.substr(root_.size() + 1); }
   Lookup Examine(const std::string& path, const Environment& environment, Scope scope) const;
+  Lookup Try(const std::string& path, const Environment& environment,
+             const LookupOptions& options) const;
   std::string Write(std::string_view bytes, const std::string& key, std::string_view suffix) const;
 
   std::string directory_;

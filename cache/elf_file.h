@@ -1,0 +1,24 @@
+// Reads a few facts from an ELF file. Each function returns "" for a file that lacks the fact.
+#ifndef HOTJIT_CACHE_ELF_FILE_H_
+#define HOTJIT_CACHE_ELF_FILE_H_
+
+#include <string>
+#include <string_view>
+
+#include "cache/files.h"
+
+namespace hotjit::cache {
+
+std::string ReadBuildId(const InputFile& file);
+// The same, from the content of a segment of notes.
+std::string FindBuildId(std::string_view notes);
+
+bool IsSharedLibrary(const InputFile& file);
+std::string ReadSoname(const InputFile& file);
+// All that a link can take from a shared library: the names of the library, its symbols and their
+// versions, and which of the symbols it defines.
+std::string ReadDynamicNames(const InputFile& file);
+
+}  // namespace hotjit::cache
+
+#endif  // HOTJIT_CACHE_ELF_FILE_H_
