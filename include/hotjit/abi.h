@@ -36,6 +36,7 @@ typedef struct HotjitTensorObject {
   int64_t references;
   void* owner;
   void (*release_owner)(void* owner);
+  uint16_t was_written;  // a writable pointer to its data was taken
 } HotjitTensorObject;
 
 typedef struct HotjitCall HotjitCall;
@@ -60,6 +61,11 @@ HOTJIT_API void HotjitLaunch(HotjitCall* call, const void* kernel, void** argume
 
 // Hooks that the compiler puts around a module's calls to the GPU runtime.
 HOTJIT_API void HotjitNoteDefaultStream(void);
+// `is_unseen` says that the source does not get the status, as with `<<<>>>`.
+HOTJIT_API void HotjitNoteLaunch(int status, const char* kernel, int is_unseen);
+// Follows cudaGetLastError and its kin, and returns what the source is to get in place of `status`.
+HOTJIT_API int HotjitNoteLastError(int status, int is_cleared);
+// The first release's modules call this in place of those two.
 HOTJIT_API void HotjitNoteLaunchStatus(int status);
 HOTJIT_API int HotjitFinishCopy(void* runtime, void* stream, int kind);
 HOTJIT_API int HotjitFinishMemset(void* runtime, void* stream, const void* target);

@@ -23,6 +23,8 @@ struct Export {
   Signature signature;
   HotjitWrapper wrapper = nullptr;
   const Library* library = nullptr;
+  bool may_launch = false;    // it can reach a launch of one of the module's kernels
+  bool is_host_only = false;  // its module has no GPU code, and links no library
 };
 
 struct Dim3 {
@@ -35,6 +37,13 @@ struct LaunchConfig {
   Dim3 block;
   size_t shared_bytes = 0;
   std::optional<void*> stream = std::nullopt;  // by default, the caller's
+};
+
+// The first launch of a call that failed, and that the source has not dealt with.
+struct FailedLaunch {
+  int status = 0;
+  const char* kernel = nullptr;  // text in the module; null if the module does not say
+  bool was_peeked = false;       // the source has seen the error, and left it in place
 };
 
 // What the tensor library on the calling side knows.
@@ -97,6 +106,7 @@ class HOTJIT_API Call {
   HotjitValue* SpillValues(size_t count);
   void SeeDevice(DLDevice device);
   void PickStream();
+  void RaiseFailedLaunch();
   void RunFenced(const HotjitValue* arguments, HotjitValue* result);
 
   const Export& target_;
@@ -112,7 +122,7 @@ class HOTJIT_API Call {
   std::optional<StreamGuard> cuda_alias_guard_;
   std::optional<int> previous_device_;
   bool used_default_stream_ = false;
-  int failed_launch_status_ = 0;
+  FailedLaunch failed_launch_;
 
   // An ordinary call fits in here and allocates nothing.
   static constexpr size_t kInlineValues = 32;

@@ -22,6 +22,10 @@ struct Dialect {
   std::string epilogue;  // follows cpp_sources, or cuda_sources if there are none
 
   std::string output = "library";  // or "object" or "program", which cannot be loaded
+
+  // What the package's own variable names. They join the flags' targets where the package adds
+  // them.
+  std::vector<std::string> targets = {};
 };
 
 }  // namespace hotjit

@@ -156,7 +156,9 @@ class HOTJIT_API Kernel {
   // Not an overload of Launch, because `{2, 3}` would be both a grid and a whole configuration.
   template <class... Arguments>
   void LaunchWith(const LaunchConfig& config, const Arguments&... arguments) const {
-    static const std::vector<Type> kTypes = {detail::Describe<std::decay_t<Arguments>>()...};
+    // Never destroyed, since another thread may launch while the process exits.
+    static const auto& kTypes =
+        *new std::vector<Type>{detail::Describe<std::decay_t<Arguments>>()...};
     Call call(*target_, nullptr, &config);
     detail::LaunchKernel(call, kTypes, detail::Pack(call, arguments...));
   }

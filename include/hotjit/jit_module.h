@@ -12,6 +12,7 @@
 
 #include <functional>
 #include <future>
+#include <map>
 #include <string>
 #include <utility>
 #include <variant>
@@ -55,6 +56,8 @@ class HOTJIT_API JitModule {
   const Export& GetExport(const std::string& name) const;
 
   std::vector<std::string> names() const;
+  // The functions that the sources define and that are not exported, each with the reason.
+  const std::map<std::string, std::string>& left_out() const;
   const BuildInfo& info() const { return info_; }
 
  private:

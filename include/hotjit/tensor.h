@@ -86,6 +86,14 @@ class HOTJIT_API Tensor {
   const DLTensor* operator->() const { return &object_->view; }
   HotjitTensorObject* object() const { return object_; }
 
+  // These say that the tensor is written, so that torch's autograd can notice. In a compiled
+  // source, they take the place of data_ptr() and -> wherever the pointer may be written through.
+  void* data_ptr_for_writing() const { return view_for_writing()->data; }
+  const DLTensor* view_for_writing() const {
+    object_->was_written = 1;
+    return &object_->view;
+  }
+
  private:
   void* CheckedData(DLDataType expected, bool for_writing) const;
 

@@ -21,7 +21,7 @@ void Summarize(Description& description, BuildInfo& info) {
 Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source) {
   Artifact artifact{{}, Deserialize<Description>(stored.entry.description)};
   BuildInfo& info = artifact.info;
-  info.key = source.key();
+  info.key = stored.entry.manifest.key;
   info.path = stored.path;
   info.miss_reason = source.miss_reason();
   info.cache_hit = info.miss_reason.empty();

@@ -8,7 +8,9 @@
 namespace hotjit {
 
 std::string BuildInfo::device_code(const std::string& arch, size_t source) const {
-  const std::string wanted = Join(NormalizeTargets({arch}), " ");
+  std::string wanted = Join(NormalizeTargets({arch}), " ");
+  // `arch=compute_100f,code=sm_100` makes code for the family.
+  if (std::ranges::count(device_images, wanted, &DeviceImage::arch) == 0) wanted += 'f';
   std::vector<std::string> present;
   size_t seen = 0;
   for (const DeviceImage& image : device_images) {

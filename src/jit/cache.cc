@@ -55,7 +55,9 @@ void RequireUsable(const cache::Store& store, const std::string& key) {
 
 Cache::Cache() : directory_(cache::ConfiguredDirectory()) {}
 
-Cache::Cache(const std::string& directory) : directory_(AbsolutePath(directory)) {}
+Cache::Cache(const std::string& directory) : directory_(AbsolutePath(directory)) {
+  RefuseNul("the cache's folder", directory);
+}
 
 std::string Cache::FindFault() const {
   return cache::Store(directory_).FindFault(cache::Digest().Hex()).value_or("");
@@ -136,6 +138,7 @@ CacheReport Cache::Clear() const {
 }
 
 CacheReport Cache::Export(const std::string& file, const std::vector<std::string>& keys) const {
+  RefuseNul("the bundle's path", file);
   const cache::Store store(directory_);
   const std::set<std::string> wanted(keys.begin(), keys.end());
   std::set<std::string> missing = wanted;
@@ -164,6 +167,7 @@ CacheReport Cache::Export(const std::string& file, const std::vector<std::string
 }
 
 CacheReport Cache::Import(const std::string& file) const {
+  RefuseNul("the bundle's path", file);
   const uint64_t limit = cache::SizeLimit();
   const cache::Store store(directory_);
   const std::optional<cache::InputFile> bundle = cache::InputFile::Open(file);

@@ -11,7 +11,9 @@
 #include <mutex>
 #include <optional>
 #include <stdexcept>
+#include <utility>
 
+#include "cache/build_lock.h"
 #include "cache/settings.h"
 #include "src/jit/capacity.h"
 #include "src/jit/compiler_process.h"
@@ -39,14 +41,16 @@ struct Pool {
   std::condition_variable freed;
   std::list<CompilerProcess> idle;
   std::list<CompilerProcess> busy;
+  size_t yielded = 0;  // of the busy ones, those whose caller is in a nested build
   // Measured when a second build first asks, and kept while builds go on using up that memory.
   std::optional<Capacity> capacity;
 
   bool HasRoomFor(const Job& job) {
-    if (const std::optional<size_t> jobs = ConfiguredJobs()) return busy.size() < *jobs;
-    if (busy.empty()) return true;
+    const size_t taken = busy.size() - yielded;
+    if (const std::optional<size_t> jobs = ConfiguredJobs()) return taken < *jobs;
+    if (taken == 0) return true;
     if (!capacity) capacity = Capacity::Measure();
-    return busy.size() < capacity->Builds(MemoryFor(job));
+    return taken < capacity->Builds(MemoryFor(job));
   }
 };
 
@@ -93,12 +97,15 @@ class Lease {
       pool_.busy.splice(pool_.busy.begin(), pool_.idle, warm);
     }
     process_ = pool_.busy.begin();
+    of_this_thread = this;
   }
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
 
   ~Lease() {
+    of_this_thread = nullptr;
     const std::lock_guard lock(pool_.mutex);
+    if (has_yielded_) --pool_.yielded;
     if (reuse_) {
       pool_.idle.splice(pool_.idle.begin(), pool_.busy, process_);
     } else {
@@ -108,15 +115,27 @@ class Lease {
     pool_.freed.notify_one();
   }
 
+  static void YieldThatOfThisThread() {
+    Lease* lease = std::exchange(of_this_thread, nullptr);
+    // A forked child has left its parent's pool.
+    if (lease == nullptr || &lease->pool_ != ThePool()) return;
+    const std::lock_guard lock(lease->pool_.mutex);
+    lease->has_yielded_ = true;
+    ++lease->pool_.yielded;
+  }
+
   CompilerProcess& process() const { return *process_; }
   bool is_new() const { return is_new_; }
   void MarkForReuse() { reuse_ = true; }
 
  private:
+  static inline thread_local Lease* of_this_thread = nullptr;  // unless it has yielded
+
   Pool& pool_ = *ThePool();
   std::list<CompilerProcess>::iterator process_;
   bool is_new_ = false;
   bool reuse_ = false;
+  bool has_yielded_ = false;
 };
 
 }  // namespace
@@ -124,6 +143,11 @@ class Lease {
 size_t MostParallelBuilds() {
   const std::optional<size_t> jobs = ConfiguredJobs();
   return jobs ? *jobs : std::max<size_t>(1, Capacity::Measure().cores);
+}
+
+void YieldToNestedBuild() {
+  Lease::YieldThatOfThisThread();
+  cache::BuildLock::ReleaseThatOfThisThread();
 }
 
 TimedReply RunCompiler(const Job& job, BuildProgress& progress,

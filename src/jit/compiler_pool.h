@@ -11,6 +11,10 @@ namespace hotjit {
 // The most builds that can run at once: HOTJIT_JOBS, or else the usable cores.
 size_t MostParallelBuilds();
 
+// A signal handler or a logger may start a build while its thread is waiting for another. That one
+// cannot go on meanwhile, so this gives up the thread's place in the pool and its build locks.
+void YieldToNestedBuild();
+
 struct TimedReply {
   Reply reply;
   double seconds = 0;  // without the wait for a turn

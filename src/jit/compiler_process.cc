@@ -16,6 +16,7 @@
 #include "cache/owner.h"
 #include "src/jit/limits.h"
 #include "src/jit/text.h"
+#include "src/runtime/shared_object.h"
 
 namespace hotjit {
 namespace {
@@ -61,7 +62,8 @@ pid_t Spawn(std::string program, int socket, int output) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    throw CompileError("cannot start '" + program + "': " + std::generic_category().message(error));
+    throw CompileError("cannot start '" + program + "': " + std::generic_category().message(error) +
+                       ExplainIfOutOfMappings());
   }
   return pid;
 }
@@ -82,7 +84,7 @@ CompilerProcess::CompilerProcess(const Toolchain& toolchain)
   std::array<int, 2> ends = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   const cache::FileDescriptor their_end = MoveHigh(ends[1]);
-  socket_ = MoveHigh(ends[0]);
+  socket_ = cache::KeptDescriptor(MoveHigh(ends[0]));
   pid_ = Spawn(toolchain.compiler(), their_end.get(), output_.get());
 }
 
@@ -95,11 +97,12 @@ CompilerProcess::~CompilerProcess() {
 
 void CompilerProcess::Disown() {
   pid_ = 0;
-  socket_ = cache::FileDescriptor();
-  output_ = cache::FileDescriptor();
+  socket_ = cache::KeptDescriptor();
+  output_ = cache::KeptDescriptor();
 }
 
 bool CompilerProcess::CanServe(const Toolchain& toolchain) const {
+  if (socket_.get() < 0 || output_.get() < 0) return false;
   // What earlier builds left in memory must not count against this one's limit.
   const auto status = cache::StatusOf(pid_).value_or(cache::ProcessStatus());
   if (status.is_stopped || status.resident_bytes > CompilerMemoryLimit() / 2) return false;
@@ -115,6 +118,8 @@ std::optional<Reply> CompilerProcess::Run(const Job& job, BuildProgress& progres
   BuildWatch watch(pid_);
   const auto while_waiting = [&] {
     if (check_interrupt) check_interrupt();
+    if (socket_.get() < 0)
+      throw CompileError("the program closed hotjit's connection to its compiler");
     watch.Check();
     RelayNotices();
     progress.Show();
@@ -128,6 +133,7 @@ std::optional<Reply> CompilerProcess::Run(const Job& job, BuildProgress& progres
   progress.Begin("");
   const std::optional<std::string> reply = stage ? receive() : std::nullopt;
   if (!reply) throw CompileError(DescribeDeath());
+  RelayNotices();
   return Deserialize<Reply>(*reply);
 }
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "cache/files.h"
+#include "cache/kept_descriptor.h"
 #include "src/jit/progress.h"
 #include "src/jit/protocol.h"
 
@@ -39,8 +39,8 @@ class CompilerProcess {
   void RelayNotices();
 
   pid_t pid_ = 0;
-  cache::FileDescriptor socket_;
-  cache::FileDescriptor output_;  // what it prints
+  cache::KeptDescriptor socket_;
+  cache::KeptDescriptor output_;  // what it prints
   off_t relayed_ = 0;
   std::map<std::string, std::string> tools_;
 };

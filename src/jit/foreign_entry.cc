@@ -10,6 +10,8 @@ cache::Inputs WithoutMissingToolchain(cache::Inputs inputs, const cache::Environ
   std::erase_if(inputs.tools,
                 [&](const auto& tool) { return !environment.tools.contains(tool.first); });
   std::erase_if(inputs.files, [&](const cache::FileInput& file) {
+    // What a machine that only loads needs of a shared library, the dynamic linker checks.
+    if (file.aspect == cache::Aspect::kInterface) return true;
     if (!cache::IsToolchainPath(file.path)) return false;
     const std::optional<cache::Miss> change = cache::FindChange({{}, {file}, {}}, environment);
     return !change || change->cause == "file gone";

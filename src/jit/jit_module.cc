@@ -2,8 +2,11 @@
 #include <hotjit/jit_module.h>
 
 #include "src/jit/artifact.h"
+#include "src/jit/loading/torch_hip_runtime.h"
+#include "src/jit/loading/user_libraries.h"
 #include "src/jit/module_source.h"
 #include "src/runtime/library.h"
+#include "src/runtime/shared_object.h"
 
 namespace hotjit {
 namespace {
@@ -15,13 +18,17 @@ const Library& Load(Artifact& artifact, const ModuleSource& source) {
     if (is_settled) return std::vector<std::string>();
     return FindLibrary(soname, source.toolchain(), source.options().package_directories);
   };
+  Interface& interface = artifact.description.interface;
+  // Before any library that would bring in a runtime by itself.
+  ShareTorchsHipRuntime(interface.gpu_runtime, source.options().package_directories);
+  for (const auto& [soname, path] : artifact.description.user_libraries)
+    LoadUserLibrary(soname, path);
   // No path to these is written into a module, so that it survives a moved installation.
   for (const std::string& soname : artifact.description.extra_libraries) {
     for (const std::string& path : paths_of(soname)) {
       if (dlopen(path.c_str(), RTLD_LAZY) != nullptr) break;
     }
   }
-  Interface& interface = artifact.description.interface;
   const std::vector<std::string> runtime_paths = paths_of(interface.gpu_runtime);
   return Library::Load(artifact.info.path, std::move(interface), runtime_paths);
 }
@@ -45,6 +52,8 @@ JitModule JitModule::Compile(const CompileOptions& options) {
       const Library& library = Load(artifact, source);
       source.Accept(found_at);
       return {Finish(std::move(artifact.info), source, stopwatch), library};
+    } catch (const LoadRefused&) {
+      throw;
     } catch (const Error& error) {
       if (stored.path == found_at && !cache::StampOf(stored.path)) {
         stored.path = ModuleSource::Restore(stored.entry);
@@ -65,6 +74,10 @@ JitModule JitModule::Compile(const CompileOptions& options) {
 }
 
 const Export& JitModule::GetExport(const std::string& name) const { return library_->Find(name); }
+
+const std::map<std::string, std::string>& JitModule::left_out() const {
+  return library_->interface().unbound;
+}
 
 std::vector<std::string> JitModule::names() const {
   std::vector<std::string> names;

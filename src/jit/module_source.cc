@@ -60,6 +60,12 @@ void TryToTrim(const cache::Store& store, uint64_t limit, const std::set<std::st
   }
 }
 
+void WarnOfEarlierRules(const std::string& label) {
+  cache::Warn("the module " + label +
+              " was built by an earlier hotjit, which read its flags, targets or variables "
+              "otherwise. Build it again to get what they mean now.");
+}
+
 }  // namespace
 
 Toolchain ToolchainFor(const Request& request, const CompileOptions& options) {
@@ -73,8 +79,22 @@ Toolchain ToolchainFor(const Request& request, const CompileOptions& options) {
 
 ModuleSource::ModuleSource(const CompileOptions& options) : options_(options) {
   CheckSourceSize(options);
-  job_.request = MakeRequest(options);
-  job_.toolchain = ToolchainFor(job_.request, options);
+  try {
+    Adopt(MakeRequest(options));
+  } catch (const CompileError& refusal) {
+    try {
+      Adopt(MakeRequest(options, Rules::kFirstRelease));
+    } catch (const std::runtime_error&) {
+      throw refusal;
+    }
+    if (CanBuild()) throw;
+    refusal_ = refusal;
+  }
+}
+
+void ModuleSource::Adopt(Request request) {
+  job_.request = std::move(request);
+  job_.toolchain = ToolchainFor(job_.request, options_);
   if (std::string packages = PackageDirectoryOf(job_.request); !packages.empty()) {
     job_.toolchain.environment.roots[kPackagesRoot] = std::move(packages);
   }
@@ -89,7 +109,8 @@ ModuleSource::ModuleSource(const CompileOptions& options, Job job, std::string k
 }
 
 void ModuleSource::OpenCache() {
-  is_compiling_forbidden_ = EnvironmentVariable("HOTJIT_NO_COMPILE") == "1";
+  YieldToNestedBuild();
+  is_compiling_forbidden_ = cache::SwitchVariable("HOTJIT_NO_COMPILE", false);
   try {
     directory_ = cache::ConfiguredDirectory();
     unusable_ = cache::Store(directory_).FindFault(key_);
@@ -102,11 +123,11 @@ void ModuleSource::OpenCache() {
 }
 
 cache::StoredEntry ModuleSource::Get() {
-  if (auto found = FindHere()) return std::move(*found);
   if (!CanBuild()) {
-    if (auto found = Download()) return std::move(*found);
+    if (auto found = FindWithoutBuilding()) return std::move(*found);
     RefuseToBuild();
   }
+  if (auto found = FindHere()) return std::move(*found);
   const cache::Store store = ChooseWritableStore();
   cache::Lookup lookup = store.FindOrLock(key_, job_.toolchain.environment, lookup_options_);
   if (auto found = TakeHit(lookup, store)) return std::move(*found);
@@ -121,9 +142,34 @@ cache::StoredEntry ModuleSource::Get() {
 }
 
 std::optional<cache::StoredEntry> ModuleSource::Find() {
+  std::optional<cache::StoredEntry> found = FindWithoutBuilding();
+  if (!found && (is_compiling_forbidden_ || refusal_)) RefuseToBuild();
+  return found;
+}
+
+std::optional<cache::StoredEntry> ModuleSource::FindWithoutBuilding() {
   std::optional<cache::StoredEntry> found = FindHere();
   if (!found) found = Download();
-  if (!found && is_compiling_forbidden_) RefuseToBuild();
+  if (found && refusal_) WarnOfEarlierRules(label());
+  return found || CanBuild() || amend_ || refusal_ ? std::move(found) : FindByEarlierRules();
+}
+
+std::optional<cache::StoredEntry> ModuleSource::FindByEarlierRules() {
+  Request earlier;
+  try {
+    earlier = MakeRequest(options_, Rules::kFirstRelease);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+  const std::string key = std::exchange(key_, KeyOf(earlier));
+  const cache::Miss miss = miss_;
+  std::optional<cache::StoredEntry> found;
+  if (unusable_ || !cache::Store(directory_).FindFault(key_)) found = FindHere();
+  if (!found) found = Download();
+  key_ = key;
+  if (miss.reason != cache::kNotCached) miss_ = miss;
+  earlier.rules = Rules::kCurrent;
+  if (found && KeyOf(earlier) != key_) WarnOfEarlierRules(label());
   return found;
 }
 
@@ -223,6 +269,7 @@ cache::StoredEntry ModuleSource::Keep(const std::string& bytes, const cache::Man
 }
 
 void ModuleSource::RefuseToBuild() const {
+  if (refusal_) throw CompileError(*refusal_);
   if (!unusable_) cache::Store(directory_).NoteMiss(miss_);
   throw CompileError(is_compiling_forbidden_
                          ? "HOTJIT_NO_COMPILE is set, and the module missed: " + miss_.reason

@@ -64,7 +64,12 @@ class ModuleSource {
   const std::string& stage_times() const { return stage_times_; }
 
  private:
+  void Adopt(Request request);
   void OpenCache();
+  // For a machine that cannot build. It looks under the key that the first release gave the
+  // options.
+  std::optional<cache::StoredEntry> FindByEarlierRules();
+  std::optional<cache::StoredEntry> FindWithoutBuilding();
   bool CanBuild() const { return !is_compiling_forbidden_ && job_.toolchain.missing.empty(); }
   // Returns a hit. A miss goes to `miss_`.
   std::optional<cache::StoredEntry> TakeHit(cache::Lookup& lookup, const cache::Store& store);
@@ -81,7 +86,8 @@ class ModuleSource {
   const CompileOptions& options_;
   Job job_;
   std::string key_;
-  std::function<void(Reply&)> amend_;  // set only for another machine's job
+  std::function<void(Reply&)> amend_;    // set only for another machine's job
+  std::optional<CompileError> refusal_;  // of options that only earlier rules accept
   bool is_compiling_forbidden_ = false;
   std::string directory_;                // of the configured cache
   std::optional<std::string> unusable_;  // why nothing may be loaded from there

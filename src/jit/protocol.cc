@@ -19,9 +19,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, path, parts, has_implicit_hea
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, name, identity, include_paths, macros, libraries,
                                    output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFlags, code, macros, search_paths, forced_includes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, units, functions, infer_functions, cpp_flags,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, rules, units, functions, infer_functions, cpp_flags,
                                    gpu_host_flags, device_flags, link_flags, relative_paths,
-                                   backend, targets, device_compiler, follow_stream, dialect)
+                                   backend, targets, virtual_archs, optional_targets,
+                                   has_fatal_warnings, has_static_stubs, device_compiler,
+                                   follow_stream, dialect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, header_root, compiler_library,
                                    builtins_library, runtime_library, assembler_library,
                                    math_bitcode, include_directories, library_directories,
@@ -34,15 +36,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Type, kind, dtype, writable, len
                                                 spelling)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, type, default_value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, is_kernel, result, parameters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binding, signature, wrapper)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binding, signature, wrapper, may_launch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Interface, bindings, unbound, gpu_runtime, targets,
                                                 stream_mode, reads_stream_table, has_foreign_code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelInfo, name, symbol, registers, shared_bytes,
                                                 spill_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceImage, arch, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Description, interface, extra_libraries,
-                                                device_compiler, fallback_reason, kernels,
-                                                device_images, log)
+                                                user_libraries, device_compiler, fallback_reason,
+                                                kernels, device_images, log)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, file, line, column, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, diagnostics, description, inputs,

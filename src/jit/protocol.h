@@ -36,6 +36,8 @@ struct Job {
 struct Description {
   Interface interface;
   std::vector<std::string> extra_libraries;  // sonames that the dynamic linker may not find
+  std::vector<NamedText>
+      user_libraries;  // of those, the user's own: a soname, and the file that was linked
   std::string device_compiler;
   std::string fallback_reason;
   std::vector<KernelInfo> kernels;

@@ -9,9 +9,8 @@
 #include "cache/digest.h"
 #include "cache/files.h"
 #include "src/jit/flags/flags.h"
-#include "src/jit/flags/hipcc_flags.h"
-#include "src/jit/flags/nvcc_flags.h"
-#include "src/jit/flags/targets.h"
+#include "src/jit/flags/gpu_choice.h"
+#include "src/jit/flags/gpu_libraries.h"
 #include "src/jit/main_header.h"
 #include "src/jit/native_cpu.h"
 #include "src/jit/text.h"
@@ -99,17 +98,34 @@ std::vector<std::string> CheckedFunctionNames(const std::vector<std::string>& na
   return unique;
 }
 
-void AddSearchPaths(const CompileOptions& options, HostFlags& flags) {
+// The compiler process gets no environment, so that what counts is in the key.
+void AddSearchVariable(const char* name, std::string_view flag, const Request& request,
+                       HostFlags& flags) {
+  const std::string value = EnvironmentVariable(name);
+  // g++ takes an empty element for the working directory. The drop-ins' originals run it elsewhere.
+  const bool searches_here = request.rules != Rules::kFirstRelease && request.is_native();
+  for (size_t begin = 0, end = 0; !value.empty() && begin <= value.size(); begin = end + 1) {
+    end = std::min(value.find(':', begin), value.size());
+    if (end > begin) {
+      flags.search_paths.push_back(std::string(flag) +
+                                   AbsolutePath(value.substr(begin, end - begin)));
+    } else if (searches_here) {
+      // Under this name, an entry hits from any folder in which the search gives the same.
+      flags.search_paths.push_back(std::string(flag) + "/proc/self/cwd");
+    }
+  }
+}
+
+void AddSearchPaths(const CompileOptions& options, const Request& request, HostFlags& flags) {
   for (const std::string& directory : options.extra_include_paths) {
     flags.search_paths.push_back("-I" + AbsolutePath(directory));
   }
-  // The compiler process gets no environment, so that what counts is in the key.
-  for (const std::string& directory : Split(EnvironmentVariable("CPATH"), ":")) {
-    flags.search_paths.push_back("-I" + AbsolutePath(directory));
-  }
-  for (const std::string& directory : Split(EnvironmentVariable("CPLUS_INCLUDE_PATH"), ":")) {
-    flags.search_paths.push_back("-isystem" + AbsolutePath(directory));
-  }
+  AddSearchVariable("CPATH", "-I", request, flags);
+  const bool serves_c = request.rules != Rules::kFirstRelease && &flags == &request.cpp_flags &&
+                        std::ranges::count(request.units, Language::kC, &Unit::language) > 0;
+  AddSearchVariable("CPLUS_INCLUDE_PATH", serves_c ? kSearchPathForCpp : "-isystem", request,
+                    flags);
+  if (serves_c) AddSearchVariable("C_INCLUDE_PATH", kSearchPathForC, request, flags);
 }
 
 Backend ParseBackend(const std::string& name) {
@@ -119,66 +135,20 @@ Backend ParseBackend(const std::string& name) {
   Refuse("unknown backend '" + name + "'; expected 'cuda' or 'hip'");
 }
 
-// Host code that calls one of these does GPU work, and must follow the caller's stream too.
-Backend BackendOfLibrary(const std::string& flag) {
-  std::string name = flag.substr(flag.find_last_of("/:") + 1);
-  if (flag.starts_with("-L") || !StartsWithAny(name, {"-l", "lib"})) return Backend::kNone;
-  name.erase(0, name.starts_with("-l") ? 2 : 3);
-  if (name == "cuda" || StartsWithAny(name, {"cudart", "cublas", "cudnn", "cufft", "curand",
-                                             "cusolver", "cusparse", "nccl", "cuda."})) {
-    return Backend::kCuda;
-  }
-  return StartsWithAny(
-             name, {"amdhip64", "hipblas", "hipfft", "hiprand", "hipsolver", "hipsparse", "rocblas",
-                    "rocfft", "rocrand", "rocsolver", "rocsparse", "rccl", "MIOpen"})
-             ? Backend::kHip
-             : Backend::kNone;
+bool FollowsStream(const CompileOptions& options, Rules rules) {
+  constexpr const char* kVariable = "HOTJIT_FOLLOW_STREAM";
+  return options.follow_stream &&
+         (rules == Rules::kFirstRelease ? EnvironmentVariable(kVariable) != "0"
+                                        : cache::SwitchVariable(kVariable, true));
 }
 
-std::vector<std::string> DefaultTargets(Backend backend) {
-  const std::vector<std::string> named = NormalizeTargets({EnvironmentVariable("HOTJIT_ARCH")});
-  if (named.empty()) return DetectTargets(backend);
-  // The variable may serve machines of both kinds.
-  std::vector<std::string> fitting = named;
-  std::erase_if(fitting,
-                [&](const std::string& target) { return BackendOfTarget(target) != backend; });
-  return fitting.empty() ? named : fitting;
-}
-
-// It must be known before the flags are read, since each vendor spells them differently.
-Backend GuessBackend(const std::vector<std::string>& targets, const std::vector<std::string>& words,
-                     const Request& request) {
-  if (!targets.empty()) return BackendOfTarget(targets[0]);
-  if (NamesHipTarget(words) || request.units[0].path.ends_with(".hip")) return Backend::kHip;
-  const auto names_cuda_target = [](const std::string& word) {
-    return StartsWithAny(word, {"-arch", "-gencode", "--gpu-architecture", "--generate-code"});
-  };
-  if (std::ranges::any_of(words, names_cuda_target)) return Backend::kCuda;
-  const std::vector<std::string> defaults = DefaultTargets(Backend::kNone);
-  return defaults.empty() ? Backend::kCuda : BackendOfTarget(defaults[0]);
-}
-
-void ChooseTargets(const CompileOptions& options, Request& request) {
-  const std::vector<std::string> words = SplitFlags(options.extra_cuda_cflags);
-  request.targets = NormalizeTargets(options.arch);
-  if (request.backend == Backend::kNone)
-    request.backend = GuessBackend(request.targets, words, request);
-  const bool is_cuda = request.backend == Backend::kCuda;
-  const std::vector<std::string> from_flags =
-      (is_cuda ? AddNvccFlags : AddHipccFlags)(words, request);
-  if (request.targets.empty()) request.targets = NormalizeTargets(from_flags);
-  if (request.targets.empty()) request.targets = DefaultTargets(request.backend);
-  if (request.targets.empty()) {
-    const std::string example = is_cuda ? "sm_90" : "gfx942";
-    throw CompileError("no GPU is visible, so the target must be named: pass arch=\"" + example +
-                       "\", or set HOTJIT_ARCH=" + example);
-  }
-  for (const std::string& target : request.targets) {
-    if (BackendOfTarget(target) != request.backend) {
-      Refuse("the target '" + target + "' does not belong to the " + (is_cuda ? "cuda" : "hip") +
-             " backend");
-    }
-  }
+void RefuseNuls(const CompileOptions& options) {
+  for (const std::string& file : options.files) RefuseNul("files", file);
+  for (const std::string& path : options.extra_include_paths)
+    RefuseNul("extra_include_paths", path);
+  for (const std::string& target : options.arch) RefuseNul("arch", target);
+  RefuseNul("build_directory", options.build_directory);
+  RefuseNul("name", options.name);
 }
 
 std::vector<std::string> FindRelativePaths(const Request& request) {
@@ -218,8 +188,10 @@ void AddToKey(const HostFlags& flags, const std::string& packages, cache::KeyBui
 
 }  // namespace
 
-Request MakeRequest(const CompileOptions& options) {
+Request MakeRequest(const CompileOptions& options, Rules rules) {
   Request request;
+  request.rules = rules;
+  if (rules != Rules::kFirstRelease) RefuseNuls(options);
   request.units = MakeUnits(options);
   request.dialect = options.dialect;
   request.functions = CheckedFunctionNames(options.functions);
@@ -231,20 +203,18 @@ Request MakeRequest(const CompileOptions& options) {
   }
 
   AddHostFlags(SplitFlags(options.extra_cflags), request.cpp_flags, request.link_flags);
-  AddSearchPaths(options, request.cpp_flags);
+  AddSearchPaths(options, request, request.cpp_flags);
   if (request.units[0].language == Language::kGpu) {
-    ChooseTargets(options, request);
-    AddSearchPaths(options, request.gpu_host_flags);
+    AddGpuFlagsAndTargets(options, request);
+    AddSearchPaths(options, request, request.gpu_host_flags);
     request.device_compiler = options.device_compiler;
   }
+  SettleHostFlags(request);
   AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
   for (const std::string& flag : request.link_flags) {
     if (request.backend == Backend::kNone) request.backend = BackendOfLibrary(flag);
   }
-  if (request.backend != Backend::kNone) {
-    request.follow_stream =
-        options.follow_stream && EnvironmentVariable("HOTJIT_FOLLOW_STREAM") != "0";
-  }
+  if (request.backend != Backend::kNone) request.follow_stream = FollowsStream(options, rules);
   if (!request.is_native() && request.backend != Backend::kNone && request.follow_stream) {
     const std::string text =
         std::string("#define HOTJIT_IS_HIP ") + (request.backend == Backend::kHip ? "1" : "0") +
@@ -304,6 +274,13 @@ std::string KeyOf(const Request& request) {
   key.Add("relative_paths", request.relative_paths);
   key.Add("backend", std::to_string(static_cast<int>(request.backend)));
   key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);
+  if (request.rules != Rules::kFirstRelease) {
+    key.Add("rules", std::to_string(static_cast<int>(request.rules)));
+  }
+  for (const auto& [target, arch] : request.virtual_archs) key.Add("arch of " + target, arch);
+  for (const std::string& target : request.optional_targets) key.Add("optional", target);
+  if (request.has_fatal_warnings) key.Add("fatal_warnings", "1");
+  if (request.has_static_stubs) key.Add("static_stubs", "1");
   return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();
 }
 

@@ -5,6 +5,7 @@
 #include <hotjit/compile_options.h>
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,13 @@ namespace hotjit {
 
 enum class Language : uint8_t { kC, kCpp, kGpu };
 enum class Backend : uint8_t { kNone, kCuda, kHip };
+
+// How options and variables are read. A bundle's entries lie under the keys that its release gave
+// them, so earlier rules are kept, for finding those entries. Nothing is built by them.
+enum class Rules : uint8_t {
+  kFirstRelease = 1,  // it dropped some flags and variables, and read targets in its own way
+  kCurrent = 2,
+};
 
 struct NamedText {
   std::string name;
@@ -37,6 +45,10 @@ struct HostFlags {
   std::vector<std::string> forced_includes;
 };
 
+// In place of "-isystem", for a folder that only one of a request's languages searches.
+inline constexpr std::string_view kSearchPathForC = "-c-isystem";
+inline constexpr std::string_view kSearchPathForCpp = "-cxx-isystem";
+
 inline std::string DirectoryOfSearchPath(const std::string& flag) {
   return flag.substr(flag.find('/'));
 }
@@ -46,7 +58,18 @@ inline int NumberOfCudaTarget(const std::string& target) {
   return std::stoi(target.substr(target.find('_') + 1));
 }
 
+// "compute_90a" for "sm_90a".
+inline std::string VirtualArchOf(const std::string& target) {
+  return "compute" + target.substr(target.find('_'));
+}
+
+// nvcc's names for every target that the toolkit knows, or one of each generation.
+inline bool IsTargetGroup(const std::string& target) {
+  return target == "all" || target == "all-major";
+}
+
 struct Request {
+  Rules rules = Rules::kCurrent;
   std::vector<Unit> units;
   std::vector<std::string> functions;
   bool infer_functions = false;
@@ -57,6 +80,12 @@ struct Request {
   std::vector<std::string> relative_paths;  // in flags that pass as they are, made absolute
   Backend backend = Backend::kNone;
   std::vector<std::string> targets;
+  // nvcc's `arch=`, for each target whose source is compiled for another than its own.
+  std::map<std::string, std::string> virtual_archs;
+  // Targets that were implied and not named. A source that does not compile for one goes without.
+  std::vector<std::string> optional_targets;
+  bool has_fatal_warnings = false;  // of the device compiler
+  bool has_static_stubs = false;    // each source launches its own copy of a kernel template
   std::string device_compiler;
   bool follow_stream = true;
   Dialect dialect;
@@ -65,7 +94,7 @@ struct Request {
 };
 
 // Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
-Request MakeRequest(const CompileOptions& options);
+Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent);
 
 // The "site-packages" folder that the request takes sources or headers from, or "". Keys and
 // entries know it as kPackagesRoot, so that the same packages hit from another environment.

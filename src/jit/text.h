@@ -2,6 +2,8 @@
 #ifndef HOTJIT_JIT_TEXT_H_
 #define HOTJIT_JIT_TEXT_H_
 
+#include <hotjit/error.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
@@ -56,6 +58,12 @@ inline bool StartsWithAny(std::string_view text, std::initializer_list<std::stri
 }
 
 using cache::EnvironmentVariable;
+
+// The system would read a name only up to there.
+inline void RefuseNul(const std::string& what, const std::string& text) {
+  if (text.find('\0') == std::string::npos) return;
+  throw Error(Error::Kind::kValue, what + " holds a NUL byte, after '" + text.c_str() + "'");
+}
 
 // Keeps "..", whose meaning depends on symbolic links.
 inline std::string AbsolutePath(const std::string& path) {

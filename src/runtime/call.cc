@@ -7,9 +7,11 @@
 #include <set>
 
 #include "src/runtime/gpu_runtime.h"
+#include "src/runtime/launch_advice.h"
 #include "src/runtime/library.h"
 #include "src/runtime/process_mutex.h"
 #include "src/runtime/stream_table.h"
+#include "src/runtime/thread_launches.h"
 
 namespace hotjit {
 namespace {
@@ -21,7 +23,7 @@ Call& CallOf(HotjitCall* handle) { return *reinterpret_cast<Call*>(handle); }
 std::string DescribeLaunchFailure(const Call& call, int status) {
   const Library& library = *call.target().library;
   std::string message = library.gpu_runtime()->TakeError(status);
-  if (!GpuRuntime::MeansNoCodeForGpu(status) || !call.device()) return message;
+  if (status != kErrorNoKernelImage || !call.device()) return message;
   return message + ". " + library.DescribeMismatch(*call.device());
 }
 
@@ -160,18 +162,38 @@ void Call::RunFenced(const HotjitValue* arguments, HotjitValue* result) {
 HotjitValue Call::Invoke(const HotjitValue* arguments) {
   HotjitValue result{};
   const Library& library = *target_.library;
-  if (stream_ != nullptr && launch_ == nullptr &&
-      library.interface().stream_mode == StreamMode::kFence &&
-      device_->device_type == library.gpu_runtime()->device_type()) {
-    RunFenced(arguments, &result);
-  } else {
-    target_.wrapper(handle(), arguments, &result);
+  try {
+    if (stream_ != nullptr && launch_ == nullptr &&
+        library.interface().stream_mode == StreamMode::kFence &&
+        device_->device_type == library.gpu_runtime()->device_type()) {
+      RunFenced(arguments, &result);
+    } else {
+      target_.wrapper(handle(), arguments, &result);
+    }
+  } catch (...) {
+    // Or the next call would be blamed for it.
+    if (failed_thread_launches != 0)
+      TakeFailedThreadLaunch(reinterpret_cast<const void*>(target_.wrapper));
+    throw;
   }
-  if (failed_launch_status_ != 0) {
-    throw Error(Error::Kind::kRuntime, target_.signature.name + "(): a launch failed: " +
-                                           DescribeLaunchFailure(*this, failed_launch_status_));
-  }
+  if (library.gpu_runtime() != nullptr) RaiseFailedLaunch();
   return result;
+}
+
+void Call::RaiseFailedLaunch() {
+  FailedLaunch failure = failed_launch_.was_peeked ? FailedLaunch() : failed_launch_;
+  if (failed_thread_launches.load(std::memory_order_relaxed) != 0) {
+    const FailedLaunch elsewhere =
+        TakeFailedThreadLaunch(reinterpret_cast<const void*>(target_.wrapper));
+    if (failure.status == 0) failure = elsewhere;
+  }
+  if (failure.status == 0) return;
+  const std::string kernel = failure.kernel == nullptr || *failure.kernel == '\0'
+                                 ? ""
+                                 : std::string(" of ") + failure.kernel;
+  throw Error(Error::Kind::kRuntime,
+              target_.signature.name + "(): a launch" + kernel +
+                  " failed: " + DescribeLaunchFailure(*this, failure.status));
 }
 
 // The parts of abi.h that reach into a Call.
@@ -187,7 +209,7 @@ struct CallHooks {
     }
   }
   static void NoteDefaultStream(Call& call) { call.used_default_stream_ = true; }
-  static void NoteFailedLaunch(Call& call, int status) { call.failed_launch_status_ = status; }
+  static FailedLaunch& FailedLaunchOf(Call& call) { return call.failed_launch_; }
 };
 
 }  // namespace hotjit
@@ -226,13 +248,34 @@ void HotjitNoteDefaultStream() {
   if (Call* call = Call::Current()) CallHooks::NoteDefaultStream(*call);
 }
 
-// Other failures are the source's to check, as under nvcc. This one is ours: we chose the targets.
-void HotjitNoteLaunchStatus(int status) {
-  Call* call = GpuRuntime::MeansNoCodeForGpu(status) ? Call::Current() : nullptr;
-  if (call != nullptr && call->target().library->gpu_runtime() != nullptr) {
-    CallHooks::NoteFailedLaunch(*call, status);
+void HotjitNoteLaunch(int status, const char* kernel, int is_unseen) {
+  // Missing code is raised whatever the source does about it, since hotjit chose the targets.
+  const bool is_ours = status == hotjit::kErrorNoKernelImage;
+  if (status == 0 || (is_unseen == 0 && !is_ours)) return;
+  Call* call = Call::Current();
+  if (call == nullptr || call->target().library->gpu_runtime() == nullptr) {
+    if (kernel != nullptr) hotjit::NoteFailedThreadLaunch({status, kernel});
+    return;
   }
+  hotjit::FailedLaunch& first = CallHooks::FailedLaunchOf(*call);
+  if (first.status == 0 || first.was_peeked || (is_ours && first.status != status))
+    first = {status, kernel};
 }
+
+int HotjitNoteLastError(int status, int is_cleared) {
+  hotjit::ForgetLaunchesOfThisThread();
+  Call* call = Call::Current();
+  if (call == nullptr) return status;
+  hotjit::FailedLaunch& failure = CallHooks::FailedLaunchOf(*call);
+  // Another call may have cleared the runtime's own record. Before ROCm 7, each one does.
+  if (status == 0) status = failure.status;
+  if (failure.status == hotjit::kErrorNoKernelImage) return status;
+  failure.was_peeked = true;
+  if (is_cleared != 0) failure = {};
+  return status;
+}
+
+void HotjitNoteLaunchStatus(int status) { HotjitNoteLaunch(status, nullptr, /*is_unseen=*/0); }
 
 // A blocking copy or memset was queued on `stream`. These wait where the original would have.
 int HotjitFinishCopy(void* runtime, void* stream, int kind) {

@@ -7,16 +7,15 @@
 #include <array>
 #include <climits>
 
+#include "src/runtime/launch_advice.h"
 #include "src/runtime/process_mutex.h"
+#include "src/runtime/shared_object.h"
 
 namespace hotjit {
 namespace {
 
 // Values from driver_types.h.
 constexpr int kErrorInvalidValue = 1;
-constexpr int kErrorNoKernelImage = 209;
-constexpr int kAttributeComputeMajor = 75;
-constexpr int kAttributeComputeMinor = 76;
 constexpr int kAttributeMaxDynamicSharedMemory = 8;
 constexpr unsigned kEventDisableTiming = 2;
 
@@ -95,17 +94,18 @@ const GpuRuntime* GpuRuntime::FindLoaded(DLDeviceType device_type) {
     return nullptr;
   };
   if (device_type == kDLCUDA) return first_loaded(kCudaSonames);
-  return device_type == kDLROCM ? first_loaded(kHipSonames) : nullptr;
+  if (device_type != kDLROCM) return nullptr;
+  if (const GpuRuntime* runtime = first_loaded(kHipSonames)) return runtime;
+  const std::string torchs = FindLoadedFile(kTorchsHipRuntime);
+  return torchs.empty() ? nullptr : &Open(torchs, {});
 }
 
 std::string GpuRuntime::TakeError(int status) const {
   get_last_error_();
   const auto describe = reinterpret_cast<const char* (*)(int)>(Find("GetErrorString"));
   return std::string(describe == nullptr ? "unknown error" : describe(status)) + " (error " +
-         std::to_string(status) + ")";
+         std::to_string(status) + ")" + (device_type_ == kDLCUDA ? AdviseOnDriver(status) : "");
 }
-
-bool GpuRuntime::MeansNoCodeForGpu(int status) { return status == kErrorNoKernelImage; }
 
 void GpuRuntime::Check(int status, const std::string& action) const {
   if (status != 0)
@@ -137,21 +137,8 @@ int GpuRuntime::CountDevices() const {
 }
 
 std::string GpuRuntime::ArchOf(int device) const {
-  if (device_type_ == kDLROCM) {
-    // The properties start with the product's name. The target's place differs between releases.
-    constexpr size_t kNameSize = 256;
-    std::string properties(16 << 10, '\0');
-    if (get_device_properties_(properties.data(), device) != 0) return "";
-    const size_t start = properties.find("gfx", kNameSize);
-    return start == std::string::npos ? "" : properties.c_str() + start;
-  }
-  int major = 0;
-  int minor = 0;
-  if (device_get_attribute_(&major, kAttributeComputeMajor, device) != 0 ||
-      device_get_attribute_(&minor, kAttributeComputeMinor, device) != 0) {
-    return "";
-  }
-  return "sm_" + std::to_string(major * 10 + minor);
+  return device_type_ == kDLROCM ? ArchOfHipDevice(get_device_properties_, device)
+                                 : ArchOfCudaDevice(device_get_attribute_, device);
 }
 
 void* GpuRuntime::Allocate(int device, size_t bytes) const {

@@ -12,6 +12,9 @@
 
 namespace hotjit {
 
+// torch for ROCm carries a copy of the runtime, under this name with no version.
+inline constexpr const char* kTorchsHipRuntime = "libamdhip64.so";
+
 // libcudart or libamdhip64, reached by dlsym so that hotjit builds and loads without either. The
 // two differ only in their prefix for what is used here. An int result is the vendor's status.
 class GpuRuntime {
@@ -41,7 +44,6 @@ class GpuRuntime {
   // Makes `consumer` wait for what `producer` holds now. Both belong to `device`.
   void Order(int device, void* producer, void* consumer) const;
 
-  static bool MeansNoCodeForGpu(int status);
   // Also clears the runtime's last error, which would be blamed on someone else's next call.
   std::string TakeError(int status) const;
 

@@ -23,7 +23,8 @@ inline constexpr const char* kRedirectSwitch = "hotjit_redirect_runtime";
 
 struct Binding {
   Signature signature;
-  std::string wrapper;  // its symbol
+  std::string wrapper;     // its symbol
+  bool may_launch = true;  // a launch is among the code that it can reach
 };
 
 struct Interface {

@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 #include <hotjit/error.h>
 
-#include <algorithm>
 #include <map>
 #include <memory>
-#include <ranges>
 
 #include "src/runtime/gpu_runtime.h"
+#include "src/runtime/launch_advice.h"
 #include "src/runtime/process_mutex.h"
+#include "src/runtime/shared_object.h"
 
 namespace hotjit {
 namespace {
@@ -23,23 +23,17 @@ void* RequireSymbol(void* handle, const std::string& name) {
   return address;
 }
 
-// A target that leaves a feature out, as "gfx90a" does xnack, runs with it on or off.
-bool RunsOn(std::string_view target, const std::string& arch) {
-  if (target.find("generic") != std::string_view::npos) return true;
-  for (const auto part : std::views::split(target, ':')) {
-    const std::string wanted = ":" + std::string(part.begin(), part.end()) + ":";
-    if ((":" + arch + ":").find(wanted) == std::string::npos) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 Library::Library(void* handle, Interface interface, const GpuRuntime* gpu_runtime)
     : interface_(std::move(interface)), gpu_runtime_(gpu_runtime) {
+  for (const std::string& target : interface_.targets)
+    targets_ += (targets_.empty() ? "" : " ") + target;
   for (Binding& binding : std::exchange(interface_.bindings, {})) {
     const auto wrapper = reinterpret_cast<HotjitWrapper>(RequireSymbol(handle, binding.wrapper));
-    exports_.push_back({std::move(binding.signature), wrapper, this});
+    const bool is_host_only = gpu_runtime == nullptr && !interface_.has_foreign_code;
+    exports_.push_back({std::move(binding.signature), wrapper, this,
+                        gpu_runtime != nullptr && binding.may_launch, is_host_only});
   }
   if (interface_.stream_mode == StreamMode::kRedirect) {
     // A module that never names a stream has no switch.
@@ -54,9 +48,12 @@ const Library& Library::Load(const std::string& path, Interface interface,
   const GpuRuntime* gpu_runtime = interface.gpu_runtime.empty()
                                       ? nullptr
                                       : &GpuRuntime::Open(interface.gpu_runtime, gpu_runtime_paths);
-  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* handle = OpenSharedObject(path);
   if (handle == nullptr) {
-    throw Error(Error::Kind::kRuntime, std::string("cannot load the module: ") + dlerror());
+    const std::string problem = dlerror();
+    if (const std::string limit = ExplainIfOutOfMappings(); !limit.empty())
+      throw LoadRefused(problem + limit);
+    throw Error(Error::Kind::kRuntime, "cannot load the module: " + problem);
   }
   std::unique_ptr<Library> library(new Library(handle, std::move(interface), gpu_runtime));
 
@@ -66,20 +63,14 @@ const Library& Library::Load(const std::string& path, Interface interface,
 }
 
 std::string Library::DescribeMismatch(DLDevice device) const {
-  std::string text = "The module was built for";
-  for (const std::string& target : interface_.targets) text += " " + target;
-  const std::string arch = gpu_runtime_->ArchOf(device.device_id);
-  return text + ", and " + ToString(device) + " is " +
-         (arch.empty() ? "another kind of GPU" : arch);
+  return hotjit::DescribeMismatch(targets_, ToString(device),
+                                  gpu_runtime_->ArchOf(device.device_id));
 }
 
 void Library::RequireCodeFor(DLDevice device) const {
   const uint64_t bit = device.device_id < 64 ? uint64_t{1} << device.device_id : 0;
   if ((checked_devices_.load(std::memory_order_relaxed) & bit) != 0) return;
-  const std::string arch = gpu_runtime_->ArchOf(device.device_id);
-  const auto runs = [&](const std::string& target) { return RunsOn(target, arch); };
-  if (!arch.empty() && !interface_.targets.empty() &&
-      std::ranges::none_of(interface_.targets, runs)) {
+  if (!AnyRunsOnAmdGpu(targets_, gpu_runtime_->ArchOf(device.device_id))) {
     throw Error(Error::Kind::kRuntime,
                 "there is no code for this GPU. " + DescribeMismatch(device));
   }

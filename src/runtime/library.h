@@ -39,6 +39,7 @@ class Library {
 
   Interface interface_;
   const GpuRuntime* gpu_runtime_;
+  std::string targets_;  // separated by spaces
   std::vector<Export> exports_;
   mutable std::atomic<uint64_t> checked_devices_ = 0;  // a bit for each
 };

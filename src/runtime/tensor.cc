@@ -77,7 +77,7 @@ Tensor Tensor::View(const DLTensor& view, uint64_t flags, void* owner,
     if (is_sound) throw std::bad_alloc();
     throw Error(Error::Kind::kValue, "expected a tensor, got a DLTensor with no valid shape");
   }
-  auto* object = new (memory) HotjitTensorObject{view, flags, 0, owner, release_owner};
+  auto* object = new (memory) HotjitTensorObject{view, flags, 0, owner, release_owner, 0};
   DLTensor& copy = object->view;
   copy.data = FirstElement(view);
   copy.byte_offset = 0;
@@ -162,7 +162,7 @@ void* Tensor::CheckedData(DLDataType expected, bool for_writing) const {
                 "Tensor::data: expected a writable tensor, got a read-only one; to read it, use "
                 "data<const T>()");
   }
-  return data_ptr();
+  return for_writing ? data_ptr_for_writing() : data_ptr();
 }
 
 }  // namespace hotjit

@@ -154,3 +154,24 @@ def test_clangs_device_code_runs_and_thrust_stays_ordered(module):
 def test_the_driver_compiles_ptx():
     module = hotjit.load(KERNELS, arch="compute_75")
     assert module.plus_one(torch.ones(1, device="cuda")).item() == 2
+
+
+def test_a_host_functions_failed_launch_raises_unless_the_source_reads_it():
+    module = hotjit.load_inline(
+        cuda_sources="""__global__ void k() {}
+        void unread() { k<<<1, 4096>>>(); }
+        bool is_read() { unread(); return cudaGetLastError() != cudaSuccess; }"""
+    )
+    with pytest.raises(RuntimeError, match="a launch of k failed: invalid"):
+        module.unread()
+    assert module.is_read()
+    assert (torch.zeros(1, device="cuda") + 1).item() == 1
+
+
+def test_ptx_of_an_older_arch_runs_and_sees_that_arch():
+    source = "__global__ void k(int* x) {\n#ifdef __CUDA_ARCH__\n*x = __CUDA_ARCH__;\n#endif\n}"
+    own = "sm_{}{}".format(*torch.cuda.get_device_capability())
+    for flags in ("-arch=sm_75", f"-arch=compute_75 -code={own}"):
+        x = torch.zeros(1, dtype=torch.int32, device="cuda")
+        hotjit.load_inline(cuda_sources=source, extra_cuda_cflags=flags).k[1, 1](x)
+        assert x.item() == 750

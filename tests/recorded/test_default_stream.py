@@ -172,6 +172,7 @@ def test_a_call_switches_to_its_tensors_device_and_back_also_after_an_error(cuda
     assert cuda.work() == [("cudaSetDevice", 2), ("launch", CALLER), ("cudaSetDevice", 0)]
 
 
+@pytest.mark.filterwarnings("ignore:run.. was given a tensor on cuda")
 def test_a_host_only_module_never_switches_device(cuda):
     hotjit.load_inline("void run(float* x) {}").run(Tensor((CUDA, 2)))
     assert cuda.calls == []
@@ -218,3 +219,15 @@ def test_a_kernel_and_thrust_stay_ordered(cuda):
     assert module.info.stream_mode == "fence"
     assert [launch.stream for launch in cuda.launches] == [0, 1]  # both are the legacy stream
     assert cuda.work()[:2] + cuda.work()[-2:] == ENTRY_FENCE + EXIT_FENCE
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ("cudaMemcpyPeer(x, 0, x, 1, 4)", "cudaMemcpyPeer"),
+        ("cudaMemcpy3DPeer(0)", "cudaMemcpy3DPeer"),
+    ],
+)
+def test_a_blocking_peer_copy_stays_as_written_to_order_itself_with_other_devices(cuda, body, name):
+    load(body).run(Tensor())
+    assert cuda.work() == [*ENTRY_FENCE, (name,), *EXIT_FENCE]

@@ -74,3 +74,33 @@ def test_foreign_code_during_a_capture_gets_one_warning(run, foreign, cuda, capf
 def test_a_runtime_call_with_no_asynchronous_form_is_fenced(run):
     work = run("cudaMemcpy2DArrayToArray(0, 0, 0, 0, 0, 0, 0, 0)")
     assert work == [*ENTRY_FENCE, ("cudaMemcpy2DArrayToArray",), *EXIT_FENCE]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "foreign()",
+        "std::string cleans_up(99, 'x'); foreign(); foreign()",
+        "try { foreign(); } catch (int) {}",
+    ],
+)
+def test_the_fence_closes_when_the_call_throws(run, cuda, tmp_path, body):
+    source = '#include <stdexcept>\nvoid foreign() { throw std::runtime_error("thrown"); }'
+    (tmp_path / "foreign.cc").write_text(source)
+    toolkit.run("g++", "-c", "-fPIC", tmp_path / "foreign.cc", "-o", tmp_path / "foreign.o")
+    with pytest.raises(Exception, match="thrown"):
+        run(body, "void foreign();", extra_ldflags=[str(tmp_path / "foreign.o")])
+    assert cuda.work() == ENTRY_FENCE + EXIT_FENCE
+
+
+def test_a_peer_copy_is_fenced_on_every_device_that_has_a_stream(run):
+    import tvm_ffi
+
+    with tvm_ffi.use_raw_stream(tvm_ffi.device("cuda:2"), CALLER):
+        work = run("cudaMemcpyPeer(0, 0, 0, 2, 4)")
+    there, back = ("cudaSetDevice", 2), ("cudaSetDevice", 0)
+    assert work == [
+        *(*ENTRY_FENCE, there, *ENTRY_FENCE, back),
+        ("cudaMemcpyPeer",),
+        *(*EXIT_FENCE, there, *EXIT_FENCE, back),
+    ]

@@ -125,3 +125,12 @@ def test_kernels_report_what_the_code_object_says(compiler):
     (kernel,) = info.kernels
     recorded = code_object.metadata(info.device_code("gfx90a"), kernel.symbol)
     assert (kernel.registers, kernel.shared_bytes) == (recorded[".vgpr_count"], 396)
+
+
+@pytest.mark.parametrize(
+    "name", ["hipLaunchCooperativeKernelMultiDevice", "hipExtLaunchMultiKernelMultiDevice"]
+)
+def test_launches_with_their_streams_in_an_array_are_fenced(hip, name):
+    run(f"hipLaunchParams launches[2] = {{}}; (void){name}(launches, 2, 0)")
+    fence = ["hipEventRecord", "hipStreamWaitEvent"]
+    assert [call[0] for call in hip.work()] == [*fence, name, *fence]

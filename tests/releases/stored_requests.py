@@ -42,7 +42,7 @@ def drop_in(package, **request):
 
         loader = getattr(hotjit, package)
         dialect = Dialect(package, "any version", [], [], [], has_implicit_headers=False)
-        with mock.patch.object(loader, "_dialect", lambda *_, **__: dialect):
+        with mock.patch.object(loader, "_dialect", return_value=dialect):
             (result,) = loader.build_many([{"name": "m", **request}])
         if isinstance(result, Exception):
             raise result

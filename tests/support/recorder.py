@@ -50,6 +50,8 @@ def load(address, layout):
 class Recorder:
     """It must be made before anything loads the real runtime, whose name it takes."""
 
+    success_clears_the_last_error = False
+
     def __init__(self, directory, soname, versions):
         self.path = directory / soname
         (directory / "versions.map").write_text(versions)
@@ -67,11 +69,12 @@ class Recorder:
         self.capturing = set()
         self.pinned = set()
         self.failures = {}
+        self.last_error = 0
         self.dynamic_shared_limit = 48 << 10
 
     def work(self):
         """The calls that queue or wait for something."""
-        queries = ("Get", "IsCapturing", "EventCreate", "EventDestroy", "Register")
+        queries = ("Get", "IsCapturing", "EventCreate", "EventDestroy", "Register", "Push")
         return [call for call in self.calls if not any(word in call[0] for word in queries)]
 
     def _handle(self, raw_name, words, count):
@@ -85,7 +88,14 @@ class Recorder:
                 getattr(self, "on_" + bare_name, lambda *_: None)(*arguments)
         except Exception:  # ctypes would print it and go on
             self.faults.append(traceback.format_exc())
-        return self.failures.get(name, 0)
+        if bare_name in ("GetLastError", "PeekAtLastError"):
+            status = self.last_error
+            self.last_error *= bare_name == "PeekAtLastError"
+            return status
+        status = self.failures.get(name, 0)
+        if status or self.success_clears_the_last_error:
+            self.last_error = status
+        return status
 
     def on_RegisterFunction(self, wrapper, address, _, name):
         self.kernels[address] = (wrapper, ctypes.string_at(name).decode())
@@ -164,6 +174,7 @@ class HipRecorder(Recorder):
             versions[version] = versions.get(version, "") + f"{name};"
         script = "".join(f"{version} {{ {names} }};" for version, names in versions.items())
         super().__init__(directory, real.name, script)
+        self.success_clears_the_last_error = int(real.suffix[1:]) < 7
 
     def reset(self):
         super().reset()

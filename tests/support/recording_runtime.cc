@@ -68,7 +68,7 @@ LAUNCH(__cudaLaunchKernel)
   LAUNCH(prefix##LaunchCooperativeKernel)                                                        \
   int __##prefix##PushCallConfiguration(Dim3 grid, Dim3 block, size_t shared, void* stream) {    \
     pushed = {grid, block, shared, stream};                                                      \
-    return 0;                                                                                    \
+    return handler("PushCallConfiguration", nullptr, 0);                                         \
   }                                                                                              \
   int __##prefix##PopCallConfiguration(Dim3* grid, Dim3* block, size_t* shared, void** stream) { \
     *grid = pushed.grid;                                                                         \
@@ -87,6 +87,9 @@ int cudaLaunchKernelExC(const Configuration* configuration, const void* kernel, 
 }
 
 RECORDED(cudaMemcpy2DArrayToArray, 0)
+RECORDED(cudaMemcpy3DPeer, 0)
+RECORDED(hipExtLaunchMultiKernelMultiDevice, 0)
+RECORDED(hipLaunchCooperativeKernelMultiDevice, 0)
 RECORDED(hipGetDeviceProperties, 2)
 RECORDED(hipMemcpyDtoH, 3)
 RECORDED(hipMemcpyDtoHAsync, 4)
@@ -108,6 +111,7 @@ BOTH(Memcpy, 4)
 BOTH(MemcpyAsync, 5)
 BOTH(MemcpyFromSymbol, 5)
 BOTH(MemcpyFromSymbolAsync, 6)
+BOTH(MemcpyPeer, 0)
 BOTH(MemcpyToSymbol, 5)
 BOTH(MemcpyToSymbolAsync, 6)
 BOTH(Memset, 3)

@@ -14,6 +14,8 @@ enum { kDeviceTypeCuda = 2, kDeviceToDevice = 3, kEventDisableTiming = 2 };
 
 // Declared by hand, because the vendor's header takes longer to read than the rest of a build.
 int RUNTIME(GetDevice)(int* device);
+int RUNTIME(GetDeviceCount)(int* count);
+int RUNTIME(SetDevice)(int device);
 int RUNTIME(PointerGetAttributes)(void* attributes, const void* address);
 int RUNTIME(StreamIsCapturing)(void* stream, int* status);
 int RUNTIME(StreamSynchronize)(void* stream);
@@ -34,13 +36,16 @@ static void* InTable(int device_type, int device) {
 // Weak, so that a program can link the objects of several modules.
 #define HOOK __attribute__((weak))
 
-HOOK void* HotjitCallerStream(void) {
-  int device = 0;
-  if (RUNTIME(GetDevice)(&device) != 0) return 0;
+static void* CallerStreamOn(int device) {
   void* stream = InTable(kDeviceType, device);
   if (stream == 0 && HOTJIT_IS_HIP) stream = InTable(kDeviceTypeCuda, device);
   if (stream == 0 && HOTJIT_IS_TORCH) aoti_torch_get_current_cuda_stream(device, &stream);
   return stream;
+}
+
+HOOK void* HotjitCallerStream(void) {
+  int device = 0;
+  return RUNTIME(GetDevice)(&device) == 0 ? CallerStreamOn(device) : 0;
 }
 
 static int IsCapturing(void* stream) {
@@ -81,6 +86,19 @@ HOOK void HotjitFence(int is_entry, int can_learn_stream) {
   RUNTIME(EventRecord)(event, is_entry ? stream : 0);
   RUNTIME(StreamWaitEvent)(is_entry ? 0 : stream, event, 0);
   RUNTIME(EventDestroy)(event);
+}
+
+// The same, for a call that orders itself with the default streams of other devices too.
+HOOK void HotjitFenceEveryDevice(int is_entry, int can_learn_stream) {
+  int count = 0;
+  int current = 0;
+  if (RUNTIME(GetDeviceCount)(&count) != 0 || RUNTIME(GetDevice)(&current) != 0) return;
+  for (int device = 0; device < count; ++device) {
+    if (CallerStreamOn(device) == 0) continue;
+    if (device != current) RUNTIME(SetDevice)(device);
+    HotjitFence(is_entry, can_learn_stream);
+    if (device != current) RUNTIME(SetDevice)(current);
+  }
 }
 
 #endif  // HOTJIT_PRELUDE_DROP_IN_STREAMS_H_

@@ -269,6 +269,7 @@ class Batch {
 
 std::vector<BuildResult> JitModule::BuildMany(const std::vector<CompileOptions>& requests,
                                               const BatchOptions& batch) {
+  YieldToNestedBuild();
   return Batch(requests, batch).Run();
 }
 

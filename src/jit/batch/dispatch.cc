@@ -21,8 +21,11 @@ bool ReportsMissingFile(const Reply& failure) {
 
 std::optional<Dispatch::NeedsLocalBuild> Dispatch::FindObstacle() const {
   const Request& request = source_.job().request;
+  const auto may_hold_path = [](const std::string& flag) {
+    return MayHoldPath(flag) || flag.starts_with("--config");
+  };
   for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
-    if (const auto flag = std::ranges::find_if(flags->code, MayHoldPath);
+    if (const auto flag = std::ranges::find_if(flags->code, may_hold_path);
         flag != flags->code.end()) {
       return NeedsLocalBuild{"the flag '" + *flag + "' may hold a path"};
     }

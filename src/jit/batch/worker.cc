@@ -130,7 +130,9 @@ class Mirror {
     });
     // The linker's inputs are too new for the compiler to vouch for, but nothing changes a mirror.
     for (cache::FileInput& file : inputs.files) {
-      if (!file.path.starts_with(kMirrorRoot) || file.content != cache::Digest()) continue;
+      if (!file.path.starts_with(kMirrorRoot) || file.content != cache::Digest() ||
+          file.aspect != cache::Aspect::kContent)
+        continue;
       file.content =
           cache::Digest::Of(cache::ReadFile(root_ + file.path.substr(kMirrorRoot.size())));
     }
@@ -183,7 +185,7 @@ void RenameInputs(const std::string& packages, cache::Inputs& inputs) {
 void Fill(const Order& order, const CompileOptions& here, Delivery& delivery) {
   const Toolchain host = FindToolchain(Backend::kNone, {});
   if (!host.missing.empty()) throw Obstacle("cannot build: " + host.missing);
-  if (cache::EnvironmentVariable("HOTJIT_NO_COMPILE") == "1") {
+  if (cache::SwitchVariable("HOTJIT_NO_COMPILE", false)) {
     throw Obstacle("cannot build: HOTJIT_NO_COMPILE is set");
   }
   if (!order.compiler.empty() && order.compiler != host.environment.tools.at("compiler")) {

@@ -6,7 +6,10 @@
 #include <filesystem>
 
 #include "cache/entry.h"
+#include "src/jit/compiler/gpu/call_sites.h"
 #include "src/jit/compiler/gpu/foreign_work.h"
+#include "src/jit/compiler/gpu/hip/last_error.h"
+#include "src/jit/compiler/gpu/launch_checks.h"
 #include "src/jit/compiler/gpu/stream_redirect.h"
 #include "src/jit/compiler/stage.h"
 
@@ -32,7 +35,10 @@ Reply Build::Run() {
 void Build::Compile() {
   const Request& request = session_.job.request;
   const bool has_gpu_code = request.units[0].language == Language::kGpu;
-  if (has_gpu_code) DeviceHalf::CheckChoiceOfCompiler(session_);
+  if (has_gpu_code) {
+    DeviceHalf::CheckChoiceOfCompiler(session_);
+    GpuBackend::Of(session_.job).ExpandTargetGroups(session_.job);
+  }
   for (const Unit& source : request.units) units_.emplace_back(session_, source).Configure();
   if (has_gpu_code && request.dialect.name == "torch") {
     // Each takes over a gigabyte to make, which should not come on top of the rest of a build.
@@ -51,7 +57,15 @@ void Build::Compile() {
 
   BeginStage("compiling host code");
   // All before any is optimised, which would remove functions that the others look for.
+  if (request.backend != Backend::kNone) {
+    for (TranslationUnit& unit : units_) ReadLastErrorByCallsOnly(unit);
+    const std::set<std::string> launching = CheckLaunches(units_);
+    for (Binding& binding : reply_.description.interface.bindings) {
+      binding.may_launch = launching.contains(binding.wrapper);
+    }
+  }
   for (TranslationUnit& unit : units_) FollowStream(unit);
+  for (TranslationUnit& unit : units_) PreserveHipError(unit);
   for (TranslationUnit& unit : units_) objects_.push_back(unit.EmitObject());
   for (const TranslationUnit& unit : units_) {
     const std::string& support = unit.prelude().support_object;
@@ -98,6 +112,7 @@ void Build::Describe(const Link& link) {
   const Job& job = session_.job;
   Description& description = reply_.description;
   description.extra_libraries = link.extra_libraries;
+  description.user_libraries = link.user_libraries;
   Interface& interface = description.interface;
   interface.has_foreign_code = link.has_foreign_code;
   if (job.request.backend == Backend::kNone) return;

@@ -24,9 +24,30 @@ struct Diagnostics {
   clang::DiagnosticsEngine engine{clang::DiagnosticIDs::create(), options, &collector, false};
 };
 
+// Of what the driver reads, only its configuration files, and the files that those name, hold
+// flags. The rest describes the system, and shows in the headers and libraries that it leads to.
+class ConfigurationReader : public llvm::vfs::ProxyFileSystem {
+ public:
+  explicit ConfigurationReader(cache::InputRecorder& recorder)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), recording_(MakeFileSystem(recorder, {})) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    return (path.str().ends_with(".cfg") ? *recording_ : getUnderlyingFS()).status(path);
+  }
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    const std::string name = path.str();
+    const bool names_distribution = name.ends_with("-release") || name.ends_with("_version");
+    return (names_distribution ? getUnderlyingFS() : *recording_).openFileForRead(path);
+  }
+
+ private:
+  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> recording_;
+};
+
 // The arguments of the one program that the driver would run.
 std::vector<std::string> Translate(const Job& job, const std::vector<std::string>& arguments,
-                                   Report& report) {
+                                   cache::InputRecorder& recorder, Report& report) {
   // LLVM's default triple may name the distribution that built it, and not the user's.
   const std::string triple =
       llvm::Triple(llvm::sys::getProcessTriple()).getArchName().str() + "-unknown-linux-gnu";
@@ -38,7 +59,13 @@ std::vector<std::string> Translate(const Job& job, const std::vector<std::string
   Append(command, arguments);
 
   Diagnostics diagnostics(report);
-  clang::driver::Driver driver(job.toolchain.compiler(), triple, diagnostics.engine);
+  llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files = llvm::vfs::getRealFileSystem();
+  if (llvm::any_of(arguments,
+                   [](const std::string& flag) { return flag.starts_with("--config"); })) {
+    files = llvm::makeIntrusiveRefCnt<ConfigurationReader>(recorder);
+  }
+  clang::driver::Driver driver(job.toolchain.compiler(), triple, diagnostics.engine, "clang",
+                               files);
   driver.setCheckInputsExist(false);
   const std::unique_ptr<clang::driver::Compilation> compilation(
       driver.BuildCompilation(Pointers(command)));
@@ -98,6 +125,14 @@ HostFlags FlagsFor(const Job& job, Language language) {
     return flag.starts_with("-std=") &&
            (flag.find("++") == std::string::npos) != (language == Language::kC);
   });
+  const std::string_view own_searches =
+      language == Language::kC ? kSearchPathForC : kSearchPathForCpp;
+  for (std::string& flag : flags.search_paths) {
+    if (flag.starts_with(own_searches)) flag = "-isystem" + DirectoryOfSearchPath(flag);
+  }
+  std::erase_if(flags.search_paths, [](const std::string& flag) {
+    return StartsWithAny(flag, {kSearchPathForC, kSearchPathForCpp});
+  });
   // Another toolkit's headers must not be mixed into the set that belongs to our NVRTC.
   for (std::string& flag : flags.search_paths) {
     const std::string directory = DirectoryOfSearchPath(flag);
@@ -113,7 +148,7 @@ HostFlags FlagsFor(const Job& job, Language language) {
 
 std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
     const Job& job, Language language, const HostFlags& flags, const std::string& path,
-    Report& report, const std::vector<std::string>& device_pass) {
+    cache::InputRecorder& recorder, Report& report, const std::vector<std::string>& device_pass) {
   std::vector<std::string> arguments = LanguageArguments(job, language);
   // The host half is the same for every target.
   if (language == Language::kGpu && device_pass.empty()) {
@@ -138,7 +173,7 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
   }
   Append(arguments, {path, "-o", kVirtualDirectory + "/unit.o"});
 
-  const std::vector<std::string> frontend_arguments = Translate(job, arguments, report);
+  const std::vector<std::string> frontend_arguments = Translate(job, arguments, recorder, report);
   auto invocation = std::make_shared<clang::CompilerInvocation>();
   Diagnostics diagnostics(report);
   const std::vector<const char*> pointers = Pointers(frontend_arguments);
@@ -158,14 +193,14 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
 
 std::vector<std::string> MakeLinkerCommand(const Job& job,
                                            const std::vector<std::string>& arguments,
-                                           Report& report) {
+                                           cache::InputRecorder& recorder, Report& report) {
   // LLD defines __dso_handle, and a library that is never unloaded needs nothing else from crt*.o.
   std::vector<std::string> command = {"--driver-mode=g++"};
   const std::string& output = job.request.dialect.output;
   if (output == "library") Append(command, {"-shared", "-nostartfiles"});
   if (output == "object") Append(command, {"-r", "-nostdlib"});
   Append(command, arguments);
-  command = Translate(job, command, report);
+  command = Translate(job, command, recorder, report);
   command.insert(command.begin(), "ld.lld");
   return command;
 }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "cache/inputs.h"
 #include "src/jit/compiler/report.h"
 
 namespace hotjit::compiler {
@@ -17,10 +18,11 @@ namespace hotjit::compiler {
 // `device_pass` has the flags for the other.
 std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
     const Job& job, Language language, const HostFlags& flags, const std::string& path,
-    Report& report, const std::vector<std::string>& device_pass = {});
+    cache::InputRecorder& recorder, Report& report,
+    const std::vector<std::string>& device_pass = {});
 std::vector<std::string> MakeLinkerCommand(const Job& job,
                                            const std::vector<std::string>& arguments,
-                                           Report& report);
+                                           cache::InputRecorder& recorder, Report& report);
 
 // The request's flags for a unit in `language`.
 HostFlags FlagsFor(const Job& job, Language language);

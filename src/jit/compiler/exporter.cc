@@ -28,12 +28,12 @@ std::string CalleeFor(const clang::FunctionDecl& function) {
   return (function.getLangOpts().CPlusPlus ? "::" : "") + SpellName(function);
 }
 
-// Looks into `extern "C"` blocks, and not into namespaces or the prelude.
+// Looks into `extern "C"` blocks and namespaces, and not into the prelude.
 void CollectFunctions(const clang::DeclContext& scope,
                       std::vector<clang::FunctionDecl*>& functions) {
   for (clang::Decl* declaration : scope.noload_decls()) {
-    if (const auto* linkage = llvm::dyn_cast<clang::LinkageSpecDecl>(declaration)) {
-      CollectFunctions(*linkage, functions);
+    if (llvm::isa<clang::LinkageSpecDecl, clang::NamespaceDecl>(declaration)) {
+      CollectFunctions(*llvm::cast<clang::DeclContext>(declaration), functions);
     } else if (clang::FunctionDecl* function = declaration->getAsFunction()) {
       if (function->getIdentifier() != nullptr && !function->isImplicit())
         functions.push_back(function);
@@ -192,15 +192,20 @@ void Exporter::ChooseInferred() {
   std::vector<clang::FunctionDecl*> functions;
   CollectFunctions(*compiler_.getASTContext().getTranslationUnitDecl(), functions);
   const clang::SourceManager& sources = compiler_.getSourceManager();
+  std::vector<std::string> in_namespaces;
   llvm::MapVector<llvm::StringRef, llvm::SmallSetVector<clang::FunctionDecl*, 2>> by_name;
   for (clang::FunctionDecl* function : functions) {
     const std::string name = function->getName().str();
     const clang::SourceLocation location = sources.getExpansionLoc(function->getLocation());
     if (!sources.isWrittenInMainFile(location) || function->isMain() ||
-        !function->getDeclContext()->getRedeclContext()->isTranslationUnit()) {
+        !function->getDeclContext()->getRedeclContext()->isFileContext()) {
       continue;
     }
-    if (function->getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate) {
+    if (!function->getDeclContext()->getRedeclContext()->isTranslationUnit()) {
+      in_namespaces.push_back(name);
+    } else if (!request_.infer_functions) {
+      table_.unbound.try_emplace(name, "it is not listed in `functions`");
+    } else if (function->getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate) {
       table_.unbound.try_emplace(name, "it is a template; list an instantiation in `functions`");
     } else if (!function->isExternallyVisible()) {
       table_.unbound.try_emplace(name, "it is static; list it in `functions`");
@@ -208,6 +213,9 @@ void Exporter::ChooseInferred() {
       by_name[function->getName()].insert(function->getCanonicalDecl());
     }
   }
+  // Last, since a global function of the same name has the better reason.
+  for (const std::string& name : in_namespaces)
+    table_.unbound.try_emplace(name, "it is in a namespace; list its full name in `functions`");
   for (const auto& [name, overloads] : by_name) {
     if (overloads.size() == 1) {
       Offer(*overloads[0], name.str(), CalleeFor(*overloads[0]));
@@ -231,7 +239,7 @@ void Exporter::RememberNames(const clang::DeclContext& scope) {
 }
 
 void Exporter::ChooseFunctions() {
-  if (request_.infer_functions) ChooseInferred();
+  if (request_.is_native() || request_.infer_functions) ChooseInferred();
   for (size_t i = 0; i < request_.functions.size(); ++i) ChooseRequested(i);
   if (table_.rows.size() < request_.functions.size()) {
     RememberNames(*compiler_.getASTContext().getTranslationUnitDecl());

@@ -1,6 +1,5 @@
 #include "src/jit/compiler/file_system.h"
 
-#include <llvm/ADT/SmallString.h>
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <list>
@@ -36,10 +35,10 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
   // Clang takes a file's size from here, so it must be the size of what was recorded.
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
     llvm::ErrorOr<llvm::vfs::Status> status = ProxyFileSystem::status(path);
-    if (!status) recorder_.NoteAbsent(Absolute(path));
+    if (!status) recorder_.NoteAbsent(path.str());
     if (!status || !status->isRegularFile()) return status;
     try {
-      const std::string* content = recorder_.Read(Absolute(path));
+      const std::string* content = recorder_.Read(path.str());
       if (content == nullptr) return std::make_error_code(std::errc::permission_denied);
       return llvm::vfs::Status::copyWithNewSize(*status, content->size());
     } catch (const std::system_error& error) {
@@ -53,8 +52,9 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
       const llvm::Twine& path) override {
     const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
     if (!found) return found.getError();
+    if (found->isDirectory()) recorder_.NoteFolder(path.str());
     if (!found->isRegularFile()) return std::make_error_code(std::errc::is_a_directory);
-    const std::string* content = recorder_.Read(Absolute(path));
+    const std::string* content = recorder_.Read(path.str());
     if (respell_ != nullptr) {
       std::string copy = *content;
       respell_(copy);
@@ -64,13 +64,6 @@ class RecordingFileSystem : public llvm::vfs::ProxyFileSystem {
   }
 
  private:
-  std::string Absolute(const llvm::Twine& path) const {
-    llvm::SmallString<256> absolute;
-    path.toVector(absolute);
-    std::ignore = makeAbsolute(absolute);
-    return absolute.str().str();
-  }
-
   cache::InputRecorder& recorder_;
   Respell respell_;
   std::list<std::string> respelt_;

@@ -3,24 +3,17 @@
 #include <lld/Common/Driver.h>
 #include <llvm/Object/ELFObjectFile.h>
 
+#include <cstdio>
+
 #include "cache/files.h"
 #include "src/jit/compiler/driver.h"
+#include "src/jit/compiler/link_inputs.h"
 #include "src/jit/text.h"
 
 LLD_HAS_DRIVER(elf)
 
 namespace hotjit::compiler {
 namespace {
-
-std::string FileName(const std::string& path) { return std::filesystem::path(path).filename(); }
-
-// Parts of the C and C++ run-time libraries, which every process finds and none of which uses a
-// GPU.
-bool IsSystemLibrary(const std::string& name) {
-  return StartsWithAny(
-      name, {"libc.", "libc_nonshared.", "libm.", "libm-", "libmvec.", "libstdc++", "libgcc",
-             "libpthread.", "libdl.", "librt.", "libatomic.", "ld-linux"});
-}
 
 // Wheels have libcublas.so.13 and no libcublas.so.
 std::string FindVersionedLibrary(const std::vector<std::string>& directories,
@@ -35,9 +28,11 @@ std::string FindVersionedLibrary(const std::vector<std::string>& directories,
   return "";
 }
 
+enum class OpenMp : uint8_t { kOwn, kTorchs };
+
 class UserFlags {
  public:
-  explicit UserFlags(Session& session) : session_(session) {
+  UserFlags(Session& session, OpenMp open_mp) : session_(session), open_mp_(open_mp) {
     for (const std::string& flag : session.job.request.link_flags) {
       if (flag.starts_with("-L")) directories_.push_back(flag.substr(2));
     }
@@ -46,13 +41,15 @@ class UserFlags {
   std::vector<std::string> Translate() {
     for (const std::string& flag : session_.job.request.link_flags) {
       if (flag == "-fopenmp") {
-        arguments_.push_back(
-            FindVersionedLibrary({session_.job.toolchain.resource_directory()}, "omp"));
+        AddOpenMp();
+      } else if (open_mp_ == OpenMp::kTorchs && IsOneOf(flag, {"-lomp", "-liomp5", "-lgomp"})) {
+        continue;
       } else if (flag.starts_with("-l")) {
         AddLibrary(flag.substr(2));
       } else {
         arguments_.push_back(flag);
-        if (flag.starts_with('/') && FileName(flag).find(".so") != std::string::npos) {
+        if (flag.starts_with('/') &&
+            std::filesystem::path(flag).filename().string().find(".so") != std::string::npos) {
           AddRunPath(std::filesystem::path(flag).parent_path());
         }
       }
@@ -61,6 +58,22 @@ class UserFlags {
   }
 
  private:
+  void AddOpenMp() {
+    const Job& job = session_.job;
+    if (open_mp_ == OpenMp::kOwn) {
+      return arguments_.push_back(
+          FindVersionedLibrary({job.toolchain.resource_directory()}, "omp"));
+    }
+    arguments_.push_back(job.toolchain.linked_archive("gomp_bridge"));
+    // A library finds the runtime in the process, whichever torch has loaded.
+    if (job.request.dialect.output != "program") return;
+    const std::string folder = cache::ParentOf(job.request.dialect.libraries.at(0));
+    const std::vector<std::string> files = cache::ListDirectory(folder);
+    const auto carried = std::ranges::find_if(
+        files, [](const std::string& file) { return file.starts_with("libgomp"); });
+    arguments_.push_back(carried == files.end() ? "-l:libgomp.so.1" : folder + "/" + *carried);
+  }
+
   void AddRunPath(const std::string& directory) {
     // The driver's stub must never be loaded in place of the driver.
     if (!directory.ends_with("/stubs")) Append(arguments_, {"-Xlinker", "-rpath=" + directory});
@@ -99,42 +112,21 @@ class UserFlags {
   }
 
   Session& session_;
+  OpenMp open_mp_;
   std::vector<std::string> directories_;
   std::vector<std::string> arguments_;
 };
 
-// LLD ends its dependency file with one "path:" line for each input.
-std::vector<std::string> ParseDependencyFile(const std::string& text) {
-  std::vector<std::string> paths;
-  for (const std::string& line : Split(text.substr(text.find("\n\n") + 1), "\n")) {
-    std::string& path = paths.emplace_back();
-    for (size_t i = 0; i + 1 < line.size(); ++i) {
-      if (IsOneOf(line.substr(i, 2), {"\\ ", "\\#", "$$"})) ++i;
-      path += line[i];
+// The names that a library takes from others.
+std::vector<std::string> ImportsOf(const std::string& library) {
+  const auto elf = llvm::cantFail(llvm::object::ELF64LEObjectFile::create({library, ""}));
+  std::vector<std::string> names;
+  for (const llvm::object::ELFSymbolRef symbol : elf.getDynamicSymbolIterators()) {
+    if ((llvm::cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined) != 0) {
+      names.emplace_back(llvm::cantFail(symbol.getName()));
     }
   }
-  return paths;
-}
-
-bool IsSharedLibrary(const std::string& path) {
-  const std::optional<cache::InputFile> file = cache::InputFile::Open(path);
-  const std::string header = file ? file->Read(0, 18) : "";
-  return header.size() == 18 && header.starts_with(llvm::ELF::ElfMagic) &&
-         header[16] == llvm::ELF::ET_DYN;
-}
-
-std::vector<std::string> NeededLibraries(const std::string& library) {
-  const auto elf = llvm::cantFail(llvm::object::ELF64LEFile::create(library));
-  std::vector<std::string> needed;
-  for (const auto& section : llvm::cantFail(elf.sections())) {
-    if (section.sh_type != llvm::ELF::SHT_DYNAMIC) continue;
-    const llvm::StringRef strings = llvm::cantFail(elf.getLinkAsStrtab(section));
-    for (const auto& entry : llvm::cantFail(elf.dynamicEntries())) {
-      if (entry.getTag() == llvm::ELF::DT_NEEDED)
-        needed.emplace_back(strings.data() + entry.getVal());
-    }
-  }
-  return needed;
+  return names;
 }
 
 void ReadErrors(llvm::StringRef output, Link& link) {
@@ -151,30 +143,89 @@ void ReadErrors(llvm::StringRef output, Link& link) {
   if (errors.size() == 1) link.other_errors.push_back("the linker failed: " + output.str());
 }
 
-void InspectResult(Session& session, const std::string& dependency_file, int64_t started_ns,
-                   Link& link) {
+std::vector<std::string> DriverArguments(Session& session,
+                                         const std::vector<std::string>& object_paths,
+                                         OpenMp open_mp) {
   const Job& job = session.job;
-  for (const std::string& path : ParseDependencyFile(cache::ReadFile(dependency_file))) {
-    // A shared library's code is not copied into the module, so a change to it stales nothing.
-    if (path.starts_with(
-            std::filesystem::path(job.scratch_directory).lexically_normal().string()) ||
-        IsSharedLibrary(path)) {
-      continue;
-    }
-    session.recorder.NoteReadByTool(AbsolutePath(path), started_ns);
-    const bool is_code = path.ends_with(".o") || path.ends_with(".a");
-    if (is_code && !IsSystemLibrary(FileName(path))) link.has_foreign_code = true;
+  const Dialect& dialect = job.request.dialect;
+  // -Bsymbolic keeps the user's `div` or `step` from binding to the C library's.
+  std::vector<std::string> arguments = {
+      "-o", job.library_path(),
+      "-Wl,--as-needed,-Bsymbolic,--no-demangle,--threads=1,--error-limit=0"};
+  // Other packages' modules may take symbols from the process, as torch's do from Python.
+  if (job.request.is_native()) arguments.emplace_back("-Wl,-z,defs");
+  if (!job.request.is_native() && dialect.output != "object")
+    arguments.emplace_back("-Wl,--gc-sections");
+  Append(arguments, object_paths);
+  if (job.request.backend != Backend::kNone)
+    arguments.push_back(job.toolchain.linked_archive("module_hooks"));
+  if (dialect.output == "object") {
+    std::ranges::copy_if(job.request.link_flags, std::back_inserter(arguments),
+                         [](const std::string& flag) { return flag.ends_with(".o"); });
+  } else {
+    Append(arguments, UserFlags(session, open_mp).Translate());
+    Append(arguments, dialect.libraries);
+    arguments.push_back(job.toolchain.runtime_library());
+    if (!job.toolchain.gpu.root.empty()) arguments.push_back(job.toolchain.gpu.runtime_library);
+  }
+  return arguments;
+}
+
+Link RunLink(Session& session, const std::vector<std::string>& arguments,
+             const std::string& an_object) {
+  const Job& job = session.job;
+  const std::vector<std::string> command =
+      MakeLinkerCommand(job, arguments, session.recorder, session.report);
+  std::string output;
+  Link link;
+  FileWatch watch;
+  link.succeeded = RunLld(session, command, output);
+  const FileWatch::Files files = watch.Finish();
+  session.report.AddToLog(output);
+  if (!link.succeeded) {
+    ReadErrors(output, link);
+    return link;
+  }
+  if (!files.opened.contains(an_object)) {
+    session.report.Fail({{}, "this build of hotjit cannot see which files its linker reads"});
   }
   link.library = cache::ReadFile(job.library_path());
-  for (const std::string& soname : NeededLibraries(link.library)) {
-    if (IsSystemLibrary(soname) || soname == "libhotjit.so" ||
-        soname == FileName(job.toolchain.gpu.runtime_library)) {
-      continue;
-    }
-    link.extra_libraries.push_back(soname);
-    // Calls to the driver are judged one by one, when they are compiled.
-    if (!StartsWithAny(soname, {"libomp.", "libcuda."})) link.has_foreign_code = true;
+  RecordLinkInputs(session, files, link);
+  return link;
+}
+
+Link LinkWith(Session& session, const std::vector<std::string>& object_paths, OpenMp open_mp) {
+  std::vector<std::string> arguments = DriverArguments(session, object_paths, open_mp);
+  Link link = RunLink(session, arguments, object_paths.at(0));
+  // The loader must find a library too that the linker found by a flag which we do not read.
+  const size_t given = arguments.size();
+  for (const auto& [soname, path] : link.user_libraries) {
+    const std::string run_path = "-rpath=" + cache::ParentOf(path);
+    if (!llvm::is_contained(arguments, run_path)) Append(arguments, {"-Xlinker", run_path});
   }
+  return arguments.size() == given ? link : RunLink(session, arguments, object_paths.at(0));
+}
+
+// Keeps to torch's OpenMP runtime, unless the module uses a construct that the bridge to it lacks.
+Link LinkForTorch(Session& session, const std::vector<std::string>& object_paths) {
+  Link link = LinkWith(session, object_paths, OpenMp::kTorchs);
+  const std::vector<std::string> wanted =
+      link.succeeded ? ImportsOf(link.library) : link.undefined_symbols;
+  const auto lacking = std::ranges::find_if(
+      wanted, [](const std::string& name) { return StartsWithAny(name, {"__kmpc_", "kmp_"}); });
+  if (lacking == wanted.end()) return link;
+  const std::string problem =
+      "an OpenMP construct needs " + *lacking + ", which hotjit cannot run on torch's threads";
+  if (std::ranges::any_of(wanted, [](const std::string& name) {
+        return name.starts_with("_ZN2at18in_parallel_region");
+      })) {
+    session.report.Fail({{}, problem + ", as at::parallel_for must"});
+  }
+  const std::string consequence =
+      problem + ". This module has threads of its own, and ignores torch.set_num_threads";
+  std::fprintf(stderr, "hotjit: warning: %s\n", consequence.c_str());
+  session.report.AddWarning({{}, consequence});
+  return LinkWith(session, object_paths, OpenMp::kOwn);
 }
 
 }  // namespace
@@ -188,43 +239,15 @@ bool RunLld(Session& session, const std::vector<std::string>& command, std::stri
 }
 
 Link LinkLibrary(Session& session, const std::vector<std::string>& objects) {
-  const Job& job = session.job;
-  const int64_t started_ns = cache::NowNs();
-  const std::string dependency_file = job.scratch_directory + "/link.d";
-  const Dialect& dialect = job.request.dialect;
-  // -Bsymbolic keeps the user's `div` or `step` from binding to the C library's.
-  std::vector<std::string> arguments = {
-      "-o", job.library_path(), "-Xlinker", "--dependency-file=" + dependency_file,
-      "-Wl,--as-needed,-Bsymbolic,--no-demangle,--threads=1,--error-limit=0"};
-  // Other packages' modules may take symbols from the process, as torch's do from Python.
-  if (job.request.is_native()) arguments.emplace_back("-Wl,-z,defs");
-  if (!job.request.is_native() && dialect.output != "object")
-    arguments.emplace_back("-Wl,--gc-sections");
-  for (size_t i = 0; i < objects.size(); ++i) {
-    arguments.push_back(job.scratch_directory + "/unit" + std::to_string(i) + ".o");
-    cache::WriteFile(arguments.back(), objects[i]);
+  const Request& request = session.job.request;
+  std::vector<std::string> paths;
+  for (const std::string& object : objects) {
+    paths.push_back(session.job.scratch_directory + "/unit" + std::to_string(paths.size()) + ".o");
+    cache::WriteFile(paths.back(), object);
   }
-  if (dialect.output == "object") {
-    std::ranges::copy_if(job.request.link_flags, std::back_inserter(arguments),
-                         [](const std::string& flag) { return flag.ends_with(".o"); });
-  } else {
-    Append(arguments, UserFlags(session).Translate());
-    Append(arguments, dialect.libraries);
-    arguments.push_back(job.toolchain.runtime_library());
-    if (!job.toolchain.gpu.root.empty()) arguments.push_back(job.toolchain.gpu.runtime_library);
-  }
-
-  const std::vector<std::string> command = MakeLinkerCommand(job, arguments, session.report);
-  std::string output;
-  Link link;
-  link.succeeded = RunLld(session, command, output);
-  session.report.AddToLog(output);
-  if (link.succeeded) {
-    InspectResult(session, dependency_file, started_ns, link);
-  } else {
-    ReadErrors(output, link);
-  }
-  return link;
+  return request.dialect.name == "torch" && llvm::is_contained(request.link_flags, "-fopenmp")
+             ? LinkForTorch(session, paths)
+             : LinkWith(session, paths, OpenMp::kOwn);
 }
 
 }  // namespace hotjit::compiler

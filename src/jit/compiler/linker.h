@@ -16,6 +16,7 @@ struct Link {
   std::string library;  // its bytes
   // Shared libraries that the module needs, besides the system's, ours and the GPU runtime.
   std::vector<std::string> extra_libraries;
+  std::vector<NamedText> user_libraries;  // as in Description
   // Whether the user's flags brought in machine code that we did not compile.
   bool has_foreign_code = false;
 };

@@ -122,7 +122,7 @@ std::shared_ptr<clang::PCHBuffer> WriteHeader(const Job& job, Language language,
                                               Prelude& prelude) {
   DiagnosticCollector collector(report);
   clang::CompilerInstance compiler(
-      MakeInvocation(job, language, flags, kPreludeSourcePath, report));
+      MakeInvocation(job, language, flags, kPreludeSourcePath, recorder, report));
   compiler.getLangOpts().CompilingPCH = true;
   compiler.getDiagnosticOpts().ShowCarets = false;
   compiler.setVirtualFileSystem(MakeFileSystem(recorder, {{kPreludeSourcePath, prelude.source}}));

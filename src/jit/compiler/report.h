@@ -37,6 +37,7 @@ class Report {
   void AddToLog(const std::string& text) { log_ += text; }
 
   bool has_errors() const { return !diagnostics_.empty(); }
+  const std::string& first_error() const { return diagnostics_.at(0).message; }
   void StopOnErrors() const {
     if (has_errors()) throw BuildStopped();
   }

@@ -145,7 +145,7 @@ void CompileSupportObject(const Job& job, Language language, const HostFlags& fl
                           cache::InputRecorder& recorder, Report& report, Prelude& prelude) {
   const std::string path = kVirtualDirectory + "/support.cc";
   DiagnosticCollector collector(report);
-  clang::CompilerInstance compiler(MakeInvocation(job, language, flags, path, report));
+  clang::CompilerInstance compiler(MakeInvocation(job, language, flags, path, recorder, report));
   clang::CodeGenOptions& options = compiler.getCodeGenOpts();
   options.DisableLLVMPasses = true;
   options.CXXCtorDtorAliases = false;

@@ -12,15 +12,17 @@
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
-#include "src/jit/compiler/assembler_inputs.h"
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/file_system.h"
+#include "src/jit/compiler/file_watch.h"
 #include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/cuda/loose_syntax.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
+#include "src/jit/compiler/openmp_schedules.h"
 #include "src/jit/compiler/precompile.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/support_object.h"
+#include "src/jit/compiler/tensor_writes.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -103,7 +105,10 @@ class TranslationUnit::Action : public clang::ASTFrontendAction {
     std::unique_ptr<clang::CodeGenerator> generator =
         clang::CreateLLVMCodeGen(compiler, file, unit_.llvm_context_);
     unit_.generator_ = generator.get();
-    return SkipDeviceBodies(LeaveOutSupport(std::move(generator), *unit_.prelude_));
+    std::unique_ptr<clang::ASTConsumer> consumer =
+        LeaveOutSupport(std::move(generator), *unit_.prelude_);
+    if (unit_.session_.job.request.is_native()) consumer = MarkTensorWrites(std::move(consumer));
+    return SkipDeviceBodies(std::move(consumer));
   }
 
  private:
@@ -132,8 +137,8 @@ TranslationUnit::~TranslationUnit() {
 }
 
 void TranslationUnit::Configure() {
-  compiler_ = std::make_unique<clang::CompilerInstance>(
-      MakeInvocation(session_.job, unit_.language, flags_, path_, session_.report));
+  compiler_ = std::make_unique<clang::CompilerInstance>(MakeInvocation(
+      session_.job, unit_.language, flags_, path_, session_.recorder, session_.report));
 }
 
 void TranslationUnit::Parse() {
@@ -201,12 +206,15 @@ std::string TranslationUnit::Emit(llvm::Module& module, clang::CodeGenOptions& o
 }
 
 std::string TranslationUnit::EmitObject() {
-  RecordAssemblerInputs(*this);
   KeepCalleesOutOfWrappers(module());
+  AvoidBalancedChunks(module());
   // Headers define much that a source never uses, and the optimiser would drop it only at the end.
   llvm::ModuleAnalysisManager analyses;
   llvm::GlobalDCEPass().run(module(), analyses);
-  return Emit(module(), compiler_->getCodeGenOpts());
+  FileWatch watch;  // inline assembly can read files
+  std::string object = Emit(module(), compiler_->getCodeGenOpts());
+  watch.FinishInto(session_.recorder);
+  return object;
 }
 
 std::string TranslationUnit::EmitDataObject(llvm::Module& module) {

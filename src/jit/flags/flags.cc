@@ -90,7 +90,46 @@ bool TakeSearchPath(Words& words, HostFlags& flags) {
 bool CannotAffectResult(const std::string& flag) {
   return IsOneOf(flag, {"-c", "-shared", "-fPIC", "-fpic", "-pipe", "-m64", "-fno-gnu-unique"}) ||
          StartsWithAny(flag, {"-flto", "-fno-lto", "-fdiagnostics-color",
-                              "-fuse-ld=", "-fabi-version", "-fconcepts-diagnostics", "--param="});
+                              "-fuse-ld=", "-fconcepts-diagnostics", "--param="});
+}
+
+bool IsAbiVersion(const std::string& flag) { return flag.starts_with("-fabi-version"); }
+
+// g++ acts on these. Clang takes them and does nothing, or has no such setting.
+void RefuseIfIgnored(const std::string& flag) {
+  constexpr int kOldestAbiLikeClangs = 11;
+  const long abi = IsAbiVersion(flag) ? std::strtol(&flag[flag.find('=') + 1], nullptr, 10) : 0;
+  if ((abi > 0 && abi < kOldestAbiLikeClangs) ||
+      IsOneOf(flag, {"-fsingle-precision-constant", "-fsignaling-nans", "-fnon-call-exceptions",
+                     "-funsigned-bitfields", "-fno-signed-bitfields"})) {
+    RefuseFlag(flag, "it changes what g++ builds, and Clang would ignore it");
+  }
+}
+
+// Each becomes a line of a source, and must end with that line.
+void ConfineMacro(std::string& flag) {
+  if (!StartsWithAny(flag, {"-D", "-U"})) return;
+  // g++ reads a definition up to its first line break too.
+  flag.erase(std::min(flag.find_first_of("\r\n"), flag.size()));
+  char quote = 0;
+  for (size_t i = 0; i < flag.size(); ++i) {
+    if (quote != 0) {
+      if (flag[i] == '\\') {
+        ++i;
+      } else if (flag[i] == quote) {
+        quote = 0;
+      }
+    } else if (flag[i] == '"' || flag[i] == '\'') {
+      quote = flag[i];
+    } else if (flag.compare(i, 2, "//") == 0) {
+      break;
+    } else if (flag.compare(i, 2, "/*") == 0) {
+      i = flag.find("*/", i + 2);
+      if (i++ == std::string::npos) RefuseFlag(flag, "a comment is not closed");
+    }
+  }
+  const std::string_view text(flag.data(), flag.find_last_not_of(" \t\f\v") + 1);
+  if (text.ends_with('\\') || text.ends_with("?\?/")) flag += " /**/";
 }
 
 // Clang drops `#pragma omp` for any other runtime than its own.
@@ -186,10 +225,28 @@ void AddHostFlags(const std::vector<std::string>& all_words, HostFlags& flags,
   }
 }
 
+void SettleHostFlags(Request& request) {
+  const bool is_current = request.rules != Rules::kFirstRelease;
+  for (HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    if (is_current) {
+      std::ranges::for_each(flags->code, RefuseIfIgnored);
+      std::ranges::for_each(flags->macros, ConfineMacro);
+      for (const std::string& header : flags->forced_includes) {
+        if (header.find_first_of("\"\r\n") == std::string::npos) continue;
+        RefuseFlag("-include " + header,
+                   "an #include cannot name a path with a quote or a line break");
+      }
+    }
+    std::erase_if(flags->code, IsAbiVersion);
+  }
+  if (is_current) std::ranges::for_each(request.device_flags, ConfineMacro);
+}
+
 void AddLinkFlags(const std::vector<std::string>& all_words, std::vector<std::string>& link_flags) {
   for (Words words(all_words); words.Next();) {
-    if (TakeLinkFlag(words, link_flags) || CannotAffectResult(words.word())) continue;
+    if (TakeLinkFlag(words, link_flags)) continue;
     const std::string& word = words.word();
+    if (CannotAffectResult(word) || IsAbiVersion(word)) continue;
     if (word.starts_with("-o")) RefuseFlag(word, "hotjit decides what the linker writes");
     if (word == "-z" || word == "-u") {
       Append(link_flags, {word, *words.ValueOf(word)});

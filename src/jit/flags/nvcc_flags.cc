@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "src/jit/flags/flags.h"
+#include "src/jit/flags/nvcc_targets.h"
+#include "src/jit/flags/nvcc_warnings.h"
 #include "src/jit/text.h"
 
 namespace hotjit {
@@ -22,6 +24,11 @@ enum class Action : uint8_t {
   kArch,
   kCode,
   kGencode,
+  kWerror,
+  kNoDeprecation,
+  kFrontEnd,
+  kFatbin,
+  kStaticStubs,
   kOnlyValue,  // accepted with the one value that is in force anyway
 };
 
@@ -77,7 +84,7 @@ constexpr Option kOptions[] = {
     {"extended-lambda", "extended-lambda", false, Action::kDrop},
     {"allow-unsupported-compiler", "allow-unsupported-compiler", false, Action::kDrop},
     {"Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", false, Action::kDrop},
-    {"Wno-deprecated-declarations", "Wno-deprecated-declarations", false, Action::kDrop},
+    {"Wno-deprecated-declarations", "Wno-deprecated-declarations", false, Action::kNoDeprecation},
     {"forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", false, Action::kDrop},
     {"err-no", "display-error-number", false, Action::kDrop},
     {"src-in-ptx", "source-in-ptx", false, Action::kDrop},
@@ -93,10 +100,10 @@ constexpr Option kOptions[] = {
     {"cudart", "cudart", true, Action::kDrop},
     {"keep-dir", "keep-dir", true, Action::kDrop},
     {"compress-mode", "compress-mode", true, Action::kDrop},
-    {"Werror", "Werror", true, Action::kDrop},
-    {"Xfatbin", "fatbin-options", true, Action::kDrop},
-    {"Xcudafe", "cudafe-options", true, Action::kDrop},
-    {"static-global-template-stub", "static-global-template-stub", true, Action::kDrop},
+    {"Werror", "Werror", true, Action::kWerror},
+    {"Xfatbin", "fatbin-options", true, Action::kFatbin},
+    {"Xcudafe", "cudafe-options", true, Action::kFrontEnd},
+    {"static-global-template-stub", "static-global-template-stub", true, Action::kStaticStubs},
 };
 
 struct Match {
@@ -155,12 +162,9 @@ std::vector<std::string> SplitValues(const std::string& text) {
   return values;
 }
 
-std::vector<std::string> GencodeTargets(const std::string& value) {
-  const size_t code = value.find("code=");
-  if (code == std::string::npos) RefuseFlag("-gencode " + value, "it has no code=");
-  std::vector<std::string> targets = Split(value.substr(code + 5), ",[]\"");
-  std::erase_if(targets, [](const std::string& target) { return target.starts_with("arch="); });
-  return targets;
+bool WasDroppedAtFirst(Action action) {
+  return action == Action::kWerror || action == Action::kNoDeprecation ||
+         action == Action::kFrontEnd || action == Action::kFatbin || action == Action::kStaticStubs;
 }
 
 class Translation {
@@ -171,7 +175,7 @@ class Translation {
     const std::string short_flag = "-" + std::string(option.short_name);
     const std::string long_flag =
         "--" + std::string(option.long_name) + (option.takes_value ? "=" + value : "");
-    switch (option.action) {
+    switch (is_current() || !WasDroppedAtFirst(option.action) ? option.action : Action::kDrop) {
       case Action::kDrop:
         break;
       case Action::kDevice:
@@ -194,6 +198,10 @@ class Translation {
         break;
       case Action::kPtxas:
         for (const std::string& item : Split(option.takes_value ? value : "-v", ", ")) {
+          if (is_current() && StartsWithAny(item, {"-optf", "--options-file"})) {
+            RefuseFlag("-Xptxas " + item,
+                       "a change to that file would go unnoticed; pass its options themselves");
+          }
           device_list_.push_back("--ptxas-options=" + item);
         }
         break;
@@ -201,13 +209,32 @@ class Translation {
         AddToHost({"-std=" + value});
         break;
       case Action::kArch:
-        arch_ = {value};
+        targets_.SetArch(value);
         break;
       case Action::kCode:
-        Append(code_, Split(value, ",[]\""));
+        targets_.AddCode(value);
         break;
       case Action::kGencode:
-        Append(gencode_, GencodeTargets(value));
+        targets_.AddGencode(value);
+        break;
+      case Action::kWerror:
+        for (const std::string& kind : Split(value, ",")) warnings_.MakeFatal(kind);
+        break;
+      case Action::kNoDeprecation:
+        warnings_.SilenceDeprecation();
+        break;
+      case Action::kFrontEnd:
+        warnings_.AddFrontEndOptions(value);
+        break;
+      case Action::kFatbin:
+        for (const std::string& item : Split(value, ", ")) {
+          if (item.find("compress") != std::string::npos || IsOneOf(item, {"-64", "--64"}))
+            continue;
+          RefuseFlag("-Xfatbin " + item, "hotjit writes the fat binary itself");
+        }
+        break;
+      case Action::kStaticStubs:
+        request_.has_static_stubs = value == "true";
         break;
       case Action::kOnlyValue:
         if (value != option.only_value) {
@@ -219,13 +246,15 @@ class Translation {
   }
 
   std::vector<std::string> Finish() {
+    warnings_.AddTo(request_, /*are_disabled=*/device_settings_.contains("disable-warnings"));
     for (const auto& [name, flag] : device_settings_) request_.device_flags.push_back(flag);
     Append(request_.device_flags, device_list_);
-    Append(gencode_, code_.empty() ? arch_ : code_);
-    return gencode_;
+    return targets_.Resolve(request_);
   }
 
  private:
+  bool is_current() const { return request_.rules != Rules::kFirstRelease; }
+
   void AddToHost(const std::vector<std::string>& words) {
     AddHostFlags(words, request_.gpu_host_flags, request_.link_flags);
   }
@@ -233,9 +262,8 @@ class Translation {
   Request& request_;
   std::map<std::string_view, std::string> device_settings_;
   std::vector<std::string> device_list_;
-  std::vector<std::string> arch_;
-  std::vector<std::string> code_;
-  std::vector<std::string> gencode_;
+  NvccTargets targets_;
+  NvccWarnings warnings_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "cache/files.h"
 #include "cache/made_once.h"
+#include "src/jit/loading/torch_hip_runtime.h"
 #include "src/jit/text.h"
 #include "src/jit/toolkits/rocm_toolkit.h"
 #include "src/runtime/gpu_runtime.h"
@@ -41,13 +42,15 @@ std::vector<std::string> AskCudaDriver() {
   return targets;
 }
 
-std::vector<std::string> AskHipRuntime() {
+std::vector<std::string> AskHipRuntime(const std::vector<std::string>& package_directories) {
   const GpuRuntime* runtime = GpuRuntime::FindLoaded(kDLROCM);
   // The runtime is large, so it is loaded only where the kernel has AMD's driver.
   if (runtime == nullptr && cache::StampOf("/dev/kfd")) {
     try {
-      const std::string path = FindRocmToolkit({}).runtime_library;
-      runtime = &GpuRuntime::Open(std::filesystem::path(path).filename(), {path});
+      const std::string path = FindRocmToolkit(package_directories).runtime_library;
+      const std::string soname = std::filesystem::path(path).filename();
+      ShareTorchsHipRuntime(soname, package_directories);
+      runtime = &GpuRuntime::Open(soname, {path});
     } catch (const CompileError&) {
       return {};
     }
@@ -87,11 +90,12 @@ Backend BackendOfTarget(const std::string& target) {
   return target.starts_with("gfx") ? Backend::kHip : Backend::kCuda;
 }
 
-std::vector<std::string> NormalizeTargets(const std::vector<std::string>& spellings) {
+std::vector<std::string> NormalizeTargets(const std::vector<std::string>& spellings,
+                                          const std::vector<std::string>& package_directories) {
   std::set<std::string> targets;
   for (const std::string& spelling : Split(Join(spellings, " "), " ,;\t\r\n")) {
     if (spelling == "native") {
-      const std::vector<std::string> visible = DetectTargets(Backend::kNone);
+      const std::vector<std::string> visible = DetectTargets(Backend::kNone, package_directories);
       if (visible.empty()) throw CompileError("the target 'native' needs a visible GPU");
       targets.insert(visible.begin(), visible.end());
     } else if (BackendOfTarget(spelling) == Backend::kCuda) {
@@ -109,12 +113,13 @@ std::vector<std::string> NormalizeTargets(const std::vector<std::string>& spelli
   return {targets.begin(), targets.end()};
 }
 
-std::vector<std::string> DetectTargets(Backend backend) {
+std::vector<std::string> DetectTargets(Backend backend,
+                                       const std::vector<std::string>& package_directories) {
   if (backend != Backend::kHip) {
     const auto& cuda = cache::MadeOnce([] { return NormalizeTargets(AskCudaDriver()); });
     if (backend == Backend::kCuda || !cuda.empty()) return cuda;
   }
-  return cache::MadeOnce([] { return NormalizeTargets(AskHipRuntime()); });
+  return cache::MadeOnce([&] { return NormalizeTargets(AskHipRuntime(package_directories)); });
 }
 
 }  // namespace hotjit

@@ -5,7 +5,9 @@
 #include <optional>
 #include <set>
 
+#include "cache/made_once.h"
 #include "src/jit/toolkits/toolkit_search.h"
+#include "src/runtime/launch_advice.h"
 
 namespace hotjit {
 namespace {
@@ -94,26 +96,36 @@ GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) 
     throw CompileError("HOTJIT_CUDA_HOME is '" + home + "', which is no complete CUDA toolkit" +
                        search.shortcomings());
   }
+  // A runtime works with any driver of its own major release or a later one.
+  const int driver_major = cache::MadeOnce([] { return CudaDriverVersion(); }) / 1000;
+  std::optional<GpuToolkit> too_new;
+  const auto fits = [&](GpuToolkit (*lay_out)(const std::string&), const std::string& root) {
+    if (!search.Try(lay_out, root)) return false;
+    if (driver_major == 0 || search.found().major_version <= driver_major) return true;
+    if (!too_new) too_new = search.found();
+    return false;
+  };
   std::set<std::string> searched;
   for (const std::string& directory : package_directories) {
     const std::string wheels = directory + "/nvidia";
     if (!searched.insert(wheels).second || !Exists(wheels)) continue;
-    if (search.Try(LayOutTree, wheels + "/cu13") ||
-        (Exists(wheels + "/cuda_nvrtc") && search.Try(LayOutComponents, wheels))) {
+    if (fits(LayOutTree, wheels + "/cu13") ||
+        (Exists(wheels + "/cuda_nvrtc") && fits(LayOutComponents, wheels))) {
       return search.found();
     }
   }
   for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"}) {
-    if (search.Try(LayOutTree, EnvironmentVariable(variable))) return search.found();
+    if (fits(LayOutTree, EnvironmentVariable(variable))) return search.found();
   }
-  if (search.Try(LayOutTree, InstallationOf("nvcc")) || search.Try(LayOutTree, "/usr/local/cuda") ||
-      search.Try(LayOutTree, "/opt/cuda")) {
+  if (fits(LayOutTree, InstallationOf("nvcc")) || fits(LayOutTree, "/usr/local/cuda") ||
+      fits(LayOutTree, "/opt/cuda")) {
     return search.found();
   }
-  throw CompileError(
-      "CUDA sources need NVRTC and the CUDA headers. Run `pip install 'hotjit[cu13]'`, or set "
-      "HOTJIT_CUDA_HOME to a toolkit" +
-      search.shortcomings());
+  // It can still build, perhaps for another machine. A launch here will say what to install.
+  if (too_new) return *too_new;
+  const std::string extra = driver_major == 0 || driver_major >= 13 ? "cu13" : "cu12";
+  throw CompileError("CUDA sources need NVRTC and the CUDA headers. Run `pip install 'hotjit[" +
+                     extra + "]'`, or set HOTJIT_CUDA_HOME to a toolkit" + search.shortcomings());
 }
 
 std::vector<std::string> NvidiaWheelLibraries(const std::vector<std::string>& package_directories) {

@@ -8,8 +8,8 @@
 
 namespace hotjit {
 
-// The first complete set among HOTJIT_CUDA_HOME, NVIDIA's wheels, conda and the system. Throws
-// CompileError with what each one lacks.
+// HOTJIT_CUDA_HOME, or the first complete set among NVIDIA's wheels, conda and the system,
+// preferring one that the driver can run. Throws CompileError with what each one lacks.
 GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories);
 
 // The library folders of NVIDIA's wheels, complete or not.

@@ -19,7 +19,7 @@ ToolkitInfo DescribeToolkit(const std::string& backend,
   ToolkitInfo info;
   Toolchain toolchain;
   try {
-    info.targets = DetectTargets(kind);
+    info.targets = DetectTargets(kind, package_directories);
     toolchain = FindToolchain(kind, package_directories);
   } catch (const std::runtime_error& error) {
     toolchain.missing = error.what();

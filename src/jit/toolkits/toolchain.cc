@@ -12,13 +12,14 @@
 namespace hotjit {
 namespace {
 
-// Fixed while libhotjit loads: the path that it was loaded by may be relative.
-const std::string kInstallationRoot = [] {
+// Fixed while libhotjit loads: the path that it was loaded by may be relative. It is never
+// destroyed, since other threads may still build while the process exits.
+const std::string& kInstallationRoot = *new std::string([] {
   Dl_info self{};
-  dladdr(&kInstallationRoot, &self);
+  dladdr(reinterpret_cast<void*>(&FindToolchain), &self);
   std::error_code ignored;
   return std::filesystem::weakly_canonical(self.dli_fname, ignored).parent_path().parent_path();
-}();
+}());
 
 std::vector<std::string> WithOwnPackageDirectory(std::vector<std::string> directories) {
   directories.push_back(std::filesystem::path(kInstallationRoot).parent_path());

@@ -42,6 +42,10 @@ struct Toolchain {
 
   std::string compiler() const { return root + "/libexec/hotjit/hotjit-compiler"; }
   std::string runtime_library() const { return root + "/lib/libhotjit.so"; }
+  // Archives of code that modules link, from src/jit/linked.
+  std::string linked_archive(const std::string& name) const {
+    return resource_directory() + "/linked/lib" + name + ".a";
+  }
   std::string include_directory() const { return root + "/include"; }
   // Holds Clang's resource headers under "include", and OpenMP's runtime.
   std::string resource_directory() const { return root + "/lib/hotjit"; }

@@ -60,20 +60,27 @@ class GpuBackend {
   virtual std::string BeginSlice(const TranslationUnit& unit, bool includes_toolkit,
                                  std::vector<NamedText>& headers) const = 0;
 
+  // Replaces names that stand for several of the toolkit's targets.
+  virtual void ExpandTargetGroups(Job& /*job*/) const {}
   // The target to compile for, so that the code runs on `wanted`. Throws BuildStopped if none does.
-  virtual std::string ResolveTarget(const GpuToolkit& toolkit, const std::string& wanted,
-                                    Report& report) const = 0;
+  virtual DeviceTarget ResolveTarget(const Job& job, const std::string& wanted,
+                                     Report& report) const = 0;
   virtual void WarmUp(const GpuToolkit& toolkit, const std::string& target) const = 0;
   virtual DeviceCode Compile(const GpuToolkit& toolkit, const DeviceSource& source,
-                             const std::string& target, std::vector<std::string> flags) const = 0;
+                             const DeviceTarget& target, std::vector<std::string> flags) const = 0;
   // The errors of a failed compilation, at the user's own lines.
   virtual std::vector<Problem> ReadErrors(const DeviceCode& code,
                                           const DeviceSource& source) const = 0;
+  // Likewise, for the warnings that Request::has_fatal_warnings makes errors.
+  virtual std::vector<Problem> ReadWarnings(const DeviceCode& /*code*/,
+                                            const DeviceSource& /*source*/) const {
+    return {};
+  }
   // Compiles the whole source again, for the device. Clang reads host headers, so it builds what
   // the vendor's compiler cannot, but it is slower. Throws BuildStopped after an error.
   virtual DeviceCode CompileWithClang(const TranslationUnit& unit,
                                       const std::vector<const clang::ValueDecl*>& entities,
-                                      const std::string& target) const = 0;
+                                      const DeviceTarget& target) const = 0;
 
   // The container that the runtime registers.
   virtual std::string Bundle(const std::vector<DeviceCode>& codes) const = 0;

@@ -42,14 +42,18 @@ std::string RunDevicePass(const TranslationUnit& unit,
                            });
   // The host's -O, -g and floating-point flags do not apply to device code.
   std::vector<std::string> arguments = {
-      "--cuda-device-only", "-S",          "-O3", "-g0", "-fno-fast-math",
-      "-fno-math-errno",    "-fno-openmp", "-w"};
+      "--cuda-device-only", "-S", "-O3", "-g0", "-fno-fast-math", "-fno-math-errno", "-fno-openmp"};
+  // The host pass has given the warnings of all but the device's functions.
+  const auto is_fatal = [](const std::string& flag) { return flag.starts_with("-Werror"); };
+  const Request& request = session.job.request;
+  if (!request.has_fatal_warnings && llvm::none_of(request.device_flags, is_fatal))
+    arguments.emplace_back("-w");
   Append(arguments, pass_flags);
 
   DiagnosticCollector collector(session.report);
   llvm::SmallString<0> code;
-  clang::CompilerInstance compiler(
-      MakeInvocation(session.job, Language::kGpu, flags, unit.path(), session.report, arguments));
+  clang::CompilerInstance compiler(MakeInvocation(session.job, Language::kGpu, flags, unit.path(),
+                                                  session.recorder, session.report, arguments));
   compiler.getDiagnosticOpts().ShowCarets = false;
   compiler.setVirtualFileSystem(
       MakeFileSystem(session.recorder, {{unit.path(), text}}, {}, TightenSyntax));

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "src/jit/compiler/gpu/device_bodies.h"
+#include "src/jit/compiler/gpu/device_warnings.h"
 #include "src/jit/compiler/gpu/layout_checks.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/threads.h"
@@ -105,10 +106,49 @@ void DeviceHalf::WarmUp(const Job& job) {
 
 void DeviceHalf::ResolveTargets() {
   Session& session = unit_.session();
-  for (const std::string& wanted : session.job.request.targets) {
-    std::string target = backend_.ResolveTarget(session.job.toolchain.gpu, wanted, session.report);
-    if (!llvm::is_contained(targets_, target)) targets_.push_back(std::move(target));
+  const Request& request = session.job.request;
+  for (const std::string& wanted : request.targets) {
+    const bool is_optional = llvm::is_contained(request.optional_targets, wanted);
+    Attempt(wanted, is_optional, [&] {
+      DeviceTarget target = backend_.ResolveTarget(session.job, wanted, session.report);
+      target.is_optional = is_optional;
+      if (std::ranges::count(targets_, target.name, &DeviceTarget::name) == 0)
+        targets_.push_back(std::move(target));
+    });
   }
+  // Machine code is made from PTX, which need not be compiled a second time.
+  const std::vector<DeviceTarget> all = targets_;
+  std::erase_if(targets_, [&](const DeviceTarget& target) {
+    const auto brings_it = [&](const DeviceTarget& other) {
+      return other.name != target.name && other.arch == target.name &&
+             (target.is_optional || !other.is_optional);
+    };
+    if (llvm::none_of(all, brings_it)) return false;
+    wanted_ptx_.insert(target.name);
+    return true;
+  });
+}
+
+void DeviceHalf::Attempt(const std::string& target, bool is_optional,
+                         llvm::function_ref<void()> work) {
+  if (!is_optional) return work();
+  Report& report = unit_.session().report;
+  const Report before = report;
+  try {
+    work();
+  } catch (const BuildStopped&) {
+    const std::string reason = report.first_error();
+    report = before;
+    report.AddWarning(
+        {{}, "the module has no code for " + target + ", which its flags only imply: " + reason});
+  }
+}
+
+void DeviceHalf::Keep(DeviceCode code, const DeviceTarget& target) {
+  std::string ptx = std::exchange(code.ptx, {});
+  if (wanted_ptx_.erase(target.arch) > 0)
+    codes_.push_back({true, "", target.arch, std::move(ptx), code.symbols, {}});
+  codes_.push_back(std::move(code));
 }
 
 void DeviceHalf::FallBack(const Problem& obstacle) {
@@ -131,51 +171,70 @@ void DeviceHalf::Start() {
   if (source_->obstacle) return FallBack(*source_->obstacle);
   std::vector<std::string> flags = job.request.device_flags;
   flags.emplace_back(unit_.compiler().getLangOpts().CPlusPlus20 ? "--std=c++20" : "--std=c++17");
-  for (const std::string& target : targets_) {
+  for (const DeviceTarget& target : targets_) {
     pending_.push_back(
         RunInBackground([&backend = backend_, toolkit = job.toolchain.gpu, source = source_, target,
                          flags] { return backend.Compile(toolkit, *source, target, flags); }));
   }
 }
 
-void DeviceHalf::CollectFromVendor() {
+std::optional<Problem> DeviceHalf::Accept(DeviceCode code, const DeviceTarget& target) {
   Report& report = unit_.session().report;
-  for (std::future<DeviceCode>& pending : pending_) {
-    const DeviceCode& code = codes_.emplace_back(pending.get());
-    if (!code.succeeded) {
-      std::vector<Problem> errors = backend_.ReadErrors(code, *source_);
-      if (errors.empty()) errors.push_back(Failure(code));
-      // One missing name can cause errors before the one that names it, but only on its own line.
-      const auto cause = llvm::find_if(errors, [&](const Problem& error) {
-        return error.place.line == errors[0].place.line && IsDueToSlicing(error, *source_);
-      });
-      const bool is_users = !source_->knowing_nvrtc.empty() && IsAssertionInFunction(errors[0]);
-      if (cause != errors.end() && !is_users &&
-          unit_.session().job.request.device_compiler == "auto") {
-        codes_.clear();
-        return FallBack(*cause);
-      }
-      for (const Problem& error : errors) report.AddError(error);
-    }
-    if (code.log != codes_[0].log || &code == codes_.data()) report.AddToLog(code.log);
-    report.StopOnErrors();
-    if (code.symbols != codes_[0].symbols) {
-      report.Fail({{},
-                   "kernels have different names for " + codes_[0].target + " and " + code.target +
-                       ": a kernel's signature must not depend on the target"});
+  const Request& request = unit_.session().job.request;
+  if (!code.succeeded) {
+    std::vector<Problem> errors = backend_.ReadErrors(code, *source_);
+    if (errors.empty()) errors.push_back(Failure(code));
+    // One missing name can cause errors before the one that names it, but only on its own line.
+    const auto cause = llvm::find_if(errors, [&](const Problem& error) {
+      return error.place.line == errors[0].place.line && IsDueToSlicing(error, *source_);
+    });
+    const bool is_users = !source_->knowing_nvrtc.empty() && IsAssertionInFunction(errors[0]);
+    if (cause != errors.end() && !is_users && request.device_compiler == "auto") return *cause;
+    for (const Problem& error : errors) report.AddError(error);
+  } else if (request.has_fatal_warnings) {
+    for (Problem& warning :
+         WarningsOfTheSource(backend_.ReadWarnings(code, *source_), *source_, unit_)) {
+      warning.text += " [-Werror all-warnings]";
+      report.AddError(warning);
     }
   }
+  if (codes_.empty() || code.log != codes_.back().log) report.AddToLog(code.log);
+  report.StopOnErrors();
+  if (!codes_.empty() && code.symbols != codes_[0].symbols) {
+    report.Fail({{},
+                 "kernels have different names for " + codes_[0].target + " and " + code.target +
+                     ": a kernel's signature must not depend on the target"});
+  }
+  Keep(std::move(code), target);
+  return std::nullopt;
+}
+
+void DeviceHalf::CollectFromVendor() {
+  const std::set<std::string> wanted_ptx = wanted_ptx_;
+  for (size_t i = 0; i < pending_.size(); ++i) {
+    const DeviceTarget& target = targets_[i];
+    std::optional<Problem> obstacle;
+    Attempt(target.name, target.is_optional, [&] { obstacle = Accept(pending_[i].get(), target); });
+    if (!obstacle) continue;
+    codes_.clear();
+    wanted_ptx_ = wanted_ptx;
+    return FallBack(*obstacle);
+  }
+}
+
+void DeviceHalf::CompileWithClang(const DeviceTarget& target) {
+  DeviceCode code = backend_.CompileWithClang(unit_, registration_.entities(), target);
+  if (!code.succeeded) unit_.session().report.Fail(Failure(code));
+  unit_.session().report.AddToLog(code.log);
+  code.symbols = registration_.clang_symbols();
+  Keep(std::move(code), target);
 }
 
 std::optional<std::string> DeviceHalf::Finish() {
   CollectFromVendor();
   if (uses_clang_) {
-    for (const std::string& target : targets_) {
-      DeviceCode& code =
-          codes_.emplace_back(backend_.CompileWithClang(unit_, registration_.entities(), target));
-      if (!code.succeeded) unit_.session().report.Fail(Failure(code));
-      unit_.session().report.AddToLog(code.log);
-      code.symbols = registration_.clang_symbols();
+    for (const DeviceTarget& target : targets_) {
+      Attempt(target.name, target.is_optional, [&] { CompileWithClang(target); });
     }
   }
   if (codes_.empty()) return std::nullopt;

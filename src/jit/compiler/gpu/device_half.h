@@ -4,6 +4,7 @@
 #include <future>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,14 +36,22 @@ class DeviceHalf {
 
  private:
   void ResolveTargets();
+  // Runs `work`. For an optional target, a failure becomes a warning.
+  void Attempt(const std::string& target, bool is_optional, llvm::function_ref<void()> work);
   void CollectFromVendor();
+  // Keeps what the vendor's compiler made, or reports its errors, or returns the reason to fall
+  // back.
+  std::optional<Problem> Accept(DeviceCode code, const DeviceTarget& target);
+  void CompileWithClang(const DeviceTarget& target);
+  void Keep(DeviceCode code, const DeviceTarget& target);
   // Throws BuildStopped if the request names the vendor's compiler.
   void FallBack(const Problem& obstacle);
 
   TranslationUnit& unit_;
   const GpuBackend& backend_;
   Registration registration_;
-  std::vector<std::string> targets_;
+  std::vector<DeviceTarget> targets_;
+  std::set<std::string> wanted_ptx_;  // further targets, which come with one of those
   std::shared_ptr<const DeviceSource> source_;
   std::vector<std::future<DeviceCode>> pending_;
   std::vector<DeviceCode> codes_;

@@ -3,9 +3,11 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
+#include "src/jit/compiler/gpu/call_sites.h"
+#include "src/jit/compiler/gpu/stream_redirect.h"
 #include "src/jit/text.h"
 
 namespace hotjit::compiler {
@@ -65,6 +67,31 @@ bool CanLearnStream(const TranslationUnit& unit) {
   });
 }
 
+// A place that is reached only when `call` throws, and always then. It may replace `call`.
+llvm::BasicBlock::iterator OnException(llvm::CallBase& call) {
+  llvm::Function& function = *call.getFunction();
+  if (auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call)) {
+    llvm::SmallVector<llvm::BasicBlock*> pads;
+    llvm::SplitLandingPadPredecessors(invoke->getUnwindDest(), {invoke->getParent()}, "", "", pads);
+    pads[0]->getLandingPadInst()->setCleanup(true);
+    return pads[0]->getFirstInsertionPt();
+  }
+  llvm::IRBuilder<> ir(llvm::BasicBlock::Create(call.getContext(), "", &function));
+  if (!function.hasPersonalityFn()) {
+    function.setPersonalityFn(llvm::cast<llvm::Constant>(
+        function.getParent()
+            ->getOrInsertFunction("__gxx_personality_v0",
+                                  llvm::FunctionType::get(ir.getInt32Ty(), true))
+            .getCallee()));
+  }
+  llvm::LandingPadInst* pad =
+      ir.CreateLandingPad(llvm::StructType::get(ir.getPtrTy(), ir.getInt32Ty()), 0);
+  pad->setCleanup(true);
+  llvm::Instruction* resume = ir.CreateResume(pad);
+  llvm::changeToInvokeAndSplitBasicBlock(llvm::cast<llvm::CallInst>(&call), pad->getParent());
+  return resume->getIterator();
+}
+
 bool BelongsToThrust(const llvm::Function& function) {
   return function.getName().contains("thrust");
 }
@@ -80,9 +107,7 @@ bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Functio
     const clang::ValueDecl* caller =
         function.isDeclaration() ? nullptr : unit.DeclarationOf(function.getName());
     const bool is_users = caller != nullptr && unit.origins().IsUser(caller->getLocation());
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call == nullptr || call->isInlineAsm()) continue;
+    for (llvm::CallBase* call : CallsIn(function)) {
       const llvm::Function* callee = call->getCalledFunction();
       const bool may_hide_work =
           has_hidden_work && is_users && (callee == nullptr || BelongsToThrust(*callee));
@@ -93,8 +118,6 @@ bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Functio
   }
   if (calls.empty()) return false;
   llvm::IRBuilder<> ir(module.getContext());
-  const llvm::FunctionCallee fence =
-      module.getOrInsertFunction("HotjitFence", ir.getVoidTy(), ir.getInt32Ty(), ir.getInt32Ty());
   llvm::Value* can_learn_stream =
       ir.getInt32(llvm::any_of(all_units,
                                [](const TranslationUnit& other) {
@@ -103,15 +126,19 @@ bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Functio
                       ? 1
                       : 0);
   for (llvm::CallBase* call : calls) {
-    ir.SetInsertPoint(call);
-    ir.CreateCall(fence, {ir.getInt32(1), can_learn_stream});
-    if (const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(call)) {
-      ir.SetInsertPoint(
-          llvm::SplitEdge(call->getParent(), invoke->getNormalDest())->getFirstInsertionPt());
-    } else {
-      ir.SetInsertPoint(call->getNextNode());
-    }
-    ir.CreateCall(fence, {ir.getInt32(0), can_learn_stream});
+    const llvm::Function* callee = call->getCalledFunction();
+    const char* name = callee != nullptr && SpansDevices(RuntimeNameOf(*callee, unit))
+                           ? "HotjitFenceEveryDevice"
+                           : "HotjitFence";
+    const auto fence = [&](llvm::BasicBlock::iterator place, int is_entry) {
+      ir.SetInsertPoint(place);
+      llvm::Value* arguments[] = {ir.getInt32(is_entry), can_learn_stream};
+      ir.CreateCall(DeclareHook(module, name, ir.getVoidTy(), arguments), arguments);
+    };
+    fence(call->getIterator(), 1);
+    fence(AfterReturn(*call), 0);
+    // What was queued before an exception still uses the caller's tensors.
+    if (!call->doesNotThrow()) fence(OnException(*call), 0);
   }
   return true;
 }

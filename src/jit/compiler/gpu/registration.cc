@@ -56,6 +56,9 @@ llvm::Constant* Registration::Declare(const std::string& part) {
 
 Registration::Registration(TranslationUnit& unit) : unit_(unit) {
   llvm::Module& module = unit.module();
+  // Clang defines this in each HIP unit, and we give it no id to tell them apart by.
+  if (llvm::GlobalVariable* id = module.getNamedGlobal("__hip_cuid_"))
+    id->setLinkage(llvm::GlobalValue::InternalLinkage);
   const std::string prefix = std::string("__") + GpuBackend::Of(unit.session().job).names().runtime;
   if (llvm::Function* register_all = module.getFunction(prefix + "_register_globals")) {
     for (llvm::Instruction& instruction :
@@ -79,6 +82,12 @@ Registration::Registration(TranslationUnit& unit) : unit_(unit) {
           llvm::cast<llvm::ConstantDataArray>(clang_name->getInitializer())->getAsCString());
       call->replaceUsesOfWith(clang_name, Declare("name" + std::to_string(entities_.size())));
       entities_.push_back(entity);
+      auto* stub = llvm::dyn_cast<llvm::Function>(call->getArgOperand(kHostAddress));
+      if (unit.session().job.request.has_static_stubs && stub != nullptr &&
+          stub->hasLinkOnceLinkage()) {
+        stub->setComdat(nullptr);
+        stub->setLinkage(llvm::GlobalValue::InternalLinkage);
+      }
       if (IsCudaManaged(*entity) && !RegisterAsManaged(*call)) {
         unit.session().report.Fail(
             {PlaceOf(entity->getLocation(), unit.compiler().getSourceManager()),

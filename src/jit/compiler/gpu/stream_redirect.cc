@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "src/jit/compiler/gpu/backend.h"
+#include "src/jit/compiler/gpu/call_sites.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/text.h"
 
@@ -20,20 +21,10 @@ class Redirector {
         module_(unit.module()),
         ir_(module_.getContext()) {}
 
-  // "Memcpy" for cudaMemcpy and hipMemcpy, and empty for a function that is not the runtime's.
-  llvm::StringRef RuntimeNameOf(const llvm::Function& function) const {
-    llvm::StringRef name = function.getName();
-    // A few of HIP's have C++ linkage.
-    if (name.consume_front("_Z")) name = name.drop_while(llvm::isDigit);
-    const bool is_runtimes =
-        name.consume_front(names_.runtime) && !name.empty() && llvm::isUpper(name[0]);
-    return is_runtimes ? name : "";
-  }
-
   // Returns false for a function that uses stream 0 in a way that cannot be changed.
   bool Redirect(llvm::Function& function) {
     const clang::FunctionDecl* declaration = FindDeclaration(function.getName());
-    const llvm::StringRef name = RuntimeNameOf(function);
+    const llvm::StringRef name = RuntimeNameOf(function, unit_);
     if (declaration == nullptr || StartsWithAny(name, {"StreamDestroy", "GetDriverEntryPoint"})) {
       return true;
     }
@@ -48,7 +39,11 @@ class Redirector {
       return llvm::all_of(parameters.drop_front(i), is_scalar) &&
              SwapArgument(function, function.arg_size() - (parameters.size() - i));
     }
-    if (name.starts_with("LaunchKernelExC")) return SwapInConfig(function, *declaration);
+    if (SpansDevices(name)) return false;
+    if (name.contains("Launch") && !parameters.empty()) {
+      if (const clang::FieldDecl* field = StreamIn(parameters[0]->getType()))
+        return SwapInConfig(function, *field);
+    }
     if (StartsWithAny(name, {"Memcpy", "Memset", "DrvMemcpy"}))
       return MakeAsync(function, *declaration);
     return true;
@@ -59,6 +54,17 @@ class Redirector {
     const clang::RecordDecl* record =
         type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
     return record != nullptr && record->getName() == names_.stream_record;
+  }
+
+  // Of the struct that `pointer` points to. Null if there is none.
+  const clang::FieldDecl* StreamIn(clang::QualType pointer) const {
+    const clang::RecordDecl* record =
+        pointer->isPointerType() ? pointer->getPointeeType()->getAsRecordDecl() : nullptr;
+    if (record == nullptr) return nullptr;
+    const auto field = llvm::find_if(record->fields(), [&](const clang::FieldDecl* candidate) {
+      return IsStream(candidate->getType());
+    });
+    return field == record->field_end() ? nullptr : *field;
   }
 
   const clang::FunctionDecl* FindDeclaration(llvm::StringRef name) const {
@@ -75,11 +81,7 @@ class Redirector {
 
   llvm::Value* CallExternal(const char* name, llvm::Type* result,
                             llvm::ArrayRef<llvm::Value*> arguments) {
-    llvm::SmallVector<llvm::Type*> types;
-    for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-    return ir_.CreateCall(
-        module_.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)),
-        arguments);
+    return ir_.CreateCall(DeclareHook(module_, name, result, arguments), arguments);
   }
 
   bool is_native() const { return unit_.session().job.request.is_native(); }
@@ -146,8 +148,6 @@ class Redirector {
                        llvm::ArrayRef<llvm::Value*> arguments) {
     llvm::CallInst* status = ir_.CreateCall(callee, arguments);
     status->setAttributes(like.getAttributes().removeFnAttributes(ir_.getContext()));
-    if (is_native() && like.getName().contains("Launch") && status->getType()->isIntegerTy(32))
-      CallExternal("HotjitNoteLaunchStatus", ir_.getVoidTy(), {status});
     return status;
   }
 
@@ -162,16 +162,11 @@ class Redirector {
     return true;
   }
 
-  bool SwapInConfig(llvm::Function& original, const clang::FunctionDecl& declaration) {
-    const clang::ASTContext& context = declaration.getASTContext();
-    const clang::QualType config = declaration.getParamDecl(0)->getType()->getPointeeType();
-    const auto fields = config->getAsRecordDecl()->fields();
-    const auto field = llvm::find_if(
-        fields, [&](const clang::FieldDecl* candidate) { return IsStream(candidate->getType()); });
-    if (field == fields.end()) return false;
-    const uint64_t size = context.getTypeSize(config) / 8;
+  bool SwapInConfig(llvm::Function& original, const clang::FieldDecl& field) {
+    const clang::ASTContext& context = field.getASTContext();
+    const uint64_t size = context.getTypeSize(context.getCanonicalTagType(field.getParent())) / 8;
     const auto stream_of = [&](llvm::Value* base) {
-      return ir_.CreateConstGEP1_64(ir_.getInt8Ty(), base, context.getFieldOffset(*field) / 8);
+      return ir_.CreateConstGEP1_64(ir_.getInt8Ty(), base, context.getFieldOffset(&field) / 8);
     };
 
     const llvm::SmallVector<llvm::Value*> arguments = BeginThunk(original);
@@ -208,7 +203,7 @@ class Redirector {
                     async_name, llvm::FunctionType::get(ir_.getInt32Ty(), types, false)),
                 original, arguments);
     BranchOnNull(status, [&] {
-      if (RuntimeNameOf(original).starts_with("Memset")) {
+      if (RuntimeNameOf(original, unit_).starts_with("Memset")) {
         // A cudaPitchedPtr arrives in memory, and starts with the address.
         llvm::Value* target = declaration.getParamDecl(0)->getType()->isRecordType()
                                   ? ir_.CreateLoad(ir_.getPtrTy(), arguments[0])
@@ -234,12 +229,18 @@ class Redirector {
 
 }  // namespace
 
+bool SpansDevices(llvm::StringRef runtime_name) {
+  return runtime_name.contains("MultiDevice") ||
+         (StartsWithAny(runtime_name, {"MemcpyPeer", "Memcpy3DPeer"}) &&
+          !runtime_name.contains("Async"));
+}
+
 std::vector<const llvm::Function*> RedirectDefaultStream(TranslationUnit& unit) {
   Redirector redirector(unit);
   std::vector<llvm::Function*> runtime_calls;
   for (llvm::Function& function : unit.module()) {
     if (!function.isDeclaration() || function.use_empty()) continue;
-    if (!redirector.RuntimeNameOf(function).empty()) runtime_calls.push_back(&function);
+    if (!RuntimeNameOf(function, unit).empty()) runtime_calls.push_back(&function);
   }
   // The blocking functions go last, so that their calls to the others are not redirected again.
   std::ranges::stable_partition(runtime_calls, [](const llvm::Function* function) {

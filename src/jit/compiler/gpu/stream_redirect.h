@@ -14,6 +14,10 @@ namespace hotjit::compiler {
 // cannot be changed.
 std::vector<const llvm::Function*> RedirectDefaultStream(TranslationUnit& unit);
 
+// Whether a runtime function orders itself with the default streams of other devices too, as a
+// blocking peer copy does. On the caller's stream it would not, so it stays as written.
+bool SpansDevices(llvm::StringRef runtime_name);
+
 }  // namespace hotjit::compiler
 
 #endif  // HOTJIT_JIT_COMPILER_GPU_STREAM_REDIRECT_H_

@@ -1,5 +1,7 @@
 #include "src/jit/compiler/gpu/backend.h"
 
+#include <set>
+
 #include "src/jit/compiler/gpu/clang_device.h"
 #include "src/jit/compiler/gpu/cuda/fatbin.h"
 #include "src/jit/compiler/gpu/cuda/headers.h"
@@ -8,6 +10,7 @@
 #include "src/jit/compiler/gpu/cuda/nvjitlink.h"
 #include "src/jit/compiler/gpu/cuda/nvrtc.h"
 #include "src/jit/compiler/gpu/cuda/nvrtc_log.h"
+#include "src/jit/compiler/gpu/cuda/precision.h"
 #include "src/jit/compiler/gpu/cuda/ptxas_report.h"
 #include "src/jit/compiler/gpu/device_prelude.h"
 #include "src/jit/text.h"
@@ -15,12 +18,17 @@
 namespace hotjit::compiler {
 namespace {
 
+std::string ArchOf(const Request& request, const std::string& target) {
+  const auto named = request.virtual_archs.find(target);
+  return named == request.virtual_archs.end() ? VirtualArchOf(target) : named->second;
+}
+
 // The macros that nvcc defines for host code too.
 std::vector<std::string> NvccMacros(const Job& job) {
   std::vector<int> numbers;
   numbers.reserve(job.request.targets.size());
   for (const std::string& target : job.request.targets) {
-    numbers.push_back(NumberOfCudaTarget(target) * 10);
+    numbers.push_back(NumberOfCudaTarget(ArchOf(job.request, target)) * 10);
   }
   std::ranges::sort(numbers);
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
@@ -121,30 +129,53 @@ class Cuda : public GpuBackend {
     return BeginCudaSlice(unit, includes_toolkit, headers);
   }
 
-  std::string ResolveTarget(const GpuToolkit& toolkit, const std::string& wanted,
-                            Report& report) const override {
+  void ExpandTargetGroups(Job& job) const override {
+    std::vector<std::string>& targets = job.request.targets;
+    const bool wants_all = llvm::is_contained(targets, "all");
+    if (std::erase_if(targets, IsTargetGroup) == 0) return;
+    const std::vector<int> known = ArchsOfNvrtc(job.toolchain.gpu);
+    std::set<std::string> all(targets.begin(), targets.end());
+    for (const int number : known) {
+      if (wants_all || number % 10 == 0 || number == known.front())
+        all.insert("sm_" + std::to_string(number));
+    }
+    all.insert("compute_" + std::to_string(known.back() / 10 * 10));
+    targets.assign(all.begin(), all.end());
+  }
+
+  DeviceTarget ResolveTarget(const Job& job, const std::string& wanted,
+                             Report& report) const override {
+    const GpuToolkit& toolkit = job.toolchain.gpu;
     const std::vector<int> known = ArchsOfNvrtc(toolkit);
-    const int number = NumberOfCudaTarget(wanted);
-    const auto next = std::ranges::upper_bound(known, number);
-    if (next != known.begin() && next[-1] == number) return wanted;
-    const std::string problem = "NVRTC " + std::to_string(toolkit.major_version) + "." +
-                                std::to_string(toolkit.minor_version) + " does not know " + wanted;
+    const std::string arch = ArchOf(job.request, wanted);
+    const auto knows = [&](const std::string& name) {
+      return llvm::is_contained(known, NumberOfCudaTarget(name));
+    };
+    if (knows(wanted) && knows(arch)) return {wanted, arch};
+    std::string problem = "NVRTC " + std::to_string(toolkit.major_version) + "." +
+                          std::to_string(toolkit.minor_version) + " does not know " +
+                          (knows(wanted) ? arch : wanted);
+    const auto next = std::ranges::upper_bound(known, NumberOfCudaTarget(arch));
+    if (next == known.begin() && toolkit.major_version > 12) {
+      problem +=
+          "; run `pip install 'hotjit[cu12]'`, and choose that toolkit with HOTJIT_CUDA_HOME";
+    }
     // PTX cannot stand in for the instructions that a suffix asks for.
     if (next == known.begin() || !llvm::isDigit(wanted.back())) report.Fail({{}, problem});
-    std::string ptx = "compute_" + std::to_string(next[-1]);
+    const std::string ptx = "compute_" + std::to_string(next[-1]);
     report.AddWarning({{}, problem + ", so the driver will compile PTX for " + ptx});
-    return ptx;
+    return {ptx, ptx};
   }
 
   void WarmUp(const GpuToolkit& toolkit, const std::string& target) const override {
     DeviceSource source;
     source.main = "__global__ void warm_up() {}";
     source.may_use_runtime = false;
-    Compile(toolkit, source, target, {});
+    Compile(toolkit, source, {target, VirtualArchOf(target)}, {});
   }
 
   DeviceCode Compile(const GpuToolkit& toolkit, const DeviceSource& source,
-                     const std::string& target, std::vector<std::string> flags) const override {
+                     const DeviceTarget& target, std::vector<std::string> flags) const override {
     const bool keep_report = AskForPtxasReport(flags);
     // Declaring the runtime and textures is a third of NVRTC's time for a small kernel.
     const bool is_minimal = !source.may_use_runtime && toolkit.IsAtLeast(12, 4);
@@ -158,6 +189,11 @@ class Cuda : public GpuBackend {
     return code;
   }
 
+  std::vector<Problem> ReadWarnings(const DeviceCode& code,
+                                    const DeviceSource& source) const override {
+    return ReadNvrtcWarnings(code, source);
+  }
+
   std::vector<Problem> ReadErrors(const DeviceCode& code,
                                   const DeviceSource& source) const override {
     return ReadNvrtcErrors(code, source);
@@ -165,7 +201,7 @@ class Cuda : public GpuBackend {
 
   DeviceCode CompileWithClang(const TranslationUnit& unit,
                               const std::vector<const clang::ValueDecl*>& entities,
-                              const std::string& target) const override {
+                              const DeviceTarget& target) const override {
     const Job& job = unit.session().job;
     const GpuToolkit& toolkit = job.toolchain.gpu;
     if (toolkit.math_bitcode.empty() || toolkit.assembler_library.empty()) {
@@ -182,14 +218,16 @@ class Cuda : public GpuBackend {
            "this source needs Clang's device back end, which has no __managed__ variables; use "
            "cudaMallocManaged"});
     }
+    const PrecisionOptions precision(job.request.device_flags);
     std::string ptx =
-        RunDevicePass(unit, entities, DevicePassFlags(job, target), DeviceOutput::kAssembly);
-    const std::string directive = "\n.target " + TargetForClang(target);
-    if (target.back() == 'f') ptx.at(ptx.find(directive) + directive.size() - 1) = 'f';
-    if (DeviceCode code{true, "", target, ptx + '\0', {}, {}}; code.is_ptx()) return code;
+        RunDevicePass(unit, entities, DevicePassFlags(job, target.arch), DeviceOutput::kAssembly);
+    const std::string directive = "\n.target " + TargetForClang(target.arch);
+    if (target.arch.back() == 'f') ptx.at(ptx.find(directive) + directive.size() - 1) = 'f';
+    if (DeviceCode code{true, "", target.name, ptx + '\0', {}, {}}; code.is_ptx()) return code;
     std::vector<std::string> flags = job.request.device_flags;
     const bool keep_report = AskForPtxasReport(flags);
-    DeviceCode code = AssemblePtx(toolkit, ptx, target, flags);
+    DeviceCode code = AssemblePtx(toolkit, ptx, target.name, flags);
+    code.ptx = ptx + '\0';
     DescribeKernels(code, keep_report);
     return code;
   }

@@ -30,18 +30,31 @@ const Api& Load(const GpuToolkit& toolkit) {
   return kApi;
 }
 
-std::vector<std::string> Options(const GpuToolkit& toolkit, const std::string& target,
+bool HasOwnArch(const DeviceTarget& target) { return VirtualArchOf(target.name) == target.arch; }
+
+// The assembler remarks on having been given two targets.
+std::string WithoutRemarkOnTarget(std::string log) {
+  const size_t remark = log.find("incompatible redefinition for option 'gpu-name'");
+  if (remark == std::string::npos) return log;
+  const size_t line = log.rfind('\n', remark) + 1;
+  return log.erase(line, log.find('\n', remark) + 1 - line);
+}
+
+std::vector<std::string> Options(const GpuToolkit& toolkit, const DeviceTarget& target,
                                  const std::vector<std::string>& flags) {
   // 177 is "declared but never referenced", which is true of much once the host code is gone.
   // 161 is "unrecognized #pragma", and 47 is for the limits that CCCL defines a second time.
-  std::vector<std::string> options = {"--gpu-architecture=" + target,
-                                      "--device-as-default-execution-space", "--device-int128",
-                                      "--diag-suppress=177,161,47"};
+  std::vector<std::string> options = {
+      "--gpu-architecture=" +
+          (HasOwnArch(target) ? target.name : "sm" + target.arch.substr(target.arch.find('_'))),
+      "--device-as-default-execution-space", "--device-int128", "--diag-suppress=177,161,47"};
   // NVRTC's own cache would start the driver, which takes longer than a compilation.
   if (toolkit.IsAtLeast(12, 9)) options.emplace_back("--no-cache");
   for (const std::string& directory : toolkit.include_directories) {
     options.push_back("--include-path=" + directory);
   }
+  // NVRTC takes one name for both steps, but its assembler heeds the last that it is given.
+  if (!HasOwnArch(target)) options.push_back("--ptxas-options=-arch=" + target.name);
   Append(options, flags);
   return options;
 }
@@ -58,7 +71,7 @@ std::vector<int> ArchsOfNvrtc(const GpuToolkit& toolkit) {
 }
 
 DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& source,
-                            const std::string& target, const std::vector<std::string>& flags) {
+                            const DeviceTarget& target, const std::vector<std::string>& flags) {
   const Api& api = Load(toolkit);
   RtcProgram program(api.rtc, {"/hotjit-in-memory/device.cu", source.main}, source.headers);
   for (const SlicedEntity& entity : source.entities) {
@@ -67,7 +80,7 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& sourc
   program.Compile(Options(toolkit, target, flags));
 
   DeviceCode code;
-  code.target = target;
+  code.target = target.name;
   for (const SlicedEntity& entity : source.entities) {
     // NVRTC cannot be asked for a managed variable's name.
     const char* symbol = entity.clang_symbol.c_str();
@@ -75,9 +88,9 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& sourc
     code.symbols.emplace_back(symbol);
   }
   code.succeeded = program.succeeded();
-  code.log = program.Log();
-  code.image = code.is_ptx() ? program.Output(api.ptx_size, api.ptx)
-                             : program.Output(api.cubin_size, api.cubin);
+  code.log = HasOwnArch(target) ? program.Log() : WithoutRemarkOnTarget(program.Log());
+  code.ptx = program.Output(api.ptx_size, api.ptx);
+  code.image = code.is_ptx() ? code.ptx : program.Output(api.cubin_size, api.cubin);
   for (const SlicedEntity& entity : source.entities) {
     const std::string name =
         code.is_ptx() ? " " + entity.clang_symbol : '\0' + entity.clang_symbol + '\0';

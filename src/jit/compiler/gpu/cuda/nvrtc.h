@@ -16,7 +16,7 @@ std::vector<int> ArchsOfNvrtc(const GpuToolkit& toolkit);
 // Compiles for one target. Any thread may call it. It loads NVRTC the first time, and throws
 // std::runtime_error if it cannot.
 DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const DeviceSource& source,
-                            const std::string& target, const std::vector<std::string>& flags);
+                            const DeviceTarget& target, const std::vector<std::string>& flags);
 
 }  // namespace hotjit::compiler
 

@@ -32,14 +32,16 @@ void AddContext(llvm::StringRef line, const std::string& error_file, const Devic
   problem.notes.push_back({is_users ? place : Place(), match[1].str()});
 }
 
-}  // namespace
+enum class Severity : uint8_t { kWarning, kError };
 
-std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const DeviceSource& source) {
+std::vector<Problem> Read(const DeviceCode& code, const DeviceSource& source, Severity wanted) {
+  const bool wants_errors = wanted == Severity::kError;
   static const llvm::Regex kHeadline(
       "^(.*)\\(([0-9]+)\\): ((catastrophic |internal )?[Ee]rror|[Ww]arning|remark)( #[^:]*)?: "
       "(.*)$");
   static const llvm::Regex kUndefined("Unresolved extern function '(.*)'");
   static const llvm::Regex kToolError("([Ee]rror|fatal) *: (.*)$");
+  static const llvm::Regex kToolWarning("([Ww]arning) *: (.*)$");
   llvm::SmallVector<llvm::StringRef> lines;
   llvm::StringRef(code.log).split(lines, '\n');
 
@@ -63,17 +65,27 @@ std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const DeviceSource&
     }
     is_inside_error = false;
     if (kHeadline.match(line, &match)) {
-      is_inside_error = match[3].ends_with("rror");
+      is_inside_error = match[3].ends_with(wants_errors ? "rror" : "arning");
       error_file = match[1];
       if (is_inside_error)
         errors.push_back({PlaceIn(source, match[1], ToNumber(match[2])), match[6].str()});
-    } else if (kUndefined.match(line, &match)) {
+    } else if (wants_errors && kUndefined.match(line, &match)) {
       errors.push_back(UndefinedFunction(llvm::demangle(match[1]), source));
-    } else if (kToolError.match(line, &match)) {
+    } else if ((wants_errors ? kToolError : kToolWarning).match(line, &match)) {
       errors.push_back({{}, match[2].str() + " (device code for " + code.target + ")"});
     }
   }
   return errors;
+}
+
+}  // namespace
+
+std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const DeviceSource& source) {
+  return Read(code, source, Severity::kError);
+}
+
+std::vector<Problem> ReadNvrtcWarnings(const DeviceCode& code, const DeviceSource& source) {
+  return Read(code, source, Severity::kWarning);
 }
 
 }  // namespace hotjit::compiler

@@ -11,6 +11,7 @@ namespace hotjit::compiler {
 
 // The errors in the log of a failed compilation, at the user's own lines.
 std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const DeviceSource& source);
+std::vector<Problem> ReadNvrtcWarnings(const DeviceCode& code, const DeviceSource& source);
 
 }  // namespace hotjit::compiler
 

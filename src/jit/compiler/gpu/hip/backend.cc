@@ -21,7 +21,15 @@ std::vector<std::string> WavefrontMacros(const Request& request, const std::stri
   return {"-D__AMDGCN_WAVEFRONT_SIZE=" + size, "-D__AMDGCN_WAVEFRONT_SIZE__=" + size};
 }
 
-std::vector<std::string> DevicePassFlags(const Job& job, const std::string& target) {
+// Options of LLVM's that change how quick code is, and not what it computes.
+bool OnlyTunes(llvm::StringRef option) {
+  return llvm::any_of(std::array{"inline", "unroll", "sched", "function-calls", "kernarg-preload",
+                                 "lsr-", "coerce-illegal-types", "vectoriz", "promote-alloca"},
+                      [&](const char* part) { return option.contains(part); });
+}
+
+std::vector<std::string> DevicePassFlags(const Job& job, const std::string& target,
+                                         Report& report) {
   const GpuToolkit& toolkit = job.toolchain.gpu;
   std::vector<std::string> flags = {
       "--offload-arch=" + target, "--no-gpu-bundle-output", "-ffp-contract=fast-honor-pragmas",
@@ -35,7 +43,10 @@ std::vector<std::string> DevicePassFlags(const Job& job, const std::string& targ
   for (size_t i = 0; i < given.size(); ++i) {
     // These tune the vendor's LLVM, and would stay in force for this whole process.
     if (given[i] == "-mllvm") {
-      ++i;
+      const std::string flag = "'-mllvm " + given[++i] + "'";
+      if (!OnlyTunes(given[i]))
+        report.Fail({{}, "Clang's device back end cannot use the flag " + flag});
+      report.AddWarning({{}, "Clang's device back end goes without " + flag});
     } else {
       flags.push_back(given[i]);
     }
@@ -83,8 +94,9 @@ class Hip : public GpuBackend {
     return BeginHiprtcSource();
   }
 
-  std::string ResolveTarget(const GpuToolkit& toolkit, const std::string& wanted,
-                            Report& report) const override {
+  DeviceTarget ResolveTarget(const Job& job, const std::string& wanted,
+                             Report& report) const override {
+    const GpuToolkit& toolkit = job.toolchain.gpu;
     const std::string processor = wanted.substr(0, wanted.find(':'));
     if (!HiprtcKnows(toolkit, processor)) {
       report.Fail({{},
@@ -95,7 +107,8 @@ class Hip : public GpuBackend {
     if (!clang::parseTargetID(llvm::Triple("amdgcn-amd-amdhsa"), wanted, &features)) {
       report.Fail({{}, "'" + wanted + "' names a feature that " + processor + " does not have"});
     }
-    return clang::getCanonicalTargetID(processor, features);
+    const std::string name = clang::getCanonicalTargetID(processor, features);
+    return {name, name};
   }
 
   void WarmUp(const GpuToolkit& toolkit, const std::string& /*target*/) const override {
@@ -103,8 +116,8 @@ class Hip : public GpuBackend {
   }
 
   DeviceCode Compile(const GpuToolkit& toolkit, const DeviceSource& source,
-                     const std::string& target, std::vector<std::string> flags) const override {
-    return CompileWithHiprtc(toolkit, source, target, flags);
+                     const DeviceTarget& target, std::vector<std::string> flags) const override {
+    return CompileWithHiprtc(toolkit, source, target.name, flags);
   }
 
   std::vector<Problem> ReadErrors(const DeviceCode& code,
@@ -114,7 +127,7 @@ class Hip : public GpuBackend {
 
   DeviceCode CompileWithClang(const TranslationUnit& unit,
                               const std::vector<const clang::ValueDecl*>& entities,
-                              const std::string& target) const override {
+                              const DeviceTarget& target) const override {
     Session& session = unit.session();
     const Job& job = session.job;
     if (job.toolchain.gpu.math_bitcode.empty()) {
@@ -126,9 +139,10 @@ class Hip : public GpuBackend {
     const std::string object = job.scratch_directory + "/device.o";
     const std::string linked = job.scratch_directory + "/device.so";
     cache::WriteFile(
-        object, RunDevicePass(unit, entities, DevicePassFlags(job, target), DeviceOutput::kObject));
+        object, RunDevicePass(unit, entities, DevicePassFlags(job, target.name, session.report),
+                              DeviceOutput::kObject));
     DeviceCode code;
-    code.target = target;
+    code.target = target.name;
     code.succeeded = RunLld(
         session, {"ld.lld", "-shared", "--no-undefined", "--threads=1", object, "-o", linked},
         code.log);

@@ -1,0 +1,14 @@
+#ifndef HOTJIT_JIT_LOADING_USER_LIBRARIES_H_
+#define HOTJIT_JIT_LOADING_USER_LIBRARIES_H_
+
+#include <string>
+
+namespace hotjit {
+
+// The dynamic linker knows a library by its soname alone, so the first of a name serves the whole
+// process. This loads the one at `linked_path`, and throws LoadRefused if another has its name.
+void LoadUserLibrary(const std::string& soname, const std::string& linked_path);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_LOADING_USER_LIBRARIES_H_

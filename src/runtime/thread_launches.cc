@@ -1,0 +1,62 @@
+#include "src/runtime/thread_launches.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "src/runtime/process_mutex.h"
+
+namespace hotjit {
+namespace {
+
+struct Record {
+  const void* module;
+  pid_t thread;
+  FailedLaunch failure;
+};
+
+std::vector<Record>& Records() {
+  static auto* const kRecords = new std::vector<Record>;
+  return *kRecords;
+}
+
+const void* ModuleOf(const void* address) {
+  Dl_info info{};
+  dladdr(address, &info);
+  return info.dli_fbase;
+}
+
+}  // namespace
+
+std::atomic<size_t> failed_thread_launches = 0;
+
+void NoteFailedThreadLaunch(const FailedLaunch& failure) {
+  const Record record{ModuleOf(failure.kernel), gettid(), failure};
+  const std::lock_guard lock(ProcessMutex());
+  const auto is_twin = [&](const Record& other) {
+    return other.module == record.module && other.thread == record.thread;
+  };
+  if (std::ranges::none_of(Records(), is_twin)) Records().push_back(record);
+  failed_thread_launches = Records().size();
+}
+
+void ForgetLaunchesOfThisThread() {
+  if (failed_thread_launches == 0) return;
+  const std::lock_guard lock(ProcessMutex());
+  std::erase_if(Records(), [](const Record& record) { return record.thread == gettid(); });
+  failed_thread_launches = Records().size();
+}
+
+FailedLaunch TakeFailedThreadLaunch(const void* address) {
+  const void* module = ModuleOf(address);
+  const std::lock_guard lock(ProcessMutex());
+  const auto first = std::ranges::find(Records(), module, &Record::module);
+  const FailedLaunch failure = first == Records().end() ? FailedLaunch() : first->failure;
+  std::erase_if(Records(), [&](const Record& record) { return record.module == module; });
+  failed_thread_launches = Records().size();
+  return failure;
+}
+
+}  // namespace hotjit
