@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arguments.cc src/batch.cc src/cache.cc src/caller.cc src/errors.cc src/function.cc src/gil.cc
   src/log_relay.cc src/module.cc src/numpy_array.cc src/options.cc src/producer.cc src/results.cc
-  src/shared_tensor.cc src/tensor_object.cc src/torch_negation.cc)
+  src/shared_tensor.cc src/tensor_object.cc src/torch_tensor.cc src/warnings.cc)
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

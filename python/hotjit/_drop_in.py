@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -26,10 +27,18 @@ class Dialect:
     has_implicit_headers: bool = True
     epilogue: str = ""
     output: str = "library"
+    targets: Sequence[str] = ()
 
 
 def strings(argument: str, value: object) -> list[str]:
     return [os.fsdecode(item) for item in texts(argument, value)]
+
+
+def checked_name(argument: str, name: str) -> str:
+    """A name is pasted into C++, where it must not be able to become anything else."""
+    if not name or re.search(r'[\0\r\n;{}#"\\]|//|/\*', name):
+        raise ValueError(f"{name!r} in {argument} is not a name")
+    return name
 
 
 def dialect_options(dialect: Dialect, **arguments: Any) -> dict[str, object]:

@@ -33,10 +33,14 @@ class Library:
         """Allocate with `stream` current, if it is given. None leaves it to hotjit."""
         return None
 
+    def has_dtype(self, dtype: str) -> bool:
+        """For a library that is handed results through DLPack's C exchange API."""
+        return True
+
     def adopt(self, tensor: Tensor, example: Any) -> Any:
         """Return `tensor` as the type of `example`, where that is possible."""
         if hasattr(example, "__array_namespace__"):
-            return example.__array_namespace__().from_dlpack(tensor)
+            return _unless_converted(tensor, example.__array_namespace__())
         if _is_subclass(type(example), "tvm_ffi", "Tensor"):
             return sys.modules["tvm_ffi"].from_dlpack(tensor)
         return tensor
@@ -87,8 +91,11 @@ class Torch(Library):
         with cuda.stream(current):
             return torch.empty(shape, dtype=getattr(torch, dtype), device=place)
 
+    def has_dtype(self, dtype: str) -> bool:
+        return hasattr(self._torch, dtype)
+
     def adopt(self, tensor: Tensor, example: Any) -> Any:
-        return self._torch.from_dlpack(tensor)
+        return self._torch.from_dlpack(tensor) if self.has_dtype(tensor.dtype) else tensor
 
 
 class CuPy(Library):
@@ -118,7 +125,21 @@ class CuPy(Library):
                 return self._cupy.empty(shape, dtype)
 
     def adopt(self, tensor: Tensor, example: Any) -> Any:
-        return tensor if tensor.device == "cpu" else self._cupy.from_dlpack(tensor)
+        return tensor if tensor.device == "cpu" else _unless_converted(tensor, self._cupy)
+
+
+def _unless_converted(tensor: Tensor, namespace: Any) -> Any:
+    """JAX without x64 takes int64 and float64, and silently makes them 32 bits wide."""
+    try:
+        adopted = namespace.from_dlpack(tensor)
+    except (BufferError, RuntimeError, TypeError):
+        if hasattr(namespace, tensor.dtype):
+            raise
+        return tensor
+    # A dtype is spelled "float32" or "library.float32". One that is spelled otherwise cannot tell.
+    name = str(getattr(adopted, "dtype", "")).rpartition(".")[2]
+    is_other = name != tensor.dtype and name.startswith(("int", "uint", "float", "complex"))
+    return tensor if is_other else adopted
 
 
 def _is_subclass(cls: type, package: str, name: str) -> bool:
@@ -160,6 +181,24 @@ def torch_stream(is_rocm: bool, index: int) -> int:
     if torch is None or is_rocm != (_gpu_kind(torch) == "rocm"):
         return 0
     return Torch(torch).current_stream(index)
+
+
+def bump_version(tensor: Any) -> None:
+    # Releases before 2.1 have no such function.
+    increment = getattr(getattr(sys.modules["torch"], "_C", None), "_increment_version", None)
+    if increment is not None and not tensor.is_inference():
+        sys.modules["torch"].autograd.graph.increment_version(tensor)
+
+
+def is_cut_from_graph(result: Any) -> bool:
+    """Whether the result of a call holds a tensor that could have had a gradient, and has none."""
+    if not sys.modules["torch"].is_grad_enabled():
+        return False
+    if isinstance(result, (list, tuple)):
+        return any(map(is_cut_from_graph, result))
+    dtype = str(getattr(result, "dtype", ""))
+    is_differentiable = "float" in dtype or "complex" in dtype
+    return is_differentiable and not getattr(result, "requires_grad", False)
 
 
 def address_of(value: Any) -> int | None:

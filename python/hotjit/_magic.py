@@ -3,14 +3,22 @@
 import argparse
 import re
 import shlex
+import sys
 from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 
 import hotjit
+from hotjit._module import left_out_of
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _GPU_CODE = re.compile(r"\b__(?:global|device)__\b|<<<")
+_REASONS_OF_HELPERS = (
+    "it is static",
+    "it is not listed",
+    "it is a __device__ function",
+    "it is in a namespace",
+)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,7 +54,24 @@ def _load(words: list[str], cell: str) -> hotjit.Module:
     return hotjit.load_inline(source, extra_cflags=flags, **options)
 
 
+def _define(shell: Any, module: hotjit.Module, defined: dict[str, object]) -> None:
+    """`defined` has what earlier cells made variables of."""
+    for name, reason in left_out_of(module).items():
+        is_stale = name in defined and shell.user_ns.get(name) is defined.pop(name)
+        if is_stale:
+            shell.drop_by_id({name: shell.user_ns[name]})
+        # A helper is meant to stay inside the cell.
+        if is_stale or not reason.startswith(_REASONS_OF_HELPERS):
+            removal = " The earlier one is removed." * is_stale
+            print(f"%%hotjit: '{name}' is left out: {reason}.{removal}", file=sys.stderr)
+    functions = {name: module[name] for name in dir(module) if name in module}
+    defined |= functions
+    shell.push(functions)
+
+
 def load_ipython_extension(shell: Any) -> None:
+    defined: dict[str, object] = {}
+
     def run_cell(line: str, cell: str) -> None:
         try:
             words = shlex.split(line)
@@ -63,7 +88,7 @@ def load_ipython_extension(shell: Any) -> None:
             vars(error)["_render_traceback_"] = lines.copy
             raise
         if variable is None:
-            shell.push({name: module[name] for name in dir(module) if name in module})
+            _define(shell, module, defined)
         else:
             shell.push({variable: module})
 

@@ -55,6 +55,12 @@ class Kernel:
         return f"<hotjit kernel {self.__name__}>"
 
 
+def left_out_of(module: Module) -> dict[str, str]:
+    """Why each definition that is not exported is not. A module's attributes are the user's."""
+    core: _core.JitModule = vars(module)["_Module__core"]
+    return core.left_out()
+
+
 class Module:
     """Compiled code. Its functions and kernels are attributes, or items for other names."""
 

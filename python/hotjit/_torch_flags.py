@@ -1,6 +1,7 @@
 """The flags that the installed torch builds its extensions with."""
 
 import os
+import shlex
 import sysconfig
 from typing import Any
 
@@ -39,9 +40,8 @@ def macros(is_standalone: bool) -> list[str]:
     return defined + ([] if torch.version.hip is None else ["USE_ROCM=1", "HIPBLAS_V2"])
 
 
-def _targets(flags: list[str]) -> list[str]:
-    if any("arch" in flag.replace("march", "") or "amdgpu-target" in flag for flag in flags):
-        return []
+def listed_targets() -> list[str]:
+    """The targets that torch's variable names."""
     if torch.version.hip is not None:
         return [os.environ.get("PYTORCH_ROCM_ARCH", "")]
     listed = os.environ.get("TORCH_CUDA_ARCH_LIST", "")
@@ -60,7 +60,7 @@ def translate(arguments: dict[str, Any], with_gpu: bool) -> dict[str, Any]:
         for name in ("extra_cflags", "extra_cuda_cflags", "extra_ldflags", "extra_include_paths")
     )
     # g++ does not optimise unless it is asked to.
-    common = [f"-DTORCH_EXTENSION_NAME={arguments['name']}", _STANDARD]
+    common = [shlex.quote(f"-DTORCH_EXTENSION_NAME={arguments['name']}"), _STANDARD]
     is_hip = torch.version.hip is not None
     defaults = [*_HIPCC_FLAGS, *host] if is_hip else [*_NVCC_FLAGS, "-O0"]
     return {
@@ -69,5 +69,4 @@ def translate(arguments: dict[str, Any], with_gpu: bool) -> dict[str, Any]:
         "extra_ldflags": link,
         "extra_include_paths": folders,
         "backend": ("hip" if is_hip else "cuda") if with_gpu else None,
-        "arch": _targets(device) if with_gpu else None,
     }

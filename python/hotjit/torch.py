@@ -13,9 +13,9 @@ from typing import Any
 
 import torch
 
-from hotjit import _core, _torch_flags
+from hotjit import _core, _torch_docstring, _torch_flags
 from hotjit._batch import bind_all, build_all
-from hotjit._drop_in import Dialect, copy_out, dialect_options, redirect, strings
+from hotjit._drop_in import Dialect, checked_name, copy_out, dialect_options, redirect, strings
 from hotjit._errors import CompileError
 
 __all__ = ["build_many", "install", "load", "load_inline"]
@@ -76,6 +76,8 @@ def _options(
     if arguments["with_sycl"] or arguments.get("sycl_sources"):
         raise NotImplementedError("hotjit has no SYCL back end")
     flags = _torch_flags.translate(arguments, with_gpu)
+    if with_gpu:
+        dialect.targets = _torch_flags.listed_targets()
     if dialect.output == "program":
         flags["extra_ldflags"] += ["-Xlinker", f"-rpath={_ROOT / 'lib'}"]
     if with_gpu and torch.version.hip is not None:
@@ -131,7 +133,8 @@ def _module_definition(functions: Any, handles_errors: bool, gil_not_used: bool)
     callee = "torch::wrap_pybind_function({})" if handles_errors else "{}"
     # As an array, each length of docstring would instantiate pybind11's templates again.
     lines = [
-        f'm.def("{name}", {callee.format(name)}, static_cast<const char*>("{doc}"));'
+        f'm.def("{checked_name("functions", name)}", {callee.format(name)}, '
+        f'static_cast<const char*>("{_torch_docstring.spell(str(doc))}"));'
         for name, doc in functions.items()
     ]
     return "\n".join([f"PYBIND11_MODULE(TORCH_EXTENSION_NAME, m{option}) {{", *lines, "}"])

@@ -15,7 +15,7 @@ from tvm_ffi import libinfo
 
 from hotjit import _core
 from hotjit._batch import bind_all, build_all
-from hotjit._drop_in import Dialect, copy_out, dialect_options, redirect, strings
+from hotjit._drop_in import Dialect, checked_name, copy_out, dialect_options, redirect, strings
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -50,7 +50,8 @@ def _installed_dialect() -> Dialect:
     return _dialect(None, has_implicit_headers=True)
 
 
-def _gpu_choice(backend: str | None) -> dict[str, object]:
+def _gpu_choice(backend: str | None) -> tuple[str | None, list[str]]:
+    """The back end, if it is known, and the targets that TVM FFI's variable names."""
     backend = backend or os.environ.get("TVM_FFI_GPU_BACKEND", "").lower() or None
     if backend == "sycl":
         raise NotImplementedError("hotjit has no SYCL back end")
@@ -58,7 +59,7 @@ def _gpu_choice(backend: str | None) -> dict[str, object]:
     if backend is None and getattr(version, "hip", None):
         backend = "hip"
     variable = "TVM_FFI_ROCM_ARCH_LIST" if backend == "hip" else "TVM_FFI_CUDA_ARCH_LIST"
-    return {"backend": backend, "arch": os.environ.get(variable)}
+    return backend, [os.environ.get(variable, "")]
 
 
 def _options(
@@ -68,19 +69,15 @@ def _options(
         name: ["-std=c++20", "-O2", *strings(name, arguments[name])]
         for name in ("extra_cflags", "extra_cuda_cflags")
     }
-    gpu = _gpu_choice(arguments["backend"]) if with_gpu else {}
-    if gpu.get("arch") and any(
-        "gencode" in flag or "-arch" in flag for flag in flags["extra_cuda_cflags"]
-    ):
-        gpu["arch"] = None
+    backend, dialect.targets = _gpu_choice(arguments["backend"]) if with_gpu else (None, [])
     return dialect_options(
         dialect,
         name=arguments["name"],
         extra_ldflags=sources.pop("objects", [])
         + strings("extra_ldflags", arguments["extra_ldflags"]),
         extra_include_paths=arguments["extra_include_paths"],
+        backend=backend,
         **flags,
-        **gpu,
         **sources,
     )
 
@@ -90,6 +87,8 @@ def _literal(data: bytes) -> str:
 
 
 def _embed(name: str, cubin: bytes) -> str:
+    if not f"_{name}".isidentifier():
+        raise ValueError(f"{name!r} in embed_cubin is not a name")
     start = f"__tvm_ffi__cubin_{name}"
     lines = [".pushsection .rodata", ".balign 16"]
     for symbol, data in ((start, cubin), (f"{start}_end", b"\0")):
@@ -103,6 +102,7 @@ def _inline_options(arguments: dict[str, Any]) -> dict[str, object]:
         functions = dict.fromkeys(strings("functions", functions), "")
     lines = []
     for name, doc in functions.items():
+        checked_name("functions", name)
         lines.append(f"TVM_FFI_DLL_EXPORT_TYPED_FUNC({name}, {name});")
         if doc:
             lines.append(f"TVM_FFI_DLL_EXPORT_TYPED_FUNC_DOC({name}, {_literal(doc.encode())});")

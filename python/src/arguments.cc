@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "python/src/shared_tensor.h"
+#include "python/src/torch_tensor.h"
 
 namespace hotjit::python {
 namespace {
@@ -72,7 +73,7 @@ double ToReal(const Type& type, nb::handle object) {
 
 // Nothing, if `object` is neither an address nor a stream.
 std::optional<void*> ToAddress(nb::handle object) {
-  static const Type kAddress = detail::Describe<uint64_t>();
+  static const Type& kAddress = *new Type(detail::Describe<uint64_t>());
   const nb::object number =
       PyLong_CheckExact(object.ptr()) ? nb::borrow(object) : Libraries().attr("address_of")(object);
   if (number.is_none()) return std::nullopt;
@@ -265,6 +266,45 @@ void Arguments::ConvertTensor(const Type& type, nb::handle object, HotjitValue& 
   producer->Borrow(object, tensor);
   see(tensor.view.device);
   Store(type, object, tensor, slot);
+  if (producer->is_torch()) NoteTorchTensor(type, object, slot);
+}
+
+void Arguments::NoteTorchTensor(const Type& type, nb::handle object, const HotjitValue& slot) {
+  const bool is_written = type.kind == Kind::kDLTensor
+                              ? type.spelling.find("const") == std::string::npos
+                              : type.writable;
+  HotjitValue* noted = call_.NewValues(2);
+  noted[0].pointer = object.ptr();
+  noted[0].size = is_written ? 1 : 0;
+  noted[1].pointer = std::exchange(torch_tensors_, noted);
+  if (type.kind == Kind::kTensor) noted[1].size = reinterpret_cast<intptr_t>(slot.pointer);
+}
+
+void Arguments::BumpVersions() const {
+  for (const HotjitValue* noted = torch_tensors_; noted != nullptr;
+       noted = static_cast<const HotjitValue*>(noted[1].pointer)) {
+    const auto* lent = reinterpret_cast<const HotjitTensorObject*>(noted[1].size);
+    if (noted[0].size != 0 || (lent != nullptr && lent->was_written != 0))
+      BumpVersion(static_cast<PyObject*>(noted[0].pointer));
+  }
+}
+
+bool Arguments::RequiresGrad() const {
+  static PyObject* const kRequiresGrad = PyUnicode_InternFromString("requires_grad");
+  for (const HotjitValue* noted = torch_tensors_; noted != nullptr;
+       noted = static_cast<const HotjitValue*>(noted[1].pointer)) {
+    if (nb::getattr(static_cast<PyObject*>(noted[0].pointer), kRequiresGrad, nb::none())
+            .is(Py_True))
+      return true;
+  }
+  return false;
+}
+
+void Arguments::SeeGpuPointer(DLDevice device) {
+  // Any GPU, and the host, can reach managed and pinned memory.
+  if (device.device_type != kDLCUDA && device.device_type != kDLROCM) return;
+  if (!pointer_gpu_) pointer_gpu_ = device;
+  if (!other_pointer_gpu_ && device != *pointer_gpu_) other_pointer_gpu_ = device;
 }
 
 void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor& tensor,
@@ -278,6 +318,8 @@ void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor&
     return;
   }
   slot.pointer = CheckedPointer(type, tensor.view, tensor.is_read_only());
+  if (tensor.view.device.device_type != kDLCPU && type.kind == Kind::kPointer)
+    SeeGpuPointer(tensor.view.device);
   if (tensor.owner.defined()) call_.Keep(tensor.owner);
 }
 

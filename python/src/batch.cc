@@ -27,7 +27,8 @@ nb::list BuildMany(const nb::list& requests, nb::handle submit, bool show_progre
       Answer answer;
       std::future<std::string> future = answer.get_future();
       const WithGil gil;
-      submit(nb::bytes(order.data(), order.size()), index, std::move(answer));
+      CallPython(submit, nb::bytes(order.data(), order.size()), nb::int_(index),
+                 nb::cast(std::move(answer)));
       return future;
     };
   }

@@ -4,6 +4,8 @@
 
 #include <system_error>
 
+#include "python/src/gil.h"
+
 namespace hotjit::python {
 namespace {
 
@@ -83,15 +85,15 @@ void RaiseCurrentException() {
 }
 
 nb::object ToException(const CompileError& error) {
-  const nb::module_ errors = nb::module_::import_("hotjit._errors");
+  const nb::object errors = RunPython([] { return PyImport_ImportModule("hotjit._errors"); });
   nb::list diagnostics;
   for (const Diagnostic& diagnostic : error.diagnostics()) {
-    diagnostics.append(errors.attr("Diagnostic")(ToStr(diagnostic.file), diagnostic.line,
-                                                 diagnostic.column,
-                                                 ToPrintable(diagnostic.message)));
+    diagnostics.append(CallPython(nb::getattr(errors, "Diagnostic"), ToStr(diagnostic.file),
+                                  nb::int_(diagnostic.line), nb::int_(diagnostic.column),
+                                  ToPrintable(diagnostic.message)));
   }
-  return errors.attr("CompileError")(ToPrintable(error.what()), diagnostics,
-                                     ToPrintable(error.log()));
+  return CallPython(nb::getattr(errors, "CompileError"), ToPrintable(error.what()), diagnostics,
+                    ToPrintable(error.log()));
 }
 
 nb::object Own(PyObject* object) {

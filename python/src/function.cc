@@ -1,5 +1,6 @@
 #include "python/src/function.h"
 
+#include <cxxabi.h>
 #include <hotjit/arguments.h>
 #include <hotjit/function.h>
 
@@ -9,6 +10,7 @@
 #include "python/src/arguments.h"
 #include "python/src/gil.h"
 #include "python/src/results.h"
+#include "python/src/warnings.h"
 
 namespace hotjit::python {
 namespace {
@@ -19,6 +21,7 @@ struct Function {
   std::vector<nb::object> keywords;
   std::string doc;
   bool releases_gil;
+  mutable CallWarnings warnings;
   PyMethodDef definition = {};
   PyMethodDef launch_definition = {};
 };
@@ -88,14 +91,27 @@ PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject*
   }
   call.Enter();
   arguments.Finish();
+  function.warnings.CheckPointers(arguments);
 
-  std::optional<WithoutGil> without_gil;
-  if (function.releases_gil) without_gil.emplace();
-  const HotjitValue result = call.Invoke(values);
-  without_gil.reset();
+  HotjitValue result;
+  try {
+    std::optional<WithoutGil> without_gil;
+    if (function.releases_gil) without_gil.emplace();
+    result = call.Invoke(values);
+  } catch (const abi::__forced_unwind&) {
+    SleepForever();
+  } catch (...) {
+    arguments.BumpVersions();
+    throw;
+  }
+  arguments.BumpVersions();
   arguments.PinKeptTensors();
   FinishPostponedReleases();
-  return ResultToPython(signature.result, result, call, caller).release().ptr();
+  nb::object returned = ResultToPython(signature.result, result, call, caller);
+  function.warnings.CheckResult(arguments, returned);
+  return returned.release().ptr();
+} catch (const abi::__forced_unwind&) {
+  SleepForever();
 } catch (...) {
   RaiseCurrentException();
   return nullptr;
@@ -127,14 +143,14 @@ PyMethodDef Define(const Function& function, decltype(&CallFunction) entry) {
 
 void Initialize(Function* self, const Export& target, const nb::list& keywords, nb::handle doc,
                 bool releases_gil) {
-  new (self) Function{&target, {}, ToBytes(doc), releases_gil};
+  new (self) Function{&target, {}, ToBytes(doc), releases_gil, CallWarnings(target)};
   for (const nb::handle keyword : keywords) self->keywords.push_back(nb::borrow(keyword));
   self->definition = Define(*self, CallFunction);
   self->launch_definition = Define(*self, CallLauncher);
 }
 
 uint32_t ToCount(nb::handle object) {
-  static const Type kCount = detail::Describe<uint32_t>();
+  static const Type& kCount = *new Type(detail::Describe<uint32_t>());
   return static_cast<uint32_t>(ToInteger(kCount, object));
 }
 

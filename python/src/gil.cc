@@ -4,12 +4,16 @@
 
 #include <atomic>
 #include <memory>
+#include <utility>
 
 namespace hotjit::python {
 namespace {
 
-[[noreturn]] void SleepForever() {
-  while (true) pause();
+// This thread's state, while it has let go of the GIL in a WithoutGil.
+thread_local PyThreadState* suspended = nullptr;
+
+void Resume(PyThreadState* state) {
+  SleepIfUnwound([&] { PyEval_RestoreThread(state); });
 }
 
 struct Postponed {
@@ -22,20 +26,31 @@ std::atomic<Postponed*> postponed = nullptr;
 
 }  // namespace
 
+void SleepForever() {
+  while (true) pause();
+}
+
+WithoutGil::WithoutGil()
+    : state_(PyEval_SaveThread()), outer_state_(std::exchange(suspended, state_)) {}
+
 WithoutGil::~WithoutGil() {
-  try {
-    PyEval_RestoreThread(state_);
-  } catch (...) {
-    SleepForever();
-  }
+  suspended = outer_state_;
+  Resume(state_);
 }
 
 WithGil::WithGil() {
-  try {
-    state_ = PyGILState_Ensure();
-  } catch (...) {
-    SleepForever();
+  // PyGILState_Ensure crashes once Python has ended. Resuming notices that, and ends the thread.
+  if (suspended != nullptr && Py_IsInitialized() == 0) {
+    Resume(suspended);
+    PyEval_SaveThread();  // so this is the thread that is ending Python, which may go on
   }
+  SleepIfUnwound([&] { state_ = PyGILState_Ensure(); });
+  outer_state_ = std::exchange(suspended, nullptr);
+}
+
+WithGil::~WithGil() {
+  suspended = outer_state_;
+  PyGILState_Release(state_);
 }
 
 void ReleaseWithGil(void* owner, void (*release)(void*)) {

@@ -6,16 +6,49 @@
 namespace hotjit::python {
 
 // Python ends a daemon thread that asks for the GIL during shutdown by unwinding it, which would
-// abort in our destructors. These two make such a thread sleep instead, as Python 3.14 does.
+// run our destructors without the GIL, or abort in them. Such a thread sleeps instead, as it does
+// under Python 3.14.
+[[noreturn]] void SleepForever();
+
+// A handler cannot do this, since libstdc++ aborts if that unwinding is caught inside another
+// handler. Inlined into a noexcept function, the destructor might not run.
+template <class Work>
+[[gnu::noinline]] void SleepIfUnwound(Work work) {
+  struct Guard {
+    ~Guard() {
+      if (!has_returned) SleepForever();
+    }
+    bool has_returned = false;
+  } guard;
+  work();
+  guard.has_returned = true;
+}
+
+// For one call of the C API that runs Python code, which may let go of the GIL and ask for it
+// again.
+template <class Work>
+nb::object RunPython(Work work) {
+  PyObject* result = nullptr;
+  SleepIfUnwound([&] { result = work(); });
+  return Own(result);
+}
+
+template <class... Arguments>
+nb::object CallPython(nb::handle function, const Arguments&... arguments) {
+  return RunPython(
+      [&] { return PyObject_CallFunctionObjArgs(function.ptr(), arguments.ptr()..., nullptr); });
+}
+
 class WithoutGil {
  public:
-  WithoutGil() : state_(PyEval_SaveThread()) {}
+  WithoutGil();
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
   ~WithoutGil();
 
  private:
   PyThreadState* state_;
+  PyThreadState* outer_state_;
 };
 
 class WithGil {
@@ -23,10 +56,11 @@ class WithGil {
   WithGil();
   WithGil(const WithGil&) = delete;
   WithGil& operator=(const WithGil&) = delete;
-  ~WithGil() { PyGILState_Release(state_); }
+  ~WithGil();
 
  private:
   PyGILState_STATE state_;
+  PyThreadState* outer_state_;
 };
 
 // Runs `release(owner)` with the GIL, from any thread, and not at all once Python has ended. A

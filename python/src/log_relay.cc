@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "python/src/errors.h"
+#include "python/src/gil.h"
 
 namespace hotjit::python {
 namespace {
@@ -34,12 +35,12 @@ void Enqueue(LogLevel level, const std::string& text) {
 nb::object FindLogger() {
   PyObject* logging = PyDict_GetItemString(PyImport_GetModuleDict(), "logging");
   if (logging == nullptr || !nb::hasattr(logging, "getLogger")) return {};
-  return nb::handle(logging).attr("getLogger")("hotjit");
+  return CallPython(nb::getattr(logging, "getLogger"), ToStr("hotjit"));
 }
 
 bool LoggerHasHandlers() {
   const nb::object logger = FindLogger();
-  return logger && logger.attr("hasHandlers")().is(Py_True);
+  return logger && CallPython(nb::getattr(logger, "hasHandlers")).is(Py_True);
 }
 
 }  // namespace
@@ -68,7 +69,8 @@ void LogRelay::Deliver() {
   for (; logger && !messages.empty(); messages.pop_back()) {
     const Message& message = *messages.back();
     if (message.process != getpid()) continue;
-    logger.attr(message.level == LogLevel::kInfo ? "info" : "warning")(ToPrintable(message.text));
+    CallPython(nb::getattr(logger, message.level == LogLevel::kInfo ? "info" : "warning"),
+               ToPrintable(message.text));
   }
 }
 

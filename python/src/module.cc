@@ -88,6 +88,13 @@ void DefineModule(nb::module_& module) {
           "find",
           [](const JitModule& self, const nb::str& name) { return &self.GetExport(ToBytes(name)); },
           nb::rv_policy::reference)
+      .def("left_out",
+           [](const JitModule& self) {
+             nb::dict reasons;
+             for (const auto& [name, reason] : self.left_out())
+               reasons[ToStr(name)] = ToPrintable(reason);
+             return reasons;
+           })
       .def("names", [](const JitModule& self) { return ToList(self.names()); });
   module.def("color_for_stderr",
              [](const nb::str& text) { return ToStr(ColorForStderr(ToBytes(text))); });

@@ -15,7 +15,8 @@ Dialect ToDialect(nb::handle values) {
           nb::cast<bool>(values["has_implicit_headers"]),
           ToStrings(values["main_headers"]),
           ToBytes(values["epilogue"]),
-          ToBytes(values["output"])};
+          ToBytes(values["output"]),
+          ToStrings(values["targets"])};
 }
 
 }  // namespace

@@ -5,10 +5,11 @@
 #include <memory>
 #include <unordered_map>
 
+#include "python/src/gil.h"
 #include "python/src/numpy_array.h"
 #include "python/src/shared_tensor.h"
 #include "python/src/tensor_object.h"
-#include "python/src/torch_negation.h"
+#include "python/src/torch_tensor.h"
 
 namespace hotjit::python {
 namespace {
@@ -162,7 +163,8 @@ void Producer::Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stre
   } else if (is_capsule_) {
     ReadCapsule(object, /*consume=*/false, tensor);
   } else {
-    ReadCapsule(library_.attr("export")(object, stream), /*consume=*/true, tensor);
+    ReadCapsule(CallPython(nb::getattr(library_, "export"), object, stream), /*consume=*/true,
+                tensor);
   }
   if (!torch_version_) return;
   static PyObject* const kIsConj = Interned("is_conj");
@@ -199,8 +201,8 @@ Tensor Producer::Allocate(Shape shape, DLDataType dtype, DLDevice device,
   }
   nb::list sizes;
   for (const int64_t size : shape) sizes.append(size);
-  const nb::object created = library_.attr("empty")(
-      sizes, ToStr(ToString(dtype)), ToStr(ToString(device)),
+  const nb::object created = CallPython(
+      nb::getattr(library_, "empty"), sizes, ToStr(ToString(dtype)), ToStr(ToString(device)),
       stream ? nb::object(nb::int_(reinterpret_cast<uintptr_t>(*stream))) : nb::none());
   if (created.is_none()) return {};
   BorrowedTensor borrowed;
@@ -209,7 +211,10 @@ Tensor Producer::Allocate(Shape shape, DLDataType dtype, DLDevice device,
 }
 
 nb::object Producer::Adopt(const Tensor& tensor, void* stream, nb::handle example) const {
-  if (api_ == nullptr) return library_.attr("adopt")(WrapTensor(tensor, stream), example);
+  if (api_ == nullptr)
+    return CallPython(nb::getattr(library_, "adopt"), WrapTensor(tensor, stream), example);
+  if (!nb::cast<bool>(library_.attr("has_dtype")(ToStr(ToString(tensor.dtype())))))
+    return WrapTensor(tensor, stream);
   void* object = nullptr;
   CheckApiStatus(api_->managed_tensor_to_py_object_no_sync(tensor.ToDLPack(), &object));
   return Own(static_cast<PyObject*>(object));

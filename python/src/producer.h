@@ -33,6 +33,7 @@ class Producer {
 
   // Whether the library has a current stream. One that has not is told the launch stream instead.
   bool has_stream() const { return api_ != nullptr || has_python_stream_; }
+  bool is_torch() const { return static_cast<bool>(torch_version_); }
   void* CurrentStream(DLDevice device) const;
 
   // The device of a tensor that cannot be read until the launch stream is known; else nothing.

@@ -61,6 +61,7 @@ HotjitTensorObject* Lend(nb::handle object, const BorrowedTensor& borrowed) {
   }
   tensor->view = {view.data, view.device, view.ndim, view.dtype, shape, strides, 0};
   tensor->flags = FlagsOf(borrowed);
+  tensor->was_written = 0;
   tensor->owner = object.inc_ref().ptr();
   return tensor;
 }

@@ -215,3 +215,35 @@ def test_the_example_in_the_manual_runs():
     block = page.split("```python")[1].split("```")[0]
     assert "assert " in block
     exec(block, {})
+
+
+def test_a_docstring_stays_text_and_one_that_torch_accepts_keeps_its_meaning():
+    own_meaning = ['says "hi"\non two lines', '"); exit(1); ("', "C:\\users\\", "é \\xi??/"]
+    torchs = {r"a\nb \"c\"": 'a\nb "c"', 'one" "literal': "oneliteral", r"\omega\x141": "omegaA"}
+    meanings = {doc: doc for doc in own_meaning} | torchs
+    functions = {f"f{i}": doc for i, doc in enumerate(meanings)}
+    source = "".join(f"void {name}() {{}}" for name in functions)
+    module = load_inline("documented", source, functions=functions)
+    docs = [getattr(module, name).__doc__.split("\n\n", 1)[1][:-1] for name in functions]
+    assert docs == list(meanings.values())
+    with pytest.raises(ValueError, match="in functions is not a name"):
+        load_inline("documented", source, functions='f0", f0); //')
+
+
+def test_registering_a_library_twice_fails_cleanly_every_time():
+    source = 'TORCH_LIBRARY(hotjit_twice, m) { m.def("f() -> ()"); }'
+    load_inline("twice", source, is_python_module=False)
+    for _ in range(2):
+        with pytest.raises(OSError, match=r"static constructor .* Only a single TORCH_LIBRARY"):
+            load_inline("twice", source + "// edited", is_python_module=False)
+
+
+def test_a_launch_that_the_driver_cannot_run_raises(driver):
+    code = """
+        from hotjit.torch import load_inline
+        source = "__global__ void k() {} void run() { k<<<1, 1>>>(); }"
+        try:
+            load_inline("launches", "void run();", source, functions="run").run()
+        except RuntimeError as error:
+            print(error)"""
+    assert "a launch of k failed: CUDA driver version is" in run_python(code, **driver)

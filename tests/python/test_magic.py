@@ -1,3 +1,5 @@
+import re
+
 import hotjit
 import pytest
 from IPython.core.error import UsageError
@@ -73,3 +75,31 @@ def test_the_help_lists_the_options(shell):
 def test_the_manuals_cell_runs(shell):
     (cell,) = docs.blocks("docs/install.md", "ipython")
     assert run(shell, cell)["scale"](21) == 42
+
+
+@pytest.mark.parametrize(
+    ("line", "definition", "reason"),
+    [
+        ("", "struct P {}; int f(P) { return 2; }", "parameter"),
+        ("", "int f() { return 2; } int f(int) { return 3; }", "it is overloaded"),
+        ("", "template <int N> int f() { return N; }", "it is a template"),
+        ("", "static int f() { return 2; }", "it is static"),
+        ("", "namespace { int f() { return 2; } }", "it is in a namespace"),
+        ("--function g", "int f() { return 2; }", "it is not listed"),
+    ],
+)
+def test_a_definition_that_is_left_out_says_why_and_unbinds_the_old_one(
+    shell, capsys, line, definition, reason
+):
+    run(shell, "%%hotjit\nint f() { return 1; }")
+    assert "f" not in run(shell, f"%%hotjit {line}\n{definition} void g() {{}}")
+    assert re.fullmatch(
+        f"%%hotjit: 'f' is left out: .*{reason}.*removed.\n", capsys.readouterr().err
+    )
+
+
+def test_a_helper_is_left_out_in_silence_and_the_users_own_variable_stays(shell, capsys):
+    run(shell, "%%hotjit\nint f() { return 1; }")
+    run(shell, "f = 5")
+    assert run(shell, "%%hotjit\nstatic int f() { return 2; }")["f"] == 5
+    assert capsys.readouterr().err == ""

@@ -108,6 +108,7 @@ def test_an_exchange_api_of_another_version_is_not_called(module):
     assert unknown.streams == [1]
 
 
+@pytest.mark.filterwarnings("ignore:late.. was given a tensor on cuda")
 def test_the_first_gpu_tensor_decides_wherever_it_stands(module):
     first, second = producers.exchange_type(0x10), producers.exchange_type(0x20)
     assert module.late(0, second((CPU, 0)), first()) == 0x10

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import resource
 import sys
 import weakref
@@ -280,3 +281,32 @@ def test_a_pending_negation_is_seen_on_just_the_tensors_that_have_one(module, ki
     assert module.read(x.as_subclass(kind)) == x.data_ptr()
     with pytest.raises(ValueError, match="pending negation"):
         module.read(torch._neg_view(x).as_subclass(kind))
+
+
+@pytest.mark.parametrize(
+    ("library", "dtype"),
+    [
+        *(("jax.numpy", dtype) for dtype in ("int64", "uint64", "float64", "complex128")),
+        ("torch", "float8_e3m4"),
+    ],
+)
+def test_a_result_keeps_a_dtype_that_its_library_would_change_or_lacks(library, dtype):
+    source = """hotjit::Tensor make(hotjit::Tensor x, DLDataType dtype) {
+      return hotjit::Tensor::Empty({1}, dtype, x.device());
+    }"""
+    make, x = hotjit.load_inline(source).make, importlib.import_module(library).ones(1)
+    assert (type(make(x, dtype)), make(x, dtype).dtype) == (hotjit.Tensor, dtype)
+    assert type(make(x, "int32")) is type(make(x, "bfloat16")) is type(x)
+
+
+def test_a_gpu_pointer_for_host_only_code_gets_one_warning(recwarn):
+    source = "void f(const float* x) {} void g(void* x, hotjit::Tensor y) {}"
+    module = hotjit.load_inline(source)
+    module.f(producers.Array((producers.CUDA_MANAGED, 0)))
+    module.g(producers.Array(), producers.Array())
+    linked = hotjit.load_inline(source, extra_ldflags="-Wl,--no-as-needed -l:libz.so.1")
+    linked.f(producers.Array())
+    assert not recwarn.list
+    with pytest.warns(RuntimeWarning, match="on cuda:0 as a pointer, but .* no GPU code") as caught:
+        [module.f(producers.Array()) for _ in range(2)]
+    assert len(caught) == 1

@@ -44,7 +44,7 @@ def examine() -> Finding:
         fix = "export HOTJIT_CACHE_SIZE=10G" if "HOTJIT_CACHE_SIZE" in str(error) else _MOVE
         return Finding("cache", "problem", path=directory, detail=str(error), fix=fix)
     detail = f"{_size(stats['size'])} of {_size(stats['size_limit'])}, modules: {stats['modules']}"
-    if os.environ.get("HOTJIT_NO_COMPILE") == "1":
+    if os.environ.get("HOTJIT_NO_COMPILE", "").lower() in ("1", "true", "yes", "on"):
         detail += "; HOTJIT_NO_COMPILE is set, so a miss is an error"
     return Finding("cache", "ok", path=directory, detail=detail)
 

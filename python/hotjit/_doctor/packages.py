@@ -51,11 +51,20 @@ def examine_tvm_ffi() -> Finding:
     return _examine("TVM FFI", "tvm_ffi", "apache-tvm-ffi", "tvm/ffi/function.h")
 
 
-def cuda_major_of_torch() -> int | None:
+def hip_runtime_of_torch() -> Path | None:
+    """torch for ROCm carries a copy of its own."""
+    folder = _folder("torch")
+    runtime = None if folder is None else folder / "lib/libamdhip64.so"
+    return runtime if runtime and runtime.exists() else None
+
+
+def gpu_major_of_torch(backend: str) -> int | None:
     folder = _folder("torch")
     if folder is None or not (folder / "version.py").exists():
         return None
-    found = re.search(r"^cuda\b.*= ['\"](\d+)", (folder / "version.py").read_text(), re.MULTILINE)
+    found = re.search(
+        rf"^{backend}\b.*= ['\"](\d+)", (folder / "version.py").read_text(), re.MULTILINE
+    )
     return int(found[1]) if found else None
 
 

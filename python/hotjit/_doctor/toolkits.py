@@ -59,7 +59,7 @@ def _needed_cuda_major(driver: NvidiaDriver | None) -> tuple[int, str] | None:
     for name, number in driver.gpus if driver else []:
         if number < _OLDEST_GPU_OF_CUDA_13:
             return 12, f"CUDA 13 does not support the {name}"
-    if (major := packages.cuda_major_of_torch()) in (12, 13):
+    if (major := packages.gpu_major_of_torch("cuda")) in (12, 13):
         return major, f"torch is built for CUDA {major}, and hotjit.torch needs the same"
     return None
 
@@ -107,6 +107,18 @@ def _part_of_fallback(name: str, path: str, fix: str) -> Finding:
     return Finding(name, "problem", detail="Clang's device back end needs it", fix=fix)
 
 
+def _examine_hip_runtime(toolkit: ToolkitInfo) -> Finding:
+    carried = packages.hip_runtime_of_torch()
+    if carried is None:
+        return Finding("HIP runtime", "ok", toolkit.version, toolkit.runtime)
+    major = str(packages.gpu_major_of_torch("hip") or toolkit.version)
+    if major == toolkit.version:
+        return Finding("HIP runtime", "ok", major, str(carried), "modules share torch's copy")
+    detail = f"torch carries HIP {major}, and modules are built for {toolkit.version}"
+    fix = f"export HOTJIT_ROCM_HOME=<an installation of ROCm {major}>"
+    return Finding("HIP runtime", "problem", major, str(carried), detail, fix)
+
+
 def examine_hip() -> Iterator[Finding]:
     toolkit = find("hip")
     fix = _after_unsetting("HOTJIT_ROCM_HOME", _INSTALL_ROCM)
@@ -117,6 +129,7 @@ def examine_hip() -> Iterator[Finding]:
     headers = Path(toolkit.runtime_header).parent
     parts = (_macro(headers / "hip_version.h", f"HIP_VERSION_{p}") for p in ("MAJOR", "MINOR"))
     yield Finding("HIP headers", "ok", "{}.{}".format(*parts), str(headers))
+    yield _examine_hip_runtime(toolkit)
     yield _part_of_fallback("ROCm bitcode", toolkit.math, fix)
     targets = toolkit.targets or ["gfx90a"]
     yield _try("HIP trial", "hiprtc", targets, fix)

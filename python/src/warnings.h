@@ -1,0 +1,36 @@
+#ifndef HOTJIT_PYTHON_WARNINGS_H_
+#define HOTJIT_PYTHON_WARNINGS_H_
+
+#include <hotjit/call.h>
+
+#include "python/src/arguments.h"
+
+namespace hotjit::python {
+
+// The warnings of one function, about calls that are allowed and are seldom what was meant. Each is
+// given once, through Python's `warnings`, and throws if the program has made those errors.
+class CallWarnings {
+ public:
+  explicit CallWarnings(const Export& target);
+
+  // Before the call, which such a mistake may crash.
+  void CheckPointers(const Arguments& arguments) {
+    if (arguments.pointer_gpu() && !has_warned_of_pointers_) WarnOfPointers(arguments);
+  }
+  void CheckResult(const Arguments& arguments, nb::handle result) {
+    if (may_cut_graph_ && arguments.RequiresGrad()) WarnOfCutGraph(result);
+  }
+
+ private:
+  void WarnOfPointers(const Arguments& arguments);
+  void WarnOfCutGraph(nb::handle result);
+  void Warn(const std::string& message) const;
+
+  const Export* target_;
+  bool has_warned_of_pointers_ = false;
+  bool may_cut_graph_;  // it returns tensors, and has not been warned of
+};
+
+}  // namespace hotjit::python
+
+#endif  // HOTJIT_PYTHON_WARNINGS_H_
