@@ -85,7 +85,7 @@ ModuleSource::ModuleSource(const CompileOptions& options) : options_(options) {
     try {
       Adopt(MakeRequest(options, Rules::kFirstRelease));
     } catch (const std::runtime_error&) {
-      throw refusal;
+      throw CompileError(refusal);
     }
     if (CanBuild()) throw;
     refusal_ = refusal;

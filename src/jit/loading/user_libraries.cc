@@ -19,8 +19,7 @@ namespace {
 std::string FileFor(const std::string& soname, const std::string& linked_path) {
   std::vector<std::string> directories = Split(EnvironmentVariable("LD_LIBRARY_PATH"), ":");
   directories.push_back(cache::ParentOf(linked_path));
-  const std::string beside =
-      soname.find('/') == std::string::npos ? FindIn(directories, soname) : "";
+  std::string beside = soname.find('/') == std::string::npos ? FindIn(directories, soname) : "";
   if (!beside.empty()) return beside;
   const std::optional<cache::InputFile> linked = cache::InputFile::Open(linked_path);
   const std::string its_soname = linked ? cache::ReadSoname(*linked) : "";
@@ -67,8 +66,9 @@ Loaded Describe(void* handle) {
   Loaded loaded{library->l_name, "", std::nullopt};
   if (const std::string id = BuildIdOfLoaded(*library); !id.empty()) {
     loaded.identity = cache::Digest::Of(id).Hex();
-  } else if ((loaded.stamp = cache::StampOf(loaded.path))) {
-    loaded.identity = IdentifyBinary(loaded.path);
+  } else {
+    loaded.stamp = cache::StampOf(loaded.path);
+    if (loaded.stamp) loaded.identity = IdentifyBinary(loaded.path);
   }
   const std::lock_guard lock(ProcessMutex());
   return kSeen->try_emplace(handle, std::move(loaded)).first->second;
