@@ -290,12 +290,9 @@ void Arguments::BumpVersions() const {
 }
 
 bool Arguments::RequiresGrad() const {
-  static PyObject* const kRequiresGrad = PyUnicode_InternFromString("requires_grad");
   for (const HotjitValue* noted = torch_tensors_; noted != nullptr;
        noted = static_cast<const HotjitValue*>(noted[1].pointer)) {
-    if (nb::getattr(static_cast<PyObject*>(noted[0].pointer), kRequiresGrad, nb::none())
-            .is(Py_True))
-      return true;
+    if (RequiresGradient(static_cast<PyObject*>(noted[0].pointer))) return true;
   }
   return false;
 }

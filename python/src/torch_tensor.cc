@@ -18,7 +18,8 @@ struct Shortcuts {
   bool (*is_neg)(void* const* tensor) = nullptr;
   bool (*is_inference)(void* const* tensor) = nullptr;
   void (*bump_version)(void* const* tensor) = nullptr;
-  size_t word = 0;  // of the Python object, that holds the at::Tensor
+  bool (*requires_grad)(void* tensor) = nullptr;  // a method, which takes that pointer itself
+  size_t word = 0;                                // of the Python object, that holds the at::Tensor
 };
 
 void* const* WordsOf(nb::handle object) { return reinterpret_cast<void* const*>(object.ptr() + 1); }
@@ -40,6 +41,7 @@ Shortcuts FindShortcuts(nb::handle tensor) {
     Find(library, "_ZN2at6native6is_negERKNS_6TensorE", found.is_neg);
     Find(library, "_ZN2at6native12is_inferenceERKNS_6TensorE", found.is_inference);
     Find(library, "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE", found.bump_version);
+    Find(library, "_ZNK3c1010TensorImpl13requires_gradEv", found.requires_grad);
     return found;
   }
   return {};
@@ -65,6 +67,12 @@ bool HasPendingNegation(nb::handle tensor) {
   const Shortcuts& torch = ShortcutsFor(tensor);
   if (torch.is_neg != nullptr) return torch.is_neg(WordsOf(tensor) + torch.word);
   return tensor.attr("is_neg")().is(Py_True);
+}
+
+bool RequiresGradient(nb::handle tensor) {
+  const Shortcuts& torch = ShortcutsFor(tensor);
+  if (torch.requires_grad != nullptr) return torch.requires_grad(WordsOf(tensor)[torch.word]);
+  return nb::getattr(tensor, "requires_grad", nb::none()).is(Py_True);
 }
 
 void BumpVersion(nb::handle tensor) {

@@ -8,6 +8,8 @@ namespace hotjit::python {
 
 // `tensor.is_neg()`
 bool HasPendingNegation(nb::handle tensor);
+// `tensor.requires_grad`
+bool RequiresGradient(nb::handle tensor);
 // Tells autograd that the tensor was written, as torch's own in-place operations do.
 void BumpVersion(nb::handle tensor);
 
