@@ -77,12 +77,13 @@ target_include_directories(hotjit_internal INTERFACE "${PROJECT_SOURCE_DIR}" "${
 target_include_directories(hotjit_internal SYSTEM INTERFACE "${HOTJIT_STAGE}/include")
 target_link_libraries(hotjit_internal INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
 
+add_subdirectory(src/support)
 add_subdirectory(cache)
 add_subdirectory(src/runtime)
 add_subdirectory(src/jit)
 
 add_library(hotjit SHARED src/runtime/map_early.cc src/runtime/older_libstdcxx.cc
-            $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
+            $<TARGET_OBJECTS:hotjit_support> $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 add_library(hotjit::hotjit ALIAS hotjit)
 if(TARGET hotjit-compiler)
   add_dependencies(hotjit hotjit-compiler)

@@ -1,10 +1,10 @@
 add_library(hotjit_cache STATIC
   build_lock.cc bundle.cc digest.cc elf_file.cc entry.cc files.cc index.cc input_tables.cc inputs.cc
-  journal.cc layout.cc log.cc owner.cc private_store.cc settings.cc store.cc unmet_conditions.cc
+  journal.cc layout.cc owner.cc private_store.cc settings.cc store.cc unmet_conditions.cc
   remote/connection.cc remote/crypto.cc remote/directory_transport.cc remote/exit_delay.cc
   remote/http_transport.cc remote/objects.cc remote/remote.cc remote/s3_signature.cc remote/settings.cc)
 # The remote tier takes only headers from curl and OpenSSL. It loads the machine's own at a miss.
 target_include_directories(hotjit_cache SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${SQLITE_INCLUDE_DIR}"
                            "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}")
-target_link_libraries(hotjit_cache PUBLIC hotjit_internal
+target_link_libraries(hotjit_cache PUBLIC hotjit_support
                       PRIVATE nlohmann_json::nlohmann_json "${SQLITE_LIBRARY}")

@@ -1,6 +1,5 @@
 #include "cache/owner.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,12 +8,11 @@
 #include <cinttypes>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
-#include <vector>
 
 #include "cache/digest.h"
 #include "cache/files.h"
+#include "src/support/process_status.h"
 
 namespace hotjit::cache {
 namespace {
@@ -22,14 +20,6 @@ namespace {
 constexpr size_t kMachineDigits = 16;
 constexpr std::string_view kUnknownMachine = "0000000000000000";
 constexpr int64_t kAbandonedAfterNs = 24 * 3600 * kNsPerSecond;
-
-// Files in /proc report no size.
-std::string ReadProcFile(const std::string& path) {
-  const FileDescriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 1024> text{};
-  const ssize_t size = read(fd.get(), text.data(), text.size());
-  return size > 0 ? std::string(text.data(), size) : "";
-}
 
 // Equal for two processes only if a pid means the same to both.
 std::string ThisMachine() {
@@ -44,22 +34,6 @@ std::string ThisMachine() {
 }
 
 }  // namespace
-
-std::optional<ProcessStatus> StatusOf(pid_t pid) {
-  const std::string line = ReadProcFile("/proc/" + std::to_string(pid) + "/stat");
-  // The fields after the program's name, which may itself hold anything.
-  std::vector<const char*> fields;
-  for (size_t at = line.rfind(')'); (at = line.find(' ', at)) != std::string::npos;) {
-    fields.push_back(&line[++at]);
-  }
-  constexpr size_t kStartTime = 19;
-  constexpr size_t kResidentPages = 21;
-  if (fields.size() <= kResidentPages) return std::nullopt;
-  const char state = *fields[0];
-  return ProcessStatus{state == 'T', state == 'Z' || state == 'X',
-                       std::strtoull(fields[kStartTime], nullptr, 10),
-                       std::strtoull(fields[kResidentPages], nullptr, 10) * getpagesize()};
-}
 
 std::string OwnerTag() {
   return ThisMachine() + "." + std::to_string(getpid()) + "." +

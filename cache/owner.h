@@ -2,24 +2,11 @@
 #ifndef HOTJIT_CACHE_OWNER_H_
 #define HOTJIT_CACHE_OWNER_H_
 
-#include <sys/types.h>
-
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
 namespace hotjit::cache {
-
-struct ProcessStatus {
-  bool is_stopped = false;
-  bool has_ended = false;
-  uint64_t start_ticks = 0;
-  uint64_t resident_bytes = 0;
-};
-
-// Nothing if /proc does not show the process.
-std::optional<ProcessStatus> StatusOf(pid_t pid);
 
 // "<machine>.<pid>.<start time>", for this process.
 std::string OwnerTag();

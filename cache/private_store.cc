@@ -10,9 +10,9 @@
 #include <set>
 #include <stdexcept>
 
-#include "cache/log.h"
 #include "cache/owner.h"
-#include "cache/settings.h"
+#include "src/support/environment.h"
+#include "src/support/log.h"
 
 namespace hotjit::cache {
 namespace {

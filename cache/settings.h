@@ -1,4 +1,4 @@
-// What the user sets through the environment. A bad value throws std::invalid_argument.
+// The variables that configure the cache. A bad value throws std::invalid_argument.
 #ifndef HOTJIT_CACHE_SETTINGS_H_
 #define HOTJIT_CACHE_SETTINGS_H_
 
@@ -6,21 +6,6 @@
 #include <string>
 
 namespace hotjit::cache {
-
-// Empty if it is not set.
-std::string EnvironmentVariable(const char* name);
-
-// Reads "4096", "500M" or "1.5GiB"; units are powers of 1024. `what` names the value in the error.
-uint64_t ParseSize(const std::string& text, const std::string& what);
-std::string FormatSize(uint64_t bytes);
-
-// Takes 1, true, yes and on, and their opposites, in any case.
-bool SwitchVariable(const char* name, bool if_unset);
-uint64_t SizeVariable(const char* name, uint64_t if_unset);
-double SecondsVariable(const char* name, double if_unset);
-
-// Reads a folder as a variable gives it, which may start with "~".
-std::string AbsoluteDirectory(std::string directory);
 
 // HOTJIT_CACHE_SIZE.
 uint64_t SizeLimit();

@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include "cache/log.h"
 #include "cache/remote/crypto.h"
+#include "src/support/log.h"
 
 namespace hotjit::cache::remote {
 namespace {
@@ -181,8 +181,7 @@ void Connection::NoteBadDownload(const std::string& problem, Clock::time_point s
 
 void Connection::Warn(const std::string& problem) {
   if (has_warned_.exchange(true)) return;
-  cache::Warn("the remote cache '" + settings_.label + "' " + problem +
-              ". Loads go on without it.");
+  Warn("the remote cache '" + settings_.label + "' " + problem + ". Loads go on without it.");
 }
 
 }  // namespace hotjit::cache::remote

@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "cache/made_once.h"
+#include "src/support/made_once.h"
 #include "cache/remote/exit_delay.h"
 #include "cache/remote/system_library.h"
 

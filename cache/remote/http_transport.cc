@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cache/kept_descriptor.h"
-#include "cache/made_once.h"
+#include "src/support/made_once.h"
 #include "cache/remote/exit_delay.h"
 #include "cache/remote/s3_signature.h"
 #include "cache/remote/system_library.h"

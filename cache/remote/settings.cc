@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "cache/settings.h"
+#include "src/support/environment.h"
 
 namespace hotjit::cache::remote {
 namespace {

@@ -1,7 +1,7 @@
 #include "src/jit/artifact.h"
 
 #include "src/jit/build_directory.h"
-#include "src/jit/progress.h"
+#include "src/jit/client/progress.h"
 
 namespace hotjit {
 namespace {

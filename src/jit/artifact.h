@@ -5,7 +5,7 @@
 #include <hotjit/build_info.h>
 
 #include "src/jit/module_source.h"
-#include "src/jit/stopwatch.h"
+#include "src/support/stopwatch.h"
 
 namespace hotjit {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cache/files.h"
-#include "src/jit/request.h"
+#include "src/jit/request/request.h"
 
 namespace hotjit {
 

@@ -2,8 +2,8 @@
 #include <hotjit/error.h>
 
 #include "cache/files.h"
-#include "src/jit/flags/targets.h"
-#include "src/jit/text.h"
+#include "src/jit/request/flags/targets.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 

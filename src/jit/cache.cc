@@ -11,7 +11,8 @@
 #include "cache/layout.h"
 #include "cache/settings.h"
 #include "cache/store.h"
-#include "src/jit/text.h"
+#include "src/support/environment.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
@@ -111,7 +112,7 @@ CacheReport Cache::Verify() const {
 }
 
 CacheReport Cache::Prune(const std::string& size) const {
-  const uint64_t limit = size.empty() ? cache::SizeLimit() : cache::ParseSize(size, "the size");
+  const uint64_t limit = size.empty() ? cache::SizeLimit() : ParseSize(size, "the size");
   const cache::Store store(directory_);
   store.RemoveAbandonedFiles();
   return WithIndex(store, [&](cache::Index& index) { return index.Evict(limit); });
@@ -190,8 +191,8 @@ CacheReport Cache::Import(const std::string& file) const {
     if (paths.insert(store.Import(bytes, *manifest)).second) Tally(report, bytes.size());
   });
   if (report.size > limit) {
-    report.problems.push_back("the bundle is larger than HOTJIT_CACHE_SIZE (" +
-                              cache::FormatSize(limit) + "), so the next build will evict from it");
+    report.problems.push_back("the bundle is larger than HOTJIT_CACHE_SIZE (" + FormatSize(limit) +
+                              "), so the next build will evict from it");
   }
   store.Trim(limit, paths);
   return report;

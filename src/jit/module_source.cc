@@ -8,14 +8,15 @@
 #include <system_error>
 
 #include "cache/layout.h"
-#include "cache/log.h"
 #include "cache/private_store.h"
 #include "cache/remote/remote.h"
 #include "cache/settings.h"
 #include "src/jit/build_directory.h"
-#include "src/jit/compiler_pool.h"
-#include "src/jit/limits.h"
-#include "src/jit/text.h"
+#include "src/jit/client/compiler_pool.h"
+#include "src/jit/client/limits.h"
+#include "src/support/environment.h"
+#include "src/support/log.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
@@ -56,14 +57,14 @@ void TryToTrim(const cache::Store& store, uint64_t limit, const std::set<std::st
   try {
     store.Trim(limit, spared);
   } catch (const std::runtime_error& error) {
-    cache::Warn(std::string("cannot trim the cache: ") + error.what());
+    Warn(std::string("cannot trim the cache: ") + error.what());
   }
 }
 
 void WarnOfEarlierRules(const std::string& label) {
-  cache::Warn("the module " + label +
-              " was built by an earlier hotjit, which read its flags, targets or variables "
-              "otherwise. Build it again to get what they mean now.");
+  Warn("the module " + label +
+       " was built by an earlier hotjit, which read its flags, targets or variables "
+       "otherwise. Build it again to get what they mean now.");
 }
 
 }  // namespace
@@ -110,7 +111,7 @@ ModuleSource::ModuleSource(const CompileOptions& options, Job job, std::string k
 
 void ModuleSource::OpenCache() {
   YieldToNestedBuild();
-  is_compiling_forbidden_ = cache::SwitchVariable("HOTJIT_NO_COMPILE", false);
+  is_compiling_forbidden_ = SwitchVariable("HOTJIT_NO_COMPILE", false);
   try {
     directory_ = cache::ConfiguredDirectory();
     unusable_ = cache::Store(directory_).FindFault(key_);
@@ -366,7 +367,7 @@ std::string ModuleSource::label() const {
   return options_.name.empty() ? key_.substr(0, kKeyDigitsInLabel) : options_.name;
 }
 
-bool ModuleSource::has_listener() const { return options_.verbose || cache::HasLogHandler(); }
+bool ModuleSource::has_listener() const { return options_.verbose || HasLogHandler(); }
 
 void ModuleSource::Say(const std::string& message, const std::string& compiler_output) const {
   const std::string line = label() + ": " + message;
@@ -374,9 +375,9 @@ void ModuleSource::Say(const std::string& message, const std::string& compiler_o
     std::fprintf(stderr, "%shotjit: %s\n", ColorForStderr(compiler_output).c_str(), line.c_str());
   }
   if (!compiler_output.empty()) {
-    cache::Inform(compiler_output.substr(0, compiler_output.find_last_not_of('\n') + 1));
+    Inform(compiler_output.substr(0, compiler_output.find_last_not_of('\n') + 1));
   }
-  cache::Inform(line);
+  Inform(line);
 }
 
 void ModuleSource::Reject(const std::string& path, cache::Miss why) {

@@ -9,7 +9,7 @@
 
 #include "cache/store.h"
 #include "src/jit/foreign_entry.h"
-#include "src/jit/protocol.h"
+#include "src/jit/client/protocol.h"
 
 namespace hotjit {
 

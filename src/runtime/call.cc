@@ -9,7 +9,7 @@
 #include "src/runtime/gpu_runtime.h"
 #include "src/runtime/launch_advice.h"
 #include "src/runtime/library.h"
-#include "src/runtime/process_mutex.h"
+#include "src/support/process_mutex.h"
 #include "src/runtime/stream_table.h"
 #include "src/runtime/thread_launches.h"
 

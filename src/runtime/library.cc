@@ -8,7 +8,7 @@
 
 #include "src/runtime/gpu_runtime.h"
 #include "src/runtime/launch_advice.h"
-#include "src/runtime/process_mutex.h"
+#include "src/support/process_mutex.h"
 #include "src/runtime/shared_object.h"
 
 namespace hotjit {

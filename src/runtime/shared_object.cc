@@ -16,7 +16,7 @@
 #include <string_view>
 #include <vector>
 
-#include "src/runtime/process_mutex.h"
+#include "src/support/process_mutex.h"
 
 namespace hotjit {
 namespace {

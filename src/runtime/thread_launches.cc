@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "src/runtime/process_mutex.h"
+#include "src/support/process_mutex.h"
 
 namespace hotjit {
 namespace {

@@ -8,8 +8,8 @@
 #include "cache/digest.h"
 #include "cache/layout.h"
 #include "cache/owner.h"
-#include "cache/settings.h"
 #include "cache/store.h"
+#include "src/support/environment.h"
 
 namespace hotjit::cache {
 namespace {

@@ -1,4 +1,4 @@
-#include "src/jit/capacity.h"
+#include "src/jit/client/capacity.h"
 
 #include <gtest/gtest.h>
 

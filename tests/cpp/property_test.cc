@@ -9,9 +9,9 @@
 #include <tuple>
 
 #include "cache/digest.h"
-#include "src/jit/flags/flags.h"
-#include "src/jit/request.h"
-#include "src/jit/text.h"
+#include "src/jit/request/flags/flags.h"
+#include "src/jit/request/request.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {

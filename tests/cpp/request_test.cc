@@ -1,4 +1,4 @@
-#include "src/jit/request.h"
+#include "src/jit/request/request.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,8 +9,8 @@
 #include <set>
 
 #include "cache/files.h"
-#include "src/jit/flags/flags.h"
-#include "src/jit/flags/targets.h"
+#include "src/jit/request/flags/flags.h"
+#include "src/jit/request/flags/targets.h"
 
 namespace hotjit {
 namespace {

@@ -2,11 +2,11 @@
 #include <hotjit/compile_error.h>
 #include <hotjit/error.h>
 
-#include "src/jit/flags/flags.h"
-#include "src/jit/flags/hipcc_flags.h"
-#include "src/jit/flags/nvcc_flags.h"
-#include "src/jit/flags/targets.h"
-#include "src/jit/text.h"
+#include "src/jit/request/flags/flags.h"
+#include "src/jit/request/flags/hipcc_flags.h"
+#include "src/jit/request/flags/nvcc_flags.h"
+#include "src/jit/request/flags/targets.h"
+#include "src/support/text.h"
 #include "tests/fuzz/fuzzing.h"
 
 namespace hotjit::fuzz {

@@ -9,11 +9,11 @@
 #include <mutex>
 #include <thread>
 
-#include "cache/log.h"
 #include "src/jit/artifact.h"
 #include "src/jit/batch/dispatch.h"
-#include "src/jit/compiler_pool.h"
-#include "src/jit/progress.h"
+#include "src/jit/client/compiler_pool.h"
+#include "src/jit/client/progress.h"
+#include "src/support/log.h"
 
 namespace hotjit {
 namespace {
@@ -198,8 +198,8 @@ class Batch {
   cache::StoredEntry BuildHere(Task& task, const Dispatch::NeedsLocalBuild& need) {
     cache::StoredEntry built = task.source->Get();
     if (!has_warned_.exchange(true)) {
-      cache::Warn("the module " + task.source->label() +
-                  " was built here, since a worker would lack some of its files: " + need.reason);
+      Warn("the module " + task.source->label() +
+           " was built here, since a worker would lack some of its files: " + need.reason);
     }
     return built;
   }

@@ -4,7 +4,7 @@
 
 #include "src/jit/batch/order.h"
 #include "src/jit/build_directory.h"
-#include "src/jit/flags/flags.h"
+#include "src/jit/request/flags/flags.h"
 
 namespace hotjit {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "src/jit/batch/user_files.h"
-#include "src/jit/protocol.h"
+#include "src/jit/client/protocol.h"
 
 namespace hotjit {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "cache/files.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cache/files.h"
-#include "src/jit/protocol.h"
+#include "src/jit/client/protocol.h"
 
 namespace hotjit {
 

@@ -11,7 +11,8 @@
 #include "cache/settings.h"
 #include "src/jit/batch/order.h"
 #include "src/jit/module_source.h"
-#include "src/jit/text.h"
+#include "src/support/environment.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
@@ -185,7 +186,7 @@ void RenameInputs(const std::string& packages, cache::Inputs& inputs) {
 void Fill(const Order& order, const CompileOptions& here, Delivery& delivery) {
   const Toolchain host = FindToolchain(Backend::kNone, {});
   if (!host.missing.empty()) throw Obstacle("cannot build: " + host.missing);
-  if (cache::SwitchVariable("HOTJIT_NO_COMPILE", false)) {
+  if (SwitchVariable("HOTJIT_NO_COMPILE", false)) {
     throw Obstacle("cannot build: HOTJIT_NO_COMPILE is set");
   }
   if (!order.compiler.empty() && order.compiler != host.environment.tools.at("compiler")) {

@@ -8,7 +8,7 @@
 #include "src/jit/compiler/gpu/device_half.h"
 #include "src/jit/compiler/linker.h"
 #include "src/jit/compiler/translation_unit.h"
-#include "src/jit/protocol.h"
+#include "src/jit/client/protocol.h"
 
 namespace hotjit::compiler {
 

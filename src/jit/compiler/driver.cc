@@ -11,7 +11,7 @@
 #include "src/jit/compiler/file_system.h"
 #include "src/jit/compiler/gcc_installation.h"
 #include "src/jit/compiler/gpu/backend.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -8,7 +8,7 @@
 #include <cstdarg>
 #include <filesystem>
 
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

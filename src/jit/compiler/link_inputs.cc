@@ -4,8 +4,8 @@
 #include <llvm/Object/ELFObjectFile.h>
 
 #include "cache/elf_file.h"
-#include "src/jit/flags/gpu_libraries.h"
-#include "src/jit/text.h"
+#include "src/jit/request/flags/gpu_libraries.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

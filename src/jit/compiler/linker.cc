@@ -8,7 +8,7 @@
 #include "cache/files.h"
 #include "src/jit/compiler/driver.h"
 #include "src/jit/compiler/link_inputs.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 LLD_HAS_DRIVER(elf)
 

@@ -9,12 +9,12 @@
 #include <cstdio>
 #include <thread>
 
-#include "cache/owner.h"
+#include "src/jit/client/protocol.h"
 #include "src/jit/compiler/build.h"
 #include "src/jit/compiler/heap.h"
 #include "src/jit/compiler/stage.h"
 #include "src/jit/compiler/threads.h"
-#include "src/jit/protocol.h"
+#include "src/support/process_status.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -33,8 +33,7 @@ void EndWhenParentHangsUp() {
 
 // Not by getrusage, whose peak starts at the size of the program that started this one.
 bool HasGrownLarge() {
-  return cache::StatusOf(getpid()).value_or(cache::ProcessStatus()).resident_bytes >
-         kRetireAboveBytes;
+  return StatusOf(getpid()).value_or(ProcessStatus()).resident_bytes > kRetireAboveBytes;
 }
 
 void Serve() {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cache/inputs.h"
-#include "src/jit/protocol.h"
+#include "src/jit/client/protocol.h"
 
 namespace hotjit::compiler {
 

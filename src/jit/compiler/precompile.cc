@@ -15,7 +15,7 @@
 #include "src/jit/compiler/gpu/cuda/loose_syntax.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/support_object.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

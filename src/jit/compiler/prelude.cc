@@ -8,8 +8,8 @@
 #include "src/jit/compiler/heap.h"
 #include "src/jit/compiler/precompile.h"
 #include "src/jit/compiler/stage.h"
-#include "src/jit/native_cpu.h"
-#include "src/jit/text.h"
+#include "src/jit/request/native_cpu.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

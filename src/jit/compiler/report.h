@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "src/jit/protocol.h"
+#include "src/jit/client/protocol.h"
 
 namespace hotjit::compiler {
 

@@ -1,7 +1,7 @@
 #ifndef HOTJIT_JIT_COMPILER_STAGE_H_
 #define HOTJIT_JIT_COMPILER_STAGE_H_
 
-#include "src/jit/protocol.h"
+#include "src/jit/client/protocol.h"
 
 namespace hotjit::compiler {
 

@@ -3,7 +3,7 @@
 #include <hotjit/abi.h>
 
 #include "src/jit/compiler/spelling.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -9,10 +9,10 @@
 #include <cstddef>
 
 #include "cache/elf_file.h"
-#include "cache/log.h"
-#include "src/jit/toolkits/toolkit_search.h"
+#include "src/jit/request/toolkits/toolkit_search.h"
 #include "src/runtime/gpu_runtime.h"
 #include "src/runtime/shared_object.h"
+#include "src/support/log.h"
 
 namespace hotjit {
 namespace {
@@ -90,10 +90,10 @@ void ShareTorchsHipRuntime(const std::string& soname,
         "the module needs " + soname + ", and torch's '" + path + "' is " + its_soname +
         ", so they cannot share streams. Set HOTJIT_ROCM_HOME to torch's release of ROCm";
     if (!loaded.empty()) throw LoadRefused(problem);
-    return cache::Warn(problem);
+    return Warn(problem);
   }
   if (dlopen(path.c_str(), RTLD_LAZY) == nullptr) {
-    return cache::Warn(std::string("cannot share torch's HIP runtime: ") + dlerror());
+    return Warn(std::string("cannot share torch's HIP runtime: ") + dlerror());
   }
   if (its_soname != soname) LoadAlias(soname, path);
 }

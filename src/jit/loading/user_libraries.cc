@@ -7,10 +7,11 @@
 
 #include "cache/digest.h"
 #include "cache/elf_file.h"
-#include "src/jit/toolkits/binary_identity.h"
-#include "src/jit/toolkits/toolkit_search.h"
-#include "src/runtime/process_mutex.h"
+#include "src/jit/request/toolkits/binary_identity.h"
+#include "src/jit/request/toolkits/toolkit_search.h"
 #include "src/runtime/shared_object.h"
+#include "src/support/environment.h"
+#include "src/support/process_mutex.h"
 
 namespace hotjit {
 namespace {

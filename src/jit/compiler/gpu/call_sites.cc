@@ -5,7 +5,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "src/jit/compiler/gpu/backend.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 

@@ -6,7 +6,7 @@
 #include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/cuda/loose_syntax.h"
 #include "src/jit/compiler/gpu/layout_checks.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

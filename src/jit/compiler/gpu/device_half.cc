@@ -9,7 +9,7 @@
 #include "src/jit/compiler/gpu/layout_checks.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/threads.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

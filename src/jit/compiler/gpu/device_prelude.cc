@@ -5,7 +5,7 @@
 #include "src/jit/compiler/gpu/device_bodies.h"
 #include "src/jit/compiler/gpu/toolkit_inputs.h"
 #include "src/jit/compiler/spelling.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

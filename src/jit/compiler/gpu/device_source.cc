@@ -12,7 +12,7 @@
 #include "src/jit/compiler/gpu/registration.h"
 #include "src/jit/compiler/spelling.h"
 #include "src/jit/compiler/translation_unit.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "src/jit/compiler/report.h"
-#include "src/jit/request.h"
+#include "src/jit/request/request.h"
 
 namespace hotjit::compiler {
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

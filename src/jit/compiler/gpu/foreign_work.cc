@@ -8,7 +8,7 @@
 
 #include "src/jit/compiler/gpu/call_sites.h"
 #include "src/jit/compiler/gpu/stream_redirect.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -8,7 +8,7 @@
 #include "src/jit/compiler/gpu/call_sites.h"
 #include "src/jit/compiler/gpu/launch_paths.h"
 #include "src/jit/compiler/spelling.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

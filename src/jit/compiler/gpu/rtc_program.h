@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "src/jit/compiler/gpu/vendor_library.h"
-#include "src/jit/request.h"
-#include "src/jit/text.h"
+#include "src/jit/request/request.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 

@@ -8,7 +8,7 @@
 #include "src/jit/compiler/gpu/backend.h"
 #include "src/jit/compiler/gpu/call_sites.h"
 #include "src/jit/compiler/gpu/device_bodies.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

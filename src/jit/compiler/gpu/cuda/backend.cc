@@ -13,7 +13,7 @@
 #include "src/jit/compiler/gpu/cuda/precision.h"
 #include "src/jit/compiler/gpu/cuda/ptxas_report.h"
 #include "src/jit/compiler/gpu/device_prelude.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <llvm/BinaryFormat/ELF.h>
 
 #include "src/jit/compiler/gpu/cuda/cubin.h"
-#include "src/jit/request.h"
+#include "src/jit/request/request.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -3,7 +3,7 @@
 #include <llvm/Support/Regex.h>
 
 #include "src/jit/compiler/gpu/device_prelude.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -3,7 +3,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "src/jit/compiler/gpu/raw_tokens.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "src/jit/compiler/gpu/vendor_library.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "src/jit/compiler/gpu/device_code.h"
-#include "src/jit/toolkits/toolchain.h"
+#include "src/jit/request/toolkits/toolchain.h"
 
 namespace hotjit::compiler {
 

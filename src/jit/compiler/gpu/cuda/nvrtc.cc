@@ -1,7 +1,7 @@
 #include "src/jit/compiler/gpu/cuda/nvrtc.h"
 
 #include "src/jit/compiler/gpu/rtc_program.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

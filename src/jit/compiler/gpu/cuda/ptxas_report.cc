@@ -4,7 +4,7 @@
 
 #include "src/jit/compiler/gpu/cuda/cubin.h"
 #include "src/jit/compiler/gpu/log_places.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

@@ -8,7 +8,7 @@
 #include "src/jit/compiler/gpu/hip/hiprtc.h"
 #include "src/jit/compiler/gpu/hip/hiprtc_log.h"
 #include "src/jit/compiler/linker.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {

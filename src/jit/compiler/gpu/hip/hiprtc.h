@@ -9,7 +9,7 @@
 
 #include "src/jit/compiler/gpu/device_code.h"
 #include "src/jit/compiler/gpu/device_source.h"
-#include "src/jit/toolkits/toolchain.h"
+#include "src/jit/request/toolkits/toolchain.h"
 
 namespace hotjit::compiler {
 

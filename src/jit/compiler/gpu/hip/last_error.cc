@@ -1,7 +1,7 @@
 #include "src/jit/compiler/gpu/hip/last_error.h"
 
 #include "src/jit/compiler/gpu/call_sites.h"
-#include "src/jit/text.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 

@@ -1,0 +1,71 @@
+// What passes between a caller and its compiler process. The caller sends a Job. The compiler sends
+// the name of each stage as it begins, then an empty frame, and then a Reply.
+#ifndef HOTJIT_JIT_CLIENT_PROTOCOL_H_
+#define HOTJIT_JIT_CLIENT_PROTOCOL_H_
+
+#include <hotjit/build_info.h>
+#include <hotjit/compile_error.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "src/jit/request/request.h"
+#include "src/jit/request/toolkits/toolchain.h"
+#include "src/runtime/interface.h"
+
+namespace hotjit {
+
+// The compiler process's end of the socket.
+inline constexpr int kCompilerSocket = 3;
+
+struct Job {
+  Request request;
+  Toolchain toolchain;
+  std::string cache_directory;    // for preludes
+  std::string scratch_directory;  // the caller removes it
+  std::string working_directory;
+
+  std::string library_path() const { return scratch_directory + "/module.so"; }
+};
+
+// All that is known of a built library. Cache entries store it, so a field may be added, with a
+// default, but never renamed or removed.
+struct Description {
+  Interface interface;
+  std::vector<std::string> extra_libraries;  // sonames that the dynamic linker may not find
+  std::vector<NamedText>
+      user_libraries;  // of those, the user's own: a soname, and the file that was linked
+  std::string device_compiler;
+  std::string fallback_reason;
+  std::vector<KernelInfo> kernels;
+  std::vector<DeviceImage> device_images;
+  std::string log;
+};
+
+struct Reply {
+  std::string error;  // empty after a success
+  std::vector<Diagnostic> diagnostics;
+  Description description;
+  std::string inputs;  // encoded cache::Inputs
+  std::vector<NamedText> generated_sources;
+  bool is_last = false;  // the process ends after this reply
+};
+
+// For Job, Description, Reply and std::vector<NamedText>.
+template <class Message>
+std::string Serialize(const Message& message);
+template <class Message>
+Message Deserialize(std::string_view bytes);
+
+// Both report failure if the other side has gone.
+bool SendFrame(int socket, std::string_view frame);
+// Calls `while_waiting` every few milliseconds, if it is given.
+std::optional<std::string> ReceiveFrame(int socket,
+                                        const std::function<void()>& while_waiting = {});
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_CLIENT_PROTOCOL_H_

@@ -1,0 +1,61 @@
+#include "src/jit/request/main_header.h"
+
+#include <optional>
+#include <set>
+
+#include "cache/files.h"
+#include "src/support/text.h"
+
+namespace hotjit {
+namespace {
+
+class Scan {
+ public:
+  explicit Scan(const CompileOptions& options) : options_(options) {}
+
+  // Nothing, if the text does not decide it.
+  std::optional<bool> Read(const std::string& text, const std::string& path) {
+    std::string guard;
+    for (const std::string& line : Split(text, "\r\n")) {
+      const std::vector<std::string> words = Split(line, " \t#<>\"");
+      if (words.size() < 2 || line[line.find_first_not_of(" \t")] != '#') continue;
+      if (words[0] == "include") {
+        if (const std::optional<bool> answer = Include(words[1], path)) return answer;
+      } else if (words[0] == "ifndef" && guard.empty()) {
+        guard = words[1];
+      } else if (words[1] != "once" && (words[1] != guard || words.size() > 2)) {
+        return false;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::optional<bool> Include(const std::string& name, const std::string& includer) {
+    if (std::ranges::count(options_.dialect.main_headers, name) > 0) return true;
+    std::vector<std::string> directories = {std::filesystem::path(includer).parent_path()};
+    Append(directories, options_.extra_include_paths);
+    for (const std::string& directory : directories) {
+      const std::string path = std::filesystem::path(directory) / name;
+      const std::optional<cache::InputFile> file = cache::InputFile::Open(path);
+      if (!file) continue;
+      return seen_.insert(RealPath(path)).second ? Read(file->ReadAll(), path) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
+  const CompileOptions& options_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace
+
+bool StartsWithMainHeader(const Unit& unit, const CompileOptions& options) {
+  Scan scan(options);
+  for (const NamedText& part : unit.parts) {
+    if (const std::optional<bool> answer = scan.Read(part.text, unit.path)) return *answer;
+  }
+  return false;
+}
+
+}  // namespace hotjit

@@ -1,0 +1,288 @@
+#include "src/jit/request/request.h"
+
+#include <hotjit/abi.h>
+#include <hotjit/compile_error.h>
+#include <hotjit/error.h>
+
+#include <set>
+
+#include "cache/digest.h"
+#include "cache/files.h"
+#include "src/jit/request/flags/flags.h"
+#include "src/jit/request/flags/gpu_choice.h"
+#include "src/jit/request/flags/gpu_libraries.h"
+#include "src/jit/request/main_header.h"
+#include "src/jit/request/native_cpu.h"
+#include "src/support/environment.h"
+#include "src/support/text.h"
+
+namespace hotjit {
+namespace {
+
+[[noreturn]] void Refuse(const std::string& message) { throw Error(Error::Kind::kValue, message); }
+
+NamedText MakePart(std::string name, std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    Refuse(name + " is in UTF-16; save it as UTF-8");
+  }
+  if (text.find('\0') != std::string_view::npos) Refuse(name + " holds a NUL byte");
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  // C++ reads every kind of line ending as "\n", even inside a raw string.
+  std::string normalized;
+  normalized.reserve(text.size());
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i, 2) != "\r\n") normalized += text[i] == '\r' ? '\n' : text[i];
+  }
+  return {std::move(name), std::move(normalized)};
+}
+
+void AddInlineUnit(const std::vector<std::string>& sources, const std::string& argument,
+                   Language language, std::vector<Unit>& units) {
+  // Programs written for other loaders pass "" for the half that they do not use.
+  if (std::ranges::all_of(sources, &std::string::empty)) return;
+  Unit& unit = units.emplace_back(Unit{language, "", {}});
+  for (size_t i = 0; i < sources.size(); ++i) {
+    unit.parts.push_back(MakePart(argument + "[" + std::to_string(i) + "]", sources[i]));
+  }
+}
+
+Language LanguageOfFile(const std::string& path) {
+  const std::string extension = std::filesystem::path(path).extension();
+  if (extension == ".c") return Language::kC;
+  if (IsOneOf(extension, {".cc", ".cpp", ".cxx"})) return Language::kCpp;
+  if (IsOneOf(extension, {".cu", ".hip"})) return Language::kGpu;
+  Refuse("cannot compile '" + path + "': expected a .c, .cc, .cpp, .cxx, .cu or .hip file");
+}
+
+void ApplyDialect(const CompileOptions& options, std::vector<Unit>& units) {
+  const Dialect& dialect = options.dialect;
+  if (!dialect.name.empty() && !IsOneOf(dialect.name, {"torch", "tvm_ffi"})) {
+    Refuse("unknown dialect '" + dialect.name + "'; expected 'torch' or 'tvm_ffi'");
+  }
+  if (dialect.name.empty()) return;
+  if (!dialect.epilogue.empty()) units[0].parts.push_back(MakePart("functions", dialect.epilogue));
+  for (Unit& unit : units) {
+    unit.has_implicit_headers =
+        unit.language != Language::kC &&
+        (dialect.has_implicit_headers || StartsWithMainHeader(unit, options));
+  }
+}
+
+std::vector<Unit> MakeUnits(const CompileOptions& options) {
+  std::vector<Unit> units;
+  AddInlineUnit(options.cpp_sources, "cpp_sources", Language::kCpp, units);
+  AddInlineUnit(options.cuda_sources, "cuda_sources", Language::kGpu, units);
+  for (const std::string& file : options.files) {
+    const std::string path = AbsolutePath(file);
+    units.push_back({LanguageOfFile(path), path, {MakePart(path, cache::ReadFile(path))}});
+  }
+  if (units.empty()) Refuse("there is no source to compile");
+  ApplyDialect(options, units);
+  // GPU sources go first, so that their device halves compile beside everything else.
+  std::ranges::stable_partition(units,
+                                [](const Unit& unit) { return unit.language == Language::kGpu; });
+  return units;
+}
+
+std::vector<std::string> CheckedFunctionNames(const std::vector<std::string>& names) {
+  std::vector<std::string> unique;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    // The name is compiled as an expression, and must not be able to become anything else.
+    const bool is_name =
+        !name.empty() &&
+        name.find_first_of(std::string("\0\r\n;{}#\"\\", 9)) == std::string::npos &&
+        name.find("//") == std::string::npos && name.find("/*") == std::string::npos;
+    if (!is_name) Refuse("'" + name + "' in functions is not the name of a function");
+    if (seen.insert(name).second) unique.push_back(name);
+  }
+  return unique;
+}
+
+// The compiler process gets no environment, so that what counts is in the key.
+void AddSearchVariable(const char* name, std::string_view flag, const Request& request,
+                       HostFlags& flags) {
+  const std::string value = EnvironmentVariable(name);
+  // g++ takes an empty element for the working directory. The drop-ins' originals run it elsewhere.
+  const bool searches_here = request.rules != Rules::kFirstRelease && request.is_native();
+  for (size_t begin = 0, end = 0; !value.empty() && begin <= value.size(); begin = end + 1) {
+    end = std::min(value.find(':', begin), value.size());
+    if (end > begin) {
+      flags.search_paths.push_back(std::string(flag) +
+                                   AbsolutePath(value.substr(begin, end - begin)));
+    } else if (searches_here) {
+      // Under this name, an entry hits from any folder in which the search gives the same.
+      flags.search_paths.push_back(std::string(flag) + "/proc/self/cwd");
+    }
+  }
+}
+
+void AddSearchPaths(const CompileOptions& options, const Request& request, HostFlags& flags) {
+  for (const std::string& directory : options.extra_include_paths) {
+    flags.search_paths.push_back("-I" + AbsolutePath(directory));
+  }
+  AddSearchVariable("CPATH", "-I", request, flags);
+  const bool serves_c = request.rules != Rules::kFirstRelease && &flags == &request.cpp_flags &&
+                        std::ranges::count(request.units, Language::kC, &Unit::language) > 0;
+  AddSearchVariable("CPLUS_INCLUDE_PATH", serves_c ? kSearchPathForCpp : "-isystem", request,
+                    flags);
+  if (serves_c) AddSearchVariable("C_INCLUDE_PATH", kSearchPathForC, request, flags);
+}
+
+Backend ParseBackend(const std::string& name) {
+  if (name.empty()) return Backend::kNone;
+  if (name == "cuda") return Backend::kCuda;
+  if (name == "hip") return Backend::kHip;
+  Refuse("unknown backend '" + name + "'; expected 'cuda' or 'hip'");
+}
+
+bool FollowsStream(const CompileOptions& options, Rules rules) {
+  constexpr const char* kVariable = "HOTJIT_FOLLOW_STREAM";
+  return options.follow_stream &&
+         (rules == Rules::kFirstRelease ? EnvironmentVariable(kVariable) != "0"
+                                        : SwitchVariable(kVariable, true));
+}
+
+void RefuseNuls(const CompileOptions& options) {
+  for (const std::string& file : options.files) RefuseNul("files", file);
+  for (const std::string& path : options.extra_include_paths)
+    RefuseNul("extra_include_paths", path);
+  for (const std::string& target : options.arch) RefuseNul("arch", target);
+  RefuseNul("build_directory", options.build_directory);
+  RefuseNul("name", options.name);
+}
+
+std::vector<std::string> FindRelativePaths(const Request& request) {
+  std::vector<std::string> paths;
+  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    for (const std::string& flag : flags->code) {
+      if (MayHoldPath(flag)) Append(paths, RelativePathsIn(flag));
+    }
+  }
+  for (const std::string& flag : request.link_flags) {
+    if (!StartsWithAny(flag, {"/", "-L/", "-l", "-fopenmp"})) Append(paths, RelativePathsIn(flag));
+  }
+  return paths;
+}
+
+// Takes a path, or a flag that ends with one.
+std::string Portable(std::string text, const std::string& packages) {
+  const size_t start = text.find('/');
+  if (packages.empty() || start == std::string::npos ||
+      !cache::IsUnder(text.substr(start), packages)) {
+    return text;
+  }
+  return text.replace(start, packages.size(), std::string(1, '\0') + kPackagesRoot);
+}
+
+std::vector<std::string> Portable(std::vector<std::string> texts, const std::string& packages) {
+  for (std::string& text : texts) text = Portable(std::move(text), packages);
+  return texts;
+}
+
+void AddToKey(const HostFlags& flags, const std::string& packages, cache::KeyBuilder& key) {
+  key.Add("code", flags.code).Add("macros", flags.macros);
+  key.Add("search_paths", Portable(flags.search_paths, packages));
+  key.Add("forced_includes", Portable(flags.forced_includes, packages));
+  key.Add("cpu", DescribeCpuIfNative(flags));
+}
+
+}  // namespace
+
+Request MakeRequest(const CompileOptions& options, Rules rules) {
+  Request request;
+  request.rules = rules;
+  if (rules != Rules::kFirstRelease) RefuseNuls(options);
+  request.units = MakeUnits(options);
+  request.dialect = options.dialect;
+  request.functions = CheckedFunctionNames(options.functions);
+  request.infer_functions = options.infer_functions && options.functions.empty();
+  request.backend = ParseBackend(options.backend);
+  if (!IsOneOf(options.device_compiler, {"auto", "nvrtc", "hiprtc", "clang"})) {
+    Refuse("unknown device_compiler '" + options.device_compiler +
+           "'; expected 'auto', 'nvrtc', 'hiprtc' or 'clang'");
+  }
+
+  AddHostFlags(SplitFlags(options.extra_cflags), request.cpp_flags, request.link_flags);
+  AddSearchPaths(options, request, request.cpp_flags);
+  if (request.units[0].language == Language::kGpu) {
+    AddGpuFlagsAndTargets(options, request);
+    AddSearchPaths(options, request, request.gpu_host_flags);
+    request.device_compiler = options.device_compiler;
+  }
+  SettleHostFlags(request);
+  AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
+  for (const std::string& flag : request.link_flags) {
+    if (request.backend == Backend::kNone) request.backend = BackendOfLibrary(flag);
+  }
+  if (request.backend != Backend::kNone) request.follow_stream = FollowsStream(options, rules);
+  if (!request.is_native() && request.backend != Backend::kNone && request.follow_stream) {
+    const std::string text =
+        std::string("#define HOTJIT_IS_HIP ") + (request.backend == Backend::kHip ? "1" : "0") +
+        "\n#define HOTJIT_IS_TORCH " + (request.dialect.name == "torch" ? "1" : "0") +
+        "\n#include <hotjit/prelude/drop_in_streams.h>";
+    request.units.push_back({Language::kC, "", {{"hotjit's streams", text}}, false});
+  }
+  if (!request.link_flags.empty()) {
+    for (const std::string& directory : Split(EnvironmentVariable("LIBRARY_PATH"), ":")) {
+      request.link_flags.push_back("-L" + AbsolutePath(directory));
+    }
+  }
+  request.relative_paths = FindRelativePaths(request);
+  return request;
+}
+
+std::string PackageDirectoryOf(const Request& request) {
+  std::vector<std::string> paths;
+  paths.reserve(request.units.size());
+  for (const Unit& unit : request.units) paths.push_back(unit.path);
+  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    for (const std::string& flag : flags->search_paths)
+      paths.push_back(DirectoryOfSearchPath(flag));
+    Append(paths, flags->forced_includes);
+  }
+  for (const std::string& path : paths) {
+    for (const std::string_view name : {"/site-packages/", "/dist-packages/"}) {
+      const size_t start = (path + "/").find(name);
+      if (path.starts_with('/') && start != std::string::npos) {
+        return path.substr(0, start + name.size() - 1);
+      }
+    }
+  }
+  return "";
+}
+
+std::string KeyOf(const Request& request) {
+  const std::string packages = PackageDirectoryOf(request);
+  cache::KeyBuilder key;
+  key.Add("abi", std::to_string(HOTJIT_ABI_VERSION)).Add("platform", HOTJIT_PLATFORM);
+  for (const Unit& unit : request.units) {
+    key.Add("language", std::to_string(static_cast<int>(unit.language)));
+    key.Add("path", Portable(unit.path, packages));
+    key.Add("implicit_headers", unit.has_implicit_headers ? "1" : "0");
+    for (const NamedText& part : unit.parts) key.Add("part", part.text);
+  }
+  const Dialect& dialect = request.dialect;
+  key.Add("dialect", {dialect.name, dialect.identity, dialect.output})
+      .Add("macros", dialect.macros);
+  // Not where the package is, so that its installation may move.
+  for (const std::string& path : dialect.libraries)
+    key.Add("library", std::filesystem::path(path).filename().string());
+  key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
+  AddToKey(request.cpp_flags, packages, key);
+  AddToKey(request.gpu_host_flags, packages, key);
+  key.Add("device_flags", request.device_flags).Add("link_flags", request.link_flags);
+  key.Add("relative_paths", request.relative_paths);
+  key.Add("backend", std::to_string(static_cast<int>(request.backend)));
+  key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);
+  if (request.rules != Rules::kFirstRelease) {
+    key.Add("rules", std::to_string(static_cast<int>(request.rules)));
+  }
+  for (const auto& [target, arch] : request.virtual_archs) key.Add("arch of " + target, arch);
+  for (const std::string& target : request.optional_targets) key.Add("optional", target);
+  if (request.has_fatal_warnings) key.Add("fatal_warnings", "1");
+  if (request.has_static_stubs) key.Add("static_stubs", "1");
+  return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();
+}
+
+}  // namespace hotjit

@@ -1,0 +1,109 @@
+// CompileOptions with nothing left open: files read, flags translated, targets chosen.
+#ifndef HOTJIT_JIT_REQUEST_REQUEST_H_
+#define HOTJIT_JIT_REQUEST_REQUEST_H_
+
+#include <hotjit/compile_options.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace hotjit {
+
+enum class Language : uint8_t { kC, kCpp, kGpu };
+enum class Backend : uint8_t { kNone, kCuda, kHip };
+
+// How options and variables are read. A bundle's entries lie under the keys that its release gave
+// them, so earlier rules are kept, for finding those entries. Nothing is built by them.
+enum class Rules : uint8_t {
+  kFirstRelease = 1,  // it dropped some flags and variables, and read targets in its own way
+  kCurrent = 2,
+};
+
+struct NamedText {
+  std::string name;
+  std::string text;
+};
+
+// One translation unit.
+struct Unit {
+  Language language = Language::kCpp;
+  std::string path;  // empty for inline sources
+  std::vector<NamedText> parts;
+  bool has_implicit_headers = true;
+
+  // Only hotjit adds inline C.
+  bool is_ours() const { return language == Language::kC && path.empty(); }
+};
+
+// Clang's flags, sorted by what they can affect. Each path outside `code` is absolute.
+struct HostFlags {
+  std::vector<std::string> code;
+  std::vector<std::string> macros;        // "-DNAME=value" and "-UNAME"
+  std::vector<std::string> search_paths;  // "-I/path", "-isystem/path" and so on
+  std::vector<std::string> forced_includes;
+};
+
+// In place of "-isystem", for a folder that only one of a request's languages searches.
+inline constexpr std::string_view kSearchPathForC = "-c-isystem";
+inline constexpr std::string_view kSearchPathForCpp = "-cxx-isystem";
+
+inline std::string DirectoryOfSearchPath(const std::string& flag) {
+  return flag.substr(flag.find('/'));
+}
+
+// 90 for "sm_90a" and for "compute_90".
+inline int NumberOfCudaTarget(const std::string& target) {
+  return std::stoi(target.substr(target.find('_') + 1));
+}
+
+// "compute_90a" for "sm_90a".
+inline std::string VirtualArchOf(const std::string& target) {
+  return "compute" + target.substr(target.find('_'));
+}
+
+// nvcc's names for every target that the toolkit knows, or one of each generation.
+inline bool IsTargetGroup(const std::string& target) {
+  return target == "all" || target == "all-major";
+}
+
+struct Request {
+  Rules rules = Rules::kCurrent;
+  std::vector<Unit> units;
+  std::vector<std::string> functions;
+  bool infer_functions = false;
+  HostFlags cpp_flags;
+  HostFlags gpu_host_flags;               // for the host half of GPU sources
+  std::vector<std::string> device_flags;  // as NVRTC or hiprtc spells them
+  std::vector<std::string> link_flags;
+  std::vector<std::string> relative_paths;  // in flags that pass as they are, made absolute
+  Backend backend = Backend::kNone;
+  std::vector<std::string> targets;
+  // nvcc's `arch=`, for each target whose source is compiled for another than its own.
+  std::map<std::string, std::string> virtual_archs;
+  // Targets that were implied and not named. A source that does not compile for one goes without.
+  std::vector<std::string> optional_targets;
+  bool has_fatal_warnings = false;  // of the device compiler
+  bool has_static_stubs = false;    // each source launches its own copy of a kernel template
+  std::string device_compiler;
+  bool follow_stream = true;
+  Dialect dialect;
+
+  bool is_native() const { return dialect.name.empty(); }
+};
+
+// Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
+Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent);
+
+// The "site-packages" folder that the request takes sources or headers from, or "". Keys and
+// entries know it as kPackagesRoot, so that the same packages hit from another environment.
+inline constexpr const char* kPackagesRoot = "$site-packages";
+std::string PackageDirectoryOf(const Request& request);
+
+// The first level of a lookup. The toolchain and the included files are the second.
+std::string KeyOf(const Request& request);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_REQUEST_REQUEST_H_

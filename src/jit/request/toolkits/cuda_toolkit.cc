@@ -1,0 +1,142 @@
+#include "src/jit/request/toolkits/cuda_toolkit.h"
+
+#include <hotjit/compile_error.h>
+
+#include <optional>
+#include <set>
+
+#include "src/jit/request/toolkits/toolkit_search.h"
+#include "src/runtime/launch_advice.h"
+#include "src/support/environment.h"
+#include "src/support/made_once.h"
+
+namespace hotjit {
+namespace {
+
+constexpr int kMajorVersions[] = {13, 12};
+constexpr int kHighestMinorVersion = 15;
+
+constexpr const char* kTargetFolder = "/targets/x86_64-linux";
+
+// A toolkit, a conda environment or a CUDA 13 wheel: one tree.
+GpuToolkit LayOutTree(const std::string& root) {
+  GpuToolkit toolkit;
+  toolkit.header_root = toolkit.root = RealPath(root);
+  for (const char* part : {kTargetFolder, ""}) {
+    const std::string base = toolkit.root + part;
+    if (!Exists(base + "/include")) continue;
+    // Conda's own include folder holds all of its packages, and is not the toolkit's.
+    const std::string headers = RealPath(base + "/include");
+    toolkit.include_directories = {headers};
+    toolkit.library_directories = {base + "/lib64", base + "/lib"};
+    for (const std::string& tail : {kTargetFolder + std::string("/include"), {"/include"}}) {
+      if (!headers.ends_with(tail)) continue;
+      toolkit.header_root = headers.substr(0, headers.size() - tail.size());
+      break;
+    }
+    break;
+  }
+  return toolkit;
+}
+
+// CUDA 12 wheels: a tree for each component.
+GpuToolkit LayOutComponents(const std::string& root) {
+  GpuToolkit toolkit;
+  toolkit.header_root = toolkit.root = RealPath(root);
+  for (const std::string& component : cache::ListDirectory(toolkit.root)) {
+    const std::string base = toolkit.root + "/" + component;
+    if (component == "cu13" || !Exists(base + "/include")) continue;
+    toolkit.include_directories.push_back(base + "/include");
+    toolkit.library_directories.push_back(base + "/lib");
+  }
+  return toolkit;
+}
+
+// Fills in the rest of `toolkit`, or names a file that it lacks.
+std::optional<std::string> Complete(GpuToolkit& toolkit) {
+  for (const int major : kMajorVersions) {
+    toolkit.major_version = major;
+    toolkit.compiler_library =
+        FindIn(toolkit.library_directories, "libnvrtc.so." + std::to_string(major));
+    if (!toolkit.compiler_library.empty()) break;
+  }
+  if (toolkit.compiler_library.empty()) return "libnvrtc.so.12 or libnvrtc.so.13";
+  for (const char* header : {"cuda_runtime.h", "crt/host_config.h"}) {
+    if (FindIn(toolkit.include_directories, header).empty()) return header;
+  }
+  const std::string major = std::to_string(toolkit.major_version);
+  toolkit.runtime_library = FindIn(toolkit.library_directories, "libcudart.so." + major);
+  if (toolkit.runtime_library.empty()) return "libcudart.so." + major;
+
+  const std::string beside = std::filesystem::path(toolkit.compiler_library).parent_path();
+  for (int minor = 0; minor <= kHighestMinorVersion && toolkit.builtins_library.empty(); ++minor) {
+    toolkit.minor_version = minor;
+    toolkit.builtins_library =
+        FindIn({beside}, "libnvrtc-builtins.so." + major + "." + std::to_string(minor));
+  }
+  if (toolkit.builtins_library.empty()) return "libnvrtc-builtins.so";
+
+  toolkit.assembler_library = FindIn(toolkit.library_directories, "libnvJitLink.so." + major);
+  toolkit.math_bitcode =
+      FindIn({toolkit.root, toolkit.root + "/cuda_nvcc"}, "nvvm/libdevice/libdevice.10.bc");
+  if (toolkit.header_root != toolkit.root) toolkit.math_bitcode = RealPath(toolkit.math_bitcode);
+
+  if (const std::string cccl = FindIn(toolkit.include_directories, "cccl"); !cccl.empty()) {
+    toolkit.include_directories.push_back(cccl);
+  }
+  if (FindIn(toolkit.include_directories, "nv/target").empty()) return "the CCCL headers";
+  return std::nullopt;
+}
+
+}  // namespace
+
+GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) {
+  ToolkitSearch search(Complete);
+  if (const std::string home = EnvironmentVariable("HOTJIT_CUDA_HOME"); !home.empty()) {
+    if (search.Try(LayOutTree, home) || search.Try(LayOutComponents, home)) return search.found();
+    throw CompileError("HOTJIT_CUDA_HOME is '" + home + "', which is no complete CUDA toolkit" +
+                       search.shortcomings());
+  }
+  // A runtime works with any driver of its own major release or a later one.
+  const int driver_major = MadeOnce([] { return CudaDriverVersion(); }) / 1000;
+  std::optional<GpuToolkit> too_new;
+  const auto fits = [&](GpuToolkit (*lay_out)(const std::string&), const std::string& root) {
+    if (!search.Try(lay_out, root)) return false;
+    if (driver_major == 0 || search.found().major_version <= driver_major) return true;
+    if (!too_new) too_new = search.found();
+    return false;
+  };
+  std::set<std::string> searched;
+  for (const std::string& directory : package_directories) {
+    const std::string wheels = directory + "/nvidia";
+    if (!searched.insert(wheels).second || !Exists(wheels)) continue;
+    if (fits(LayOutTree, wheels + "/cu13") ||
+        (Exists(wheels + "/cuda_nvrtc") && fits(LayOutComponents, wheels))) {
+      return search.found();
+    }
+  }
+  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"}) {
+    if (fits(LayOutTree, EnvironmentVariable(variable))) return search.found();
+  }
+  if (fits(LayOutTree, InstallationOf("nvcc")) || fits(LayOutTree, "/usr/local/cuda") ||
+      fits(LayOutTree, "/opt/cuda")) {
+    return search.found();
+  }
+  // It can still build, perhaps for another machine. A launch here will say what to install.
+  if (too_new) return *too_new;
+  const std::string extra = driver_major == 0 || driver_major >= 13 ? "cu13" : "cu12";
+  throw CompileError("CUDA sources need NVRTC and the CUDA headers. Run `pip install 'hotjit[" +
+                     extra + "]'`, or set HOTJIT_CUDA_HOME to a toolkit" + search.shortcomings());
+}
+
+std::vector<std::string> NvidiaWheelLibraries(const std::vector<std::string>& package_directories) {
+  std::vector<std::string> libraries;
+  for (const std::string& directory : package_directories) {
+    for (const std::string& component : cache::ListDirectory(directory + "/nvidia")) {
+      libraries.push_back(directory + "/nvidia/" + component + "/lib");
+    }
+  }
+  return libraries;
+}
+
+}  // namespace hotjit

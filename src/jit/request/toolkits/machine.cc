@@ -1,0 +1,50 @@
+#include <hotjit/machine.h>
+
+#include <stdexcept>
+
+#include "cache/remote/settings.h"
+#include "src/jit/request/flags/targets.h"
+#include "src/jit/request/toolkits/toolchain.h"
+#include "src/jit/request/toolkits/toolkit_search.h"
+
+namespace hotjit {
+
+ToolkitInfo DescribeToolkit(const std::string& backend,
+                            const std::vector<std::string>& package_directories) {
+  if (backend != "cuda" && backend != "hip") {
+    throw std::invalid_argument("unknown backend '" + backend + "'; expected 'cuda' or 'hip'");
+  }
+  const bool is_cuda = backend == "cuda";
+  const Backend kind = is_cuda ? Backend::kCuda : Backend::kHip;
+  ToolkitInfo info;
+  Toolchain toolchain;
+  try {
+    info.targets = DetectTargets(kind, package_directories);
+    toolchain = FindToolchain(kind, package_directories);
+  } catch (const std::runtime_error& error) {
+    toolchain.missing = error.what();
+  }
+  const GpuToolkit& toolkit = toolchain.gpu;
+  if (toolkit.root.empty()) {
+    info.problem = toolchain.missing;
+    return info;
+  }
+  info.root = toolkit.root;
+  info.version = std::to_string(toolkit.major_version);
+  if (is_cuda) info.version += "." + std::to_string(toolkit.minor_version);
+  info.compiler = toolkit.compiler_library;
+  info.runtime = toolkit.runtime_library;
+  std::vector<std::string> directories = toolkit.include_directories;
+  directories.push_back(toolkit.root + "/include");  // which is left out when it is the system's
+  info.runtime_header = FindIn(directories, is_cuda ? "cuda_runtime.h" : "hip/hip_runtime.h");
+  info.assembler = toolkit.assembler_library;
+  info.math = toolkit.math_bitcode;
+  return info;
+}
+
+std::string DescribeRemote() {
+  const std::optional<cache::remote::Settings> settings = cache::remote::ReadSettings();
+  return settings ? settings->label : "";
+}
+
+}  // namespace hotjit

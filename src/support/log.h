@@ -1,0 +1,16 @@
+#ifndef HOTJIT_SUPPORT_LOG_H_
+#define HOTJIT_SUPPORT_LOG_H_
+
+#include <string>
+
+namespace hotjit {
+
+// Both go to the handler of <hotjit/log.h>.
+void Warn(const std::string& message);
+void Inform(const std::string& message);
+// Whether Inform has a reader.
+bool HasLogHandler();
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_SUPPORT_LOG_H_
