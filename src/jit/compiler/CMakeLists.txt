@@ -1,44 +1,67 @@
-add_executable(hotjit-compiler
-  build.cc clang_diagnostics.cc code_injector.cc driver.cc exporter.cc file_system.cc
-  file_watch.cc gcc_installation.cc link_inputs.cc linker.cc llvm_stand_ins.cc main.cc
-  openmp_schedules.cc origins.cc precompile.cc prelude.cc report.cc spelling.cc support_object.cc
-  tensor_writes.cc translation_unit.cc type_binding.cc wrapper_writer.cc
-  gpu/clang_device.cc gpu/device_bodies.cc gpu/device_half.cc gpu/device_prelude.cc
-  gpu/device_source.cc gpu/foreign_work.cc gpu/host_code.cc gpu/host_only.cc gpu/layout_checks.cc
-  gpu/call_sites.cc gpu/device_warnings.cc gpu/launch_checks.cc gpu/launch_paths.cc
-  gpu/log_places.cc gpu/raw_tokens.cc gpu/registration.cc
-  gpu/stream_redirect.cc gpu/token_log.cc gpu/toolkit_inputs.cc
-  gpu/cuda/backend.cc gpu/cuda/loose_syntax.cc gpu/cuda/cubin.cc gpu/cuda/cutlass.cc
-  gpu/cuda/fatbin.cc gpu/cuda/headers.cc
-  gpu/cuda/nvcc_identity.cc gpu/cuda/nvjitlink.cc gpu/cuda/nvrtc.cc gpu/cuda/nvrtc_log.cc
-  gpu/cuda/managed_variables.cc gpu/cuda/ptxas_report.cc
-  gpu/hip/backend.cc gpu/hip/code_object.cc gpu/hip/hiprtc.cc gpu/hip/hiprtc_log.cc
-  gpu/hip/last_error.cc)
-target_link_libraries(hotjit-compiler PRIVATE hotjit_protocol StaticLLVM)
-target_precompile_headers(hotjit-compiler PRIVATE <clang/Frontend/CompilerInstance.h>
+# All but main, so that the unit tests can link it too.
+add_library(hotjit_compiler OBJECT
+  build.cc llvm_stand_ins.cc report.cc
+  backends/backend.cc
+  backends/cuda/backend.cc backends/cuda/clang_compiler.cc backends/cuda/container.cc
+  backends/cuda/cubin.cc backends/cuda/fatbin.cc backends/cuda/language.cc
+  backends/cuda/managed_variables.cc backends/cuda/nvcc_identity.cc backends/cuda/nvjitlink.cc
+  backends/cuda/nvrtc.cc backends/cuda/nvrtc_compiler.cc backends/cuda/nvrtc_log.cc
+  backends/cuda/ptxas_report.cc backends/cuda/slice_rules.cc
+  backends/hip/backend.cc backends/hip/clang_compiler.cc backends/hip/code_object.cc
+  backends/hip/container.cc backends/hip/hiprtc.cc backends/hip/hiprtc_compiler.cc
+  backends/hip/hiprtc_log.cc backends/hip/language.cc backends/hip/last_error.cc
+  device/clang_compiler.cc device/device_link.cc device/device_stage.cc device/device_warnings.cc
+  device/log_places.cc device/targets.cc device/vendor_compiler.cc
+  exports/code_injector.cc exports/exporter.cc exports/tensor_writes.cc exports/type_binding.cc
+  exports/wrapper_writer.cc
+  frontend/clang_diagnostics.cc frontend/device_bodies.cc frontend/directives.cc frontend/driver.cc
+  frontend/file_system.cc frontend/file_watch.cc frontend/gcc_installation.cc
+  frontend/loose_syntax.cc frontend/origins.cc frontend/raw_tokens.cc frontend/spelling.cc
+  frontend/unit_source.cc
+  headers/precompile.cc headers/prelude.cc headers/recipe.cc headers/support_object.cc
+  host/host_objects.cc host/openmp_schedules.cc
+  libraries/library.cc
+  libraries/cutlass/library.cc libraries/cutlass/patches.cc
+  libraries/torch/library.cc
+  libraries/tvm_ffi/library.cc
+  link/link_arguments.cc link/link_inputs.cc link/linker.cc link/lld.cc link/undefined_symbols.cc
+  parse/registration.cc parse/token_log.cc parse/translation_unit.cc
+  slice/editor.cc slice/host_code.cc slice/host_only.cc slice/layout_checks.cc slice/obstacles.cc
+  slice/preamble.cc slice/slice.cc slice/stand_ins.cc slice/toolkit_inputs.cc
+  streams/call_sites.cc streams/foreign_work.cc streams/instrument.cc streams/launch_checks.cc
+  streams/launch_paths.cc streams/stream_redirect.cc)
+target_link_libraries(hotjit_compiler PUBLIC hotjit_protocol StaticLLVM
+                      PRIVATE nlohmann_json::nlohmann_json)
+target_precompile_headers(hotjit_compiler PRIVATE <clang/Frontend/CompilerInstance.h>
                           <clang/Sema/Sema.h> <llvm/IR/IRBuilder.h> <filesystem>)
 # A system upgrade gives headers new times that may be too old for the build tool to notice.
-target_compile_options(hotjit-compiler PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+target_compile_options(hotjit_compiler PUBLIC "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 # Without relocations to apply, the process starts several milliseconds sooner.
+set_target_properties(hotjit_compiler PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_link_options(hotjit_compiler INTERFACE -no-pie LINKER:--gc-sections)
+# See frontend/file_watch.cc.
+target_link_options(hotjit_compiler INTERFACE LINKER:--wrap=open,--wrap=open64,--wrap=access)
+if(EXISTS "${LLVM_PREFIX}/bin/ld.lld")
+  target_link_options(hotjit_compiler INTERFACE "-B${LLVM_PREFIX}/bin" -fuse-ld=lld)
+endif()
+
+add_executable(hotjit-compiler main.cc)
+target_link_libraries(hotjit-compiler PRIVATE hotjit_compiler)
 set_target_properties(hotjit-compiler PROPERTIES POSITION_INDEPENDENT_CODE OFF
                       RUNTIME_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/libexec/hotjit"
                       INSTALL_RPATH_USE_LINK_PATH ON)
 # The build ID is the compiler's identity in cache entries.
-target_link_options(hotjit-compiler PRIVATE -no-pie LINKER:--build-id=sha1,--gc-sections
+target_link_options(hotjit-compiler PRIVATE LINKER:--build-id=sha1
                     $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${HOTJIT_BUILD_TESTS}>>>:-s>)
-# See file_watch.cc.
-target_link_options(hotjit-compiler PRIVATE LINKER:--wrap=open,--wrap=open64,--wrap=access)
-if(EXISTS "${LLVM_PREFIX}/bin/ld.lld")
-  target_link_options(hotjit-compiler PRIVATE "-B${LLVM_PREFIX}/bin" -fuse-ld=lld)
-endif()
 # LD_LIBRARY_PATH may name a conda environment, whose libstdc++ is older than LLVM needs.
 if(IS_ABSOLUTE "${LIBSTDCXX_ARCHIVE}")
   target_link_options(hotjit-compiler PRIVATE -static-libstdc++)
 endif()
 install(TARGETS hotjit-compiler RUNTIME DESTINATION libexec/hotjit)
 
-file(GLOB device_headers CONFIGURE_DEPENDS gpu/device_headers/*.cuh)
-foreach(header IN LISTS device_headers)
+# See slice/stand_ins.h.
+file(GLOB_RECURSE stand_ins CONFIGURE_DEPENDS *.cuh)
+foreach(header IN LISTS stand_ins)
   get_filename_component(name "${header}" NAME)
   configure_file("${header}" "${HOTJIT_STAGE}/lib/hotjit/device/${name}" COPYONLY)
 endforeach()

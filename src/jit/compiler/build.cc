@@ -1,148 +1,125 @@
 #include "src/jit/compiler/build.h"
 
-#include <llvm/Demangle/Demangle.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "cache/entry.h"
-#include "src/jit/compiler/gpu/call_sites.h"
-#include "src/jit/compiler/gpu/foreign_work.h"
-#include "src/jit/compiler/gpu/hip/last_error.h"
-#include "src/jit/compiler/gpu/launch_checks.h"
-#include "src/jit/compiler/gpu/stream_redirect.h"
-#include "src/jit/compiler/stage.h"
+#include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/device/device_link.h"
+#include "src/jit/compiler/device/device_stage.h"
+#include "src/jit/compiler/device/vendor_compiler.h"
+#include "src/jit/compiler/exports/exporter.h"
+#include "src/jit/compiler/host/host_objects.h"
+#include "src/jit/compiler/link/linker.h"
+#include "src/jit/compiler/streams/instrument.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
+namespace {
 
-Reply Build::Run() {
-  try {
-    // Flags that we do not know may hold relative paths.
-    if (chdir(session_.job.working_directory.c_str()) != 0) std::ignore = chdir("/");
-    Compile();
-    reply_.inputs = cache::Encode(session_.recorder.Finish());
-  } catch (const BuildStopped&) {  // NOLINT(bugprone-empty-catch): the report says why
-  } catch (const std::exception& error) {
-    session_.report.AddError({{}, error.what()});
+// Nothing, if the unit has no kernel or device variable that host code can reach.
+std::optional<DeviceHalf> SplitOffDeviceHalf(TranslationUnit& unit) {
+  const Job& job = unit.session().job;
+  if (!unit.source().is_gpu()) return std::nullopt;
+  DeviceHalf half{&unit, DetachRegistration(unit), nullptr};
+  if (half.entities.empty()) return std::nullopt;
+  if (TriesVendorCompiler(job.request)) {
+    const SliceRules& rules = BackendOf(job).vendor_compiler.slice_rules();
+    half.slice = std::make_shared<Slice>(SliceForDevice(unit, half.entities, rules));
   }
-  std::ignore = chdir("/");
-  reply_.is_last = session_.must_end_process;
-  CollectGeneratedSources();
-  session_.report.MoveInto(reply_);
-  return std::move(reply_);
+  return half;
 }
 
-void Build::Compile() {
-  const Request& request = session_.job.request;
+Description Describe(const Job& job, Interface interface, const StreamUse& streams,
+                     const std::vector<CompiledHalf>& device_code, const LinkedLibrary& library) {
+  const Request& request = job.request;
+  interface.reads_stream_table = streams.reads_stream_table;
+  interface.has_foreign_code = library.dependencies.has_foreign_code;
+  if (request.backend != Backend::kNone) {
+    interface.gpu_runtime = std::filesystem::path(job.toolchain.gpu.runtime_library).filename();
+    interface.targets = request.targets;
+    for (Binding& binding : interface.bindings)
+      binding.may_launch = streams.launching.contains(binding.wrapper);
+    const bool needs_fence =
+        streams.needs_fence || (request.is_native() && interface.has_foreign_code);
+    if (request.follow_stream)
+      interface.stream_mode = needs_fence ? StreamMode::kFence : StreamMode::kRedirect;
+  }
+  Description description;
+  description.interface = std::move(interface);
+  description.extra_libraries = library.dependencies.extra_libraries;
+  description.user_libraries = library.dependencies.user_libraries;
+  DescribeDeviceCode(device_code, library.bytes, description);
+  return description;
+}
+
+// Each stage takes the values that earlier ones returned, and throws BuildStopped after an error.
+// The caller owns the parsed `units`, so that they are not freed before it has answered.
+Description RunStages(Session& session, Units& units) {
+  Request& request = session.job.request;
   const bool has_gpu_code = request.units[0].language == Language::kGpu;
   if (has_gpu_code) {
-    DeviceHalf::CheckChoiceOfCompiler(session_);
-    GpuBackend::Of(session_.job).ExpandTargetGroups(session_.job);
+    CheckChoiceOfCompiler(session);
+    request.targets = BackendOf(session.job).vendor_compiler.ExpandTargets(session.job);
   }
-  for (const Unit& source : request.units) units_.emplace_back(session_, source).Configure();
-  if (has_gpu_code && request.dialect.name == "torch") {
-    // Each takes over a gigabyte to make, which should not come on top of the rest of a build.
-    for (const TranslationUnit& unit : units_) {
-      PrecompileIfMissing(session_.job, unit.unit(), unit.flags(), session_.report);
+  std::vector<UnitSource> sources = PrepareSources(session);
+  if (has_gpu_code) {
+    PrecompileLargePreludes(session, sources);
+    WarmUpVendorCompiler(session.job);
+  }
+
+  // Headers, parse and slice. GPU sources come first, and their device code starts at once, so that
+  // it compiles on other threads beside all that follows.
+  ExportTable exports;
+  std::vector<PendingDeviceCode> pending;
+  for (UnitSource& source : sources) {
+    std::shared_ptr<const Prelude> prelude = GetPrelude(session, source);
+    TranslationUnit& unit = units.emplace_back(session, std::move(source), prelude, exports);
+    session.report.StopOnErrors();
+    if (std::optional<DeviceHalf> half = SplitOffDeviceHalf(unit)) {
+      pending.push_back(StartDeviceCode(session, std::move(*half)));
     }
   }
-  if (has_gpu_code) DeviceHalf::WarmUp(session_.job);
-  for (TranslationUnit& unit : units_) {
-    unit.Parse();
-    if (unit.unit().language == Language::kGpu) device_halves_.emplace_back(unit).Start();
-  }
-  FinishExports(request, std::move(session_.exports), reply_.description.interface,
-                session_.report);
-  session_.report.StopOnErrors();
+  Interface interface = FinishExports(request, std::move(exports), session.report);
 
-  BeginStage("compiling host code");
-  // All before any is optimised, which would remove functions that the others look for.
-  if (request.backend != Backend::kNone) {
-    for (TranslationUnit& unit : units_) ReadLastErrorByCallsOnly(unit);
-    const std::set<std::string> launching = CheckLaunches(units_);
-    for (Binding& binding : reply_.description.interface.bindings) {
-      binding.may_launch = launching.contains(binding.wrapper);
-    }
-  }
-  for (TranslationUnit& unit : units_) FollowStream(unit);
-  for (TranslationUnit& unit : units_) PreserveHipError(unit);
-  for (TranslationUnit& unit : units_) objects_.push_back(unit.EmitObject());
-  for (const TranslationUnit& unit : units_) {
-    const std::string& support = unit.prelude().support_object;
-    if (!support.empty() && !llvm::is_contained(objects_, support)) objects_.push_back(support);
-  }
-  if (!device_halves_.empty()) BeginStage("compiling device code");
-  for (DeviceHalf& half : device_halves_) {
-    if (std::optional<std::string> object = half.Finish()) objects_.push_back(std::move(*object));
-  }
+  session.announce("compiling host code");
+  const StreamUse streams = InstrumentGpuCalls(units);
+  std::vector<std::string> objects = EmitHostObjects(units);
 
-  BeginStage("linking");
-  const Link link = LinkLibrary(session_, objects_);
-  if (!link.succeeded) ReportLinkErrors(link);
-  Describe(link);
+  if (has_gpu_code) session.announce("compiling device code");
+  std::vector<CompiledHalf> device_code;
+  device_code.reserve(pending.size());
+  for (PendingDeviceCode& started : pending)
+    device_code.push_back(FinishDeviceCode(session, std::move(started)));
+  Append(objects, LinkDeviceCode(device_code));
+
+  session.announce("linking");
+  const LinkedLibrary library = LinkLibrary(session, objects, units);
+  return Describe(session.job, std::move(interface), streams, device_code, library);
 }
 
-void Build::FollowStream(TranslationUnit& unit) {
-  const Request& request = session_.job.request;
-  for (const char* name : {"TVMFFIEnvGetCurrentStream", "HotjitSetStream", "dlsym"}) {
-    if (unit.module().getFunction(name) != nullptr)
-      reply_.description.interface.reads_stream_table = true;
-  }
-  if (request.backend == Backend::kNone || !request.follow_stream || unit.unit().is_ours()) return;
-  const std::vector<const llvm::Function*> unredirected = RedirectDefaultStream(unit);
-  needs_fence_ |= request.is_native() ? !unredirected.empty() || QueuesWorkOutOfReach(unit.module())
-                                      : FenceForeignCalls(unit, unredirected, units_);
-}
+}  // namespace
 
-void Build::ReportLinkErrors(const Link& link) {
-  for (const std::string& error : link.other_errors) session_.report.AddError({{}, error});
-  for (const std::string& symbol : link.undefined_symbols) {
-    Problem problem{{},
-                    "undefined symbol '" + llvm::demangle(symbol) +
-                        "': define it, or link its library with extra_ldflags"};
-    for (const TranslationUnit& unit : units_) {
-      if (problem.place.file.empty()) problem.place = unit.FindUseOf(symbol).value_or(Place());
-    }
-    session_.report.AddError(problem);
+void Build(Job job, Announce announce, llvm::function_ref<void(Reply)> answer) {
+  Session session(std::move(job), std::move(announce));
+  session.announce("parsing");
+  Units units;
+  Reply reply;
+  try {
+    // Flags that hotjit does not know may hold relative paths.
+    if (chdir(session.job.working_directory.c_str()) != 0) std::ignore = chdir("/");
+    reply.description = RunStages(session, units);
+    reply.inputs = cache::Encode(session.recorder.Finish());
+  } catch (const BuildStopped&) {  // NOLINT(bugprone-empty-catch): the report says why
+  } catch (const std::exception& error) {
+    session.report.AddError({{}, error.what()});
   }
-  throw BuildStopped();
-}
-
-void Build::Describe(const Link& link) {
-  const Job& job = session_.job;
-  Description& description = reply_.description;
-  description.extra_libraries = link.extra_libraries;
-  description.user_libraries = link.user_libraries;
-  Interface& interface = description.interface;
-  interface.has_foreign_code = link.has_foreign_code;
-  if (job.request.backend == Backend::kNone) return;
-
-  interface.gpu_runtime = std::filesystem::path(job.toolchain.gpu.runtime_library).filename();
-  interface.targets = job.request.targets;
-  if (job.request.follow_stream) {
-    const bool needs_fence = needs_fence_ || (job.request.is_native() && link.has_foreign_code);
-    interface.stream_mode = needs_fence ? StreamMode::kFence : StreamMode::kRedirect;
-  }
-  for (const DeviceHalf& half : device_halves_) half.Describe(link.library, description);
-}
-
-void Build::CollectGeneratedSources() {
-  std::vector<NamedText>& files = reply_.generated_sources;
-  const auto name_for = [&](const TranslationUnit& unit) {
-    std::string name = std::filesystem::path(unit.path()).filename();
-    // Generated files must not replace the user's, if the build directory holds those too.
-    if (unit.unit().path.empty()) return name;
-    return "unit" + std::to_string(unit.index()) + "." + name;
-  };
-  for (const TranslationUnit& unit : units_) {
-    files.push_back({name_for(unit), std::string(unit.user_text()) +
-                                         "\n\n#line 1 \"<generated by hotjit>\"\n" +
-                                         unit.generated_text()});
-  }
-  for (const DeviceHalf& half : device_halves_) {
-    if (half.source() != nullptr)
-      files.push_back({"device." + name_for(half.unit()), half.source()->main});
-  }
+  std::ignore = chdir("/");
+  reply.is_last = session.must_end_process;
+  reply.generated_sources = std::move(session.generated_sources);
+  session.report.MoveInto(reply);
+  answer(std::move(reply));
 }
 
 }  // namespace hotjit::compiler

@@ -13,7 +13,8 @@ inline void KeepFreedMemory() {
   mallopt(M_TOP_PAD, 4 << 20);
 }
 
-// While one lives, the tables that Clang outgrows go back to the system. At its end, the rest does.
+// While one of these lives, large blocks go back to the system as soon as they are freed, as when
+// Clang outgrows a table. When it ends, all other free memory goes back too.
 class FrugalHeap {
  public:
   FrugalHeap() { mallopt(M_MMAP_THRESHOLD, 256 << 10); }

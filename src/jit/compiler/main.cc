@@ -12,7 +12,6 @@
 #include "src/jit/client/protocol.h"
 #include "src/jit/compiler/build.h"
 #include "src/jit/compiler/heap.h"
-#include "src/jit/compiler/stage.h"
 #include "src/jit/compiler/threads.h"
 #include "src/support/process_status.h"
 
@@ -31,23 +30,22 @@ void EndWhenParentHangsUp() {
   _exit(0);
 }
 
-// Not by getrusage, whose peak starts at the size of the program that started this one.
+// getrusage is no use here: its peak starts at the size of the program that started this one.
 bool HasGrownLarge() {
   return StatusOf(getpid()).value_or(ProcessStatus()).resident_bytes > kRetireAboveBytes;
 }
 
 void Serve() {
+  const auto announce = [](std::string_view activity) { SendFrame(kCompilerSocket, activity); };
   pollfd request{kCompilerSocket, POLLIN, 0};
   while (poll(&request, 1, kIdleTimeoutMs) != 0) {
     const std::optional<std::string> frame = ReceiveFrame(kCompilerSocket);
     if (!frame) return;
-    BeginStage("parsing");
-    // The build is torn down after the reply, while the caller has what it waited for.
-    Build build(Deserialize<Job>(*frame));
-    Reply reply = build.Run();
-    reply.is_last = reply.is_last || HasGrownLarge();
-    SendFrame(kCompilerSocket, "");
-    if (!SendFrame(kCompilerSocket, Serialize(reply)) || reply.is_last) return;
+    Build(Deserialize<Job>(*frame), announce, [](Reply reply) {
+      reply.is_last = reply.is_last || HasGrownLarge();
+      SendFrame(kCompilerSocket, "");
+      if (!SendFrame(kCompilerSocket, Serialize(reply)) || reply.is_last) _exit(0);
+    });
   }
 }
 

@@ -213,7 +213,7 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
   SettleHostFlags(request);
   AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
   for (const std::string& flag : request.link_flags) {
-    if (request.backend == Backend::kNone) request.backend = BackendOfLibrary(flag);
+    if (request.backend == Backend::kNone) request.backend = BackendOfLibrary(flag, rules);
   }
   if (request.backend != Backend::kNone) request.follow_stream = FollowsStream(options, rules);
   if (!request.is_native() && request.backend != Backend::kNone && request.follow_stream) {

@@ -1,0 +1,74 @@
+// All that differs between GPU vendors. Only backend.cc knows which vendors there are.
+#ifndef HOTJIT_JIT_COMPILER_BACKENDS_BACKEND_H_
+#define HOTJIT_JIT_COMPILER_BACKENDS_BACKEND_H_
+
+#include <dlpack/dlpack.h>
+#include <llvm/ADT/ArrayRef.h>
+
+#include <utility>
+
+#include "src/jit/compiler/backends/container.h"
+#include "src/jit/compiler/backends/language.h"
+#include "src/jit/compiler/words.h"
+
+namespace hotjit::compiler {
+
+class DeviceCompiler;
+class VendorCompiler;
+
+// The names by which shared code recognises what is a vendor's.
+struct VendorNames {
+  // What the runtime's functions start with, as in cudaMalloc. It is also the back end's name, and
+  // that of its header in include/hotjit/prelude.
+  const char* runtime;
+  DLDeviceType device_type;
+  const char* stream_record;  // the struct that a stream points to
+  std::vector<std::pair<llvm::StringRef, DLDataType>> number_types;
+
+  // What the functions of a driver API below the runtime start with, before a capital letter.
+  llvm::StringRef driver_prefix;
+  Words driver_queries;     // prefixes of the driver's functions that queue no work
+  Words function_lookups;   // prefixes of the functions that find another by its name
+  Words function_prefixes;  // of all the vendor's functions, in its runtime and its libraries
+
+  // Hooks of src/jit/linked/drop_in_launches.cc. The first, if there is one, goes before a launch.
+  const char* target_check;
+  int number_in_launch_check;
+
+  Words runtime_libraries;  // as they follow -l
+  // Also as it follows -l. A toolkit may lack it, since it comes with the driver.
+  llvm::StringRef driver_library;
+  llvm::StringRef driver_soname;
+  Words soname_prefixes;  // of all the vendor's libraries
+  Words wheel_folders;    // parts of the paths at which pip installs them
+
+  llvm::StringRef header_prefix;
+  const char* missing_header_hint;      // for a build that includes one and has no toolkit
+  llvm::StringRef option_macro_prefix;  // of the macros that configure its headers
+  // Prefixes of the macros that describe the compiler. Each half of a source has its own.
+  Words compiler_macros;
+  // Prefixes of those of GpuLanguage::Macros that the vendor's compiler defines by itself.
+  Words predefined_macros;
+  // The one of those that lists the targets. A prelude ignores it, and so serves all targets.
+  llvm::StringRef target_list_macro;
+};
+
+// Any thread may use one. Where a toolkit's library cannot be loaded, its parts throw
+// std::runtime_error.
+struct GpuBackend {
+  const VendorNames& names;
+  const GpuLanguage& language;
+  const VendorCompiler& vendor_compiler;  // NVRTC or hiprtc, which compiles a slice
+  const DeviceCompiler& clang_compiler;   // the fallback, which compiles the whole source
+  const DeviceContainer& container;
+};
+
+// The request must have a back end.
+const GpuBackend& BackendOf(const Job& job);
+
+// For names that may turn up in any source, such as `__half` in host code.
+llvm::ArrayRef<const GpuBackend*> AllBackends();
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_BACKENDS_BACKEND_H_

@@ -1,0 +1,115 @@
+#include <set>
+
+#include "src/jit/compiler/backends/cuda/backend.h"
+#include "src/jit/compiler/backends/cuda/nvrtc.h"
+#include "src/jit/compiler/backends/cuda/nvrtc_log.h"
+#include "src/jit/compiler/backends/cuda/ptxas_report.h"
+#include "src/jit/compiler/backends/cuda/slice_rules.h"
+#include "src/jit/compiler/device/vendor_compiler.h"
+#include "src/support/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// Whether this may belong to the CUDA runtime, its textures or its surfaces, which NVRTC's
+// --minimal leaves out.
+bool MayBeRuntimeName(llvm::StringRef name) {
+  name = name.ltrim('_');
+  return name != "CUDA_ARCH__" && name != "CUDACC__" &&
+         (name.starts_with_insensitive("cuda") || name.starts_with("CU") ||
+          name.starts_with_insensitive("tex") || name.starts_with_insensitive("surf") ||
+          name.ends_with("_H__") || name.starts_with("libraryPropertyType") ||
+          IsOneOf(name, {"MAJOR_VERSION", "MINOR_VERSION", "PATCH_LEVEL"}));
+}
+
+// A macro may paste together a name of the runtime, which the slice then does not show.
+bool MayLackRuntimeName(const DeviceCode& code, const Slice& slice) {
+  return llvm::any_of(ReadNvrtcErrors(code, slice), [](const Problem& error) {
+    return llvm::any_of(Split(error.text, "\""), MayBeRuntimeName);
+  });
+}
+
+class NvrtcCompiler : public VendorCompiler {
+ public:
+  const char* name() const override { return "nvrtc"; }
+  const SliceRules& slice_rules() const override { return NvrtcSliceRules(); }
+
+  std::vector<std::string> ExpandTargets(const Job& job) const override {
+    std::vector<std::string> targets = job.request.targets;
+    const bool wants_all = llvm::is_contained(targets, "all");
+    if (std::erase_if(targets, IsTargetGroup) == 0) return targets;
+    const std::vector<int> known = ArchsOfNvrtc(job.toolchain.gpu);
+    std::set<std::string> all(targets.begin(), targets.end());
+    for (const int number : known) {
+      if (wants_all || number % 10 == 0 || number == known.front())
+        all.insert("sm_" + std::to_string(number));
+    }
+    all.insert("compute_" + std::to_string(known.back() / 10 * 10));
+    return {all.begin(), all.end()};
+  }
+
+  DeviceTarget ResolveTarget(const Job& job, const std::string& wanted,
+                             Report& report) const override {
+    const GpuToolkit& toolkit = job.toolchain.gpu;
+    const std::vector<int> known = ArchsOfNvrtc(toolkit);
+    const std::string arch = VirtualArchFor(job.request, wanted);
+    const auto knows = [&](const std::string& name) {
+      return llvm::is_contained(known, NumberOfCudaTarget(name));
+    };
+    if (knows(wanted) && knows(arch)) return {wanted, arch};
+    std::string problem = "NVRTC " + std::to_string(toolkit.major_version) + "." +
+                          std::to_string(toolkit.minor_version) + " does not know " +
+                          (knows(wanted) ? arch : wanted);
+    const auto next = std::ranges::upper_bound(known, NumberOfCudaTarget(arch));
+    if (next == known.begin() && toolkit.major_version > 12) {
+      problem +=
+          "; run `pip install 'hotjit[cu12]'`, and choose that toolkit with HOTJIT_CUDA_HOME";
+    }
+    // PTX cannot stand in for the instructions that a suffix asks for.
+    if (next == known.begin() || !llvm::isDigit(wanted.back())) report.Fail({{}, problem});
+    const std::string ptx = "compute_" + std::to_string(next[-1]);
+    report.AddWarning({{}, problem + ", so the driver will compile PTX for " + ptx});
+    return {ptx, ptx};
+  }
+
+  void WarmUp(const GpuToolkit& toolkit, const std::string& target) const override {
+    Slice slice;
+    slice.main = "__global__ void warm_up() {}";
+    Compile(toolkit, slice, {target, VirtualArchOf(target)}, {});
+  }
+
+ private:
+  DeviceCode Compile(const GpuToolkit& toolkit, const Slice& slice, const DeviceTarget& target,
+                     std::vector<std::string> flags) const override {
+    const bool keep_report = AskForPtxasReport(flags);
+    // Declaring the runtime and textures is a third of NVRTC's time for a small kernel.
+    const bool is_minimal = !slice.includes_toolkit &&
+                            llvm::none_of(slice.names, MayBeRuntimeName) &&
+                            toolkit.IsAtLeast(12, 4);
+    if (is_minimal) flags.emplace_back("--minimal");
+    DeviceCode code = CompileWithNvrtc(toolkit, slice, target, flags);
+    if (is_minimal && !code.succeeded && MayLackRuntimeName(code, slice)) {
+      flags.pop_back();
+      code = CompileWithNvrtc(toolkit, slice, target, flags);
+    }
+    DescribeKernels(code, keep_report);
+    return code;
+  }
+
+  std::vector<Problem> ReadWarnings(const DeviceCode& code, const Slice& slice) const override {
+    return ReadNvrtcWarnings(code, slice);
+  }
+
+  std::vector<Problem> ReadErrors(const DeviceCode& code, const Slice& slice) const override {
+    return ReadNvrtcErrors(code, slice);
+  }
+};
+
+}  // namespace
+
+const VendorCompiler& Nvrtc() {
+  static const NvrtcCompiler kCompiler;
+  return kCompiler;
+}
+
+}  // namespace hotjit::compiler

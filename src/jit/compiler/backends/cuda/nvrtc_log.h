@@ -1,0 +1,18 @@
+#ifndef HOTJIT_JIT_COMPILER_BACKENDS_CUDA_NVRTC_LOG_H_
+#define HOTJIT_JIT_COMPILER_BACKENDS_CUDA_NVRTC_LOG_H_
+
+#include <vector>
+
+#include "src/jit/compiler/device/device_code.h"
+#include "src/jit/compiler/report.h"
+#include "src/jit/compiler/slice/slice.h"
+
+namespace hotjit::compiler {
+
+// The errors in the log of a failed compilation, at the user's own lines.
+std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const Slice& source);
+std::vector<Problem> ReadNvrtcWarnings(const DeviceCode& code, const Slice& source);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_BACKENDS_CUDA_NVRTC_LOG_H_

@@ -1,0 +1,104 @@
+#include "src/jit/compiler/backends/cuda/slice_rules.h"
+
+#include <llvm/Support/Regex.h>
+
+#include "src/jit/compiler/parse/translation_unit.h"
+#include "src/jit/compiler/slice/stand_ins.h"
+#include "src/support/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// Toolkit headers include these, and need no more from them than NVRTC has built in.
+constexpr const char* kEmptyHeaders[] = {"stdlib.h", "stdio.h",  "string.h", "stddef.h", "math.h",
+                                         "assert.h", "memory.h", "time.h",   "limits.h"};
+
+bool IsNumberHeader(const std::string& name) { return StartsWithAny(name, {"cuda_fp", "cuda_bf"}); }
+
+bool IsDeviceHeader(const std::string& name) {
+  return IsNumberHeader(name) ||
+         StartsWithAny(name, {"cuda_pipeline", "cuda_awbarrier", "cooperative_groups", "cub/",
+                              "cuda/", "nv/", "curand_", "crt/mma"}) ||
+         IsOneOf(name, {"mma.h", "cuComplex.h", "math_constants.h"});
+}
+
+// These make int64_t a `long long` under NVRTC alone. It is a `long` for the host and for nvcc.
+void AddCorrectedHeaders(const TranslationUnit& unit, std::vector<NamedText>& headers) {
+  for (const char* name : {"cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h",
+                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h"}) {
+    cache::InputRecorder& recorder = unit.session().recorder;
+    const std::optional<Header> header = unit.origins().Resolve(name, "", recorder);
+    if (!header) continue;
+    static const llvm::Regex kTypedef(
+        "((typedef|using u?int64_t *=) (signed|unsigned) long) long( u?int64_t)?;");
+    static const llvm::Regex kLimit("(define U?INT64_M(IN|AX) +U?)LLONG");
+    std::string text = *recorder.Read(header->path);
+    while (kTypedef.match(text)) text = kTypedef.sub("\\1\\4;", text);
+    while (kLimit.match(text)) text = kLimit.sub("\\1LONG", text);
+    headers.push_back({name, text});
+  }
+}
+
+class NvrtcRules : public SliceRules {
+ public:
+  const Names& names() const override {
+    static const Names kNames = {
+        .title = "NVRTC",
+        .stand_ins = {"dependent_launch.cuh"},
+        .namespaces = {"cub"},
+        .renamed_macros = {"__GNUC", "__NVCC__"},
+    };
+    return kNames;
+  }
+
+  bool HasBuiltIn(const GpuToolkit& /*toolkit*/, llvm::StringRef /*name*/) const override {
+    return true;
+  }
+  bool HasBuiltInMacros() const override { return true; }
+
+  HeaderUse UseOf(const Header& header) const override {
+    const std::string& name = header.name;
+    if (name.starts_with("cub/device/")) return HeaderUse::kWithheld;
+    if (header.origin == Origin::kToolkit) {
+      if (IsOneOf(name, {"cuda.h", "cub/cub.cuh", "library_types.h"})) return HeaderUse::kOnDemand;
+      // NVRTC has the definitions of the number types built in, and cannot read their files.
+      if (IsNumberHeader(name) && name.ends_with(".hpp")) return HeaderUse::kOnDemand;
+      if (IsDeviceHeader(name)) return HeaderUse::kIncluded;
+    }
+    return StartsWithAny(name, {"crt/", "sm_", "vector_", "device_", "texture_", "surface_",
+                                "driver_types", "builtin_types", "host_", "__clang_cuda_"})
+               ? HeaderUse::kBuiltIn
+               : HeaderUse::kWithheld;
+  }
+
+  std::string PublicHeaderFor(const Header& header) const override {
+    const std::string& name = header.name;
+    if (header.origin != Origin::kToolkit) return "";
+    if (IsNumberHeader(name)) return name.substr(0, name.find('.')) + ".h";
+    if (name.starts_with("curand_")) return "curand_kernel.h";
+    if (name.starts_with("cub/")) return name.starts_with("cub/device/") ? "" : name;
+    return IsOneOf(name, {"cuComplex.h", "math_constants.h", "cuda.h", "library_types.h"}) ? name
+                                                                                           : "";
+  }
+
+  std::string BeginSlice(const TranslationUnit& unit, bool includes_toolkit,
+                         std::vector<NamedText>& headers) const override {
+    if (includes_toolkit) {
+      for (const char* name : kEmptyHeaders) headers.push_back({name, ""});
+      headers.push_back({"stdint.h", ReadStandIn(unit.session(), "stdint.cuh")});
+      AddCorrectedHeaders(unit, headers);
+    }
+    // Unmarked functions count as device functions, and NVRTC refuses those marked for the host
+    // alone.
+    return "#undef __host__\n#define __host__\n#define __extension__\n";
+  }
+};
+
+}  // namespace
+
+const SliceRules& NvrtcSliceRules() {
+  static const NvrtcRules kRules;
+  return kRules;
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,40 @@
+#include "src/jit/compiler/device/log_places.h"
+
+#include <llvm/Support/Regex.h>
+
+namespace hotjit::compiler {
+
+int ToNumber(llvm::StringRef digits) {
+  int number = 0;
+  digits.getAsInteger(10, number);
+  return number;
+}
+
+Place PlaceIn(const Slice& source, llvm::StringRef file, int line) {
+  Place place{file.str(), line, 1, ""};
+  const auto original = source.originals.find(place.file);
+  if (original == source.originals.end()) return place;
+  llvm::StringRef rest = original->second;
+  for (int i = 1; i < line; ++i) rest = rest.split('\n').second;
+  place.source_line = rest.split('\n').first.rtrim('\r');
+  place.column = static_cast<int>(place.source_line.find_first_not_of(" \t") + 1);
+  return place;
+}
+
+Problem UndefinedFunction(const std::string& signature, const Slice& source) {
+  Problem problem{{}, "undefined symbol '" + signature + "' in device code"};
+  llvm::StringRef name = llvm::StringRef(signature).split('(').first.split('<').first;
+  name = name.substr(name.find_last_of(": ") + 1);
+  const llvm::Regex mention("(^|[^[:alnum:]_])(" + llvm::Regex::escape(name) + ") *[(<]");
+  for (const auto& [file, text] : source.originals) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!mention.match(text, &match)) continue;
+    const llvm::StringRef before(text.data(), match[2].data() - text.data());
+    problem.place = PlaceIn(source, file, static_cast<int>(before.count('\n') + 1));
+    problem.place.column = static_cast<int>(before.size() - before.rfind('\n'));
+    break;
+  }
+  return problem;
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,21 @@
+// Finds the user's own lines for what a device compiler's log says.
+#ifndef HOTJIT_JIT_COMPILER_DEVICE_LOG_PLACES_H_
+#define HOTJIT_JIT_COMPILER_DEVICE_LOG_PLACES_H_
+
+#include <llvm/ADT/StringRef.h>
+
+#include "src/jit/compiler/slice/slice.h"
+
+namespace hotjit::compiler {
+
+int ToNumber(llvm::StringRef digits);
+
+// A log's own excerpt shows the sliced text, so the line is taken from the original.
+Place PlaceIn(const Slice& source, llvm::StringRef file, int line);
+
+// Assemblers and linkers know no source lines, but the first mention is the declaration.
+Problem UndefinedFunction(const std::string& signature, const Slice& source);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_DEVICE_LOG_PLACES_H_

@@ -1,0 +1,44 @@
+#ifndef HOTJIT_JIT_COMPILER_DEVICE_VENDOR_COMPILER_H_
+#define HOTJIT_JIT_COMPILER_DEVICE_VENDOR_COMPILER_H_
+
+#include <string>
+#include <vector>
+
+#include "src/jit/compiler/device/device_compiler.h"
+#include "src/jit/compiler/slice/slice_rules.h"
+
+namespace hotjit::compiler {
+
+// NVRTC or hiprtc. It compiles a slice, and so needs nothing of Clang's and runs on any thread.
+class VendorCompiler : public DeviceCompiler {
+ public:
+  std::future<DeviceCode> Start(const DeviceHalf& half, const DeviceTarget& target) const final;
+  std::optional<Problem> ReportErrors(const DeviceCode& code, const DeviceHalf& half) const final;
+
+  virtual const SliceRules& slice_rules() const = 0;
+
+  // The request's targets, with each name of a group, such as "all", replaced by its members.
+  virtual std::vector<std::string> ExpandTargets(const Job& job) const {
+    return job.request.targets;
+  }
+  // The target to compile for, so that the code runs on `wanted`. Throws BuildStopped if none does.
+  virtual DeviceTarget ResolveTarget(const Job& job, const std::string& wanted,
+                                     Report& report) const = 0;
+  // Does the slow part of a process's first compilation.
+  virtual void WarmUp(const GpuToolkit& toolkit, const std::string& target) const = 0;
+
+ protected:
+  virtual DeviceCode Compile(const GpuToolkit& toolkit, const Slice& slice,
+                             const DeviceTarget& target, std::vector<std::string> flags) const = 0;
+  // The errors in the log, at the user's own lines.
+  virtual std::vector<Problem> ReadErrors(const DeviceCode& code, const Slice& slice) const = 0;
+  // Likewise, for the warnings that Request::has_fatal_warnings makes errors.
+  virtual std::vector<Problem> ReadWarnings(const DeviceCode& /*code*/,
+                                            const Slice& /*slice*/) const {
+    return {};
+  }
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_DEVICE_VENDOR_COMPILER_H_

@@ -1,0 +1,30 @@
+#ifndef HOTJIT_JIT_COMPILER_EXPORTS_WRAPPER_WRITER_H_
+#define HOTJIT_JIT_COMPILER_EXPORTS_WRAPPER_WRITER_H_
+
+#include <clang/AST/Decl.h>
+
+#include <string>
+
+#include "src/runtime/interface.h"
+
+namespace hotjit::compiler {
+
+inline constexpr std::string_view kWrapperPrefix = "hotjit_wrapper_";
+
+struct Wrapped {
+  clang::FunctionDecl* function;
+  std::string callee;  // an expression that names it
+  Binding binding;
+};
+
+// A caller may leave out an argument in the middle, which a C++ call cannot. So each default gets
+// an identity function, and the exporter lends it that default: the wrapper calls it with nothing.
+std::string DefaultHelperName(const Wrapped& wrapped, size_t parameter);
+std::string WriteDefaultHelpers(const Wrapped& wrapped);
+
+// A HotjitWrapper, in the language of the function.
+std::string WriteWrapper(const Wrapped& wrapped);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_EXPORTS_WRAPPER_WRITER_H_

@@ -1,0 +1,32 @@
+#ifndef HOTJIT_JIT_COMPILER_FRONTEND_UNIT_SOURCE_H_
+#define HOTJIT_JIT_COMPILER_FRONTEND_UNIT_SOURCE_H_
+
+#include <clang/Frontend/CompilerInvocation.h>
+
+#include <memory>
+#include <string>
+
+#include "src/jit/compiler/session.h"
+
+namespace hotjit::compiler {
+
+// One of the request's units, as Clang is to read it.
+struct UnitSource {
+  const Unit* unit;
+  size_t index;      // among the request's units
+  std::string path;  // inline sources get one in kVirtualDirectory
+  std::string text;  // the unit's parts, joined with #line directives
+  HostFlags flags;
+  std::shared_ptr<clang::CompilerInvocation> invocation;  // for the host pass
+
+  bool is_gpu() const { return unit->language == Language::kGpu; }
+  // Its name in `build_directory`.
+  std::string GeneratedName() const;
+};
+
+// One for each unit. Throws BuildStopped for a flag that Clang refuses.
+std::vector<UnitSource> PrepareSources(Session& session);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_FRONTEND_UNIT_SOURCE_H_

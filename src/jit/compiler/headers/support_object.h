@@ -1,0 +1,29 @@
+// Most of what a small module of a drop-in compiles is its package's inline functions, and they
+// are the same every time. So the larger ones are compiled once, along with the prelude.
+#ifndef HOTJIT_JIT_COMPILER_HEADERS_SUPPORT_OBJECT_H_
+#define HOTJIT_JIT_COMPILER_HEADERS_SUPPORT_OBJECT_H_
+
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include <memory>
+#include <string>
+
+#include "src/jit/compiler/headers/prelude.h"
+
+namespace hotjit::compiler {
+
+// A prelude defines this, under #ifndef, as a source that uses what most modules use.
+inline const std::string kSupportMacro = "HOTJIT_TYPICAL_SOURCE";
+
+// Fills in the support object and its symbols.
+void CompileSupportObject(const Job& job, Language language, const HostFlags& flags,
+                          cache::InputRecorder& recorder, Report& report, Prelude& prelude);
+
+// Wraps `generator` so that it only declares the support object's functions.
+std::unique_ptr<clang::ASTConsumer> LeaveOutSupport(std::unique_ptr<clang::CodeGenerator> generator,
+                                                    const Prelude& prelude);
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_HEADERS_SUPPORT_OBJECT_H_

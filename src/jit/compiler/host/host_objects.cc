@@ -1,0 +1,54 @@
+#include "src/jit/compiler/host/host_objects.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
+
+#include "src/jit/compiler/exports/wrapper_writer.h"
+#include "src/jit/compiler/frontend/file_watch.h"
+#include "src/jit/compiler/host/openmp_schedules.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// Inlining the user's function into its wrapper would compile it twice, and hide it from profilers.
+void KeepCalleesOutOfWrappers(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (!function.getName().starts_with(kWrapperPrefix)) continue;
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      const llvm::Function* callee = call == nullptr ? nullptr : call->getCalledFunction();
+      if (callee != nullptr && callee->isStrongDefinitionForLinker() &&
+          !callee->hasLocalLinkage()) {
+        call->setIsNoInline();
+      }
+    }
+  }
+}
+
+std::string EmitHostObject(TranslationUnit& unit) {
+  llvm::Module& module = unit.module();
+  KeepCalleesOutOfWrappers(module);
+  AvoidBalancedChunks(module);
+  // Headers define much that a source never uses, and the optimiser would drop it only at the end.
+  llvm::ModuleAnalysisManager analyses;
+  llvm::GlobalDCEPass().run(module, analyses);
+  FileWatch watch;  // inline assembly can read files
+  std::string object = unit.EmitObject(module, unit.compiler().getCodeGenOpts());
+  watch.FinishInto(unit.session().recorder);
+  return object;
+}
+
+}  // namespace
+
+std::vector<std::string> EmitHostObjects(Units& units) {
+  std::vector<std::string> objects;
+  for (TranslationUnit& unit : units) objects.push_back(EmitHostObject(unit));
+  for (const TranslationUnit& unit : units) {
+    const std::string& support = unit.prelude().support_object;
+    if (!support.empty() && !llvm::is_contained(objects, support)) objects.push_back(support);
+  }
+  return objects;
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,70 @@
+#include "src/jit/compiler/libraries/torch/library.h"
+
+#include <cstdio>
+
+#include "cache/files.h"
+
+namespace hotjit::compiler {
+namespace {
+
+class Torch : public Library {
+ public:
+  const LibraryNames& names() const override {
+    static const LibraryNames kNames = {
+        .title = "torch",
+        .dialect = "torch",
+        .header_prefixes = {"torch/", "ATen/", "c10/"},
+        .missing_header_hint =
+            "sources that use torch's headers need the entry point hotjit.torch.load_inline",
+        .has_large_prelude = true,
+        .binding_functions = {"pybind11", "_ZN5torch", "3c106detail"},
+        .entry_points = {"PyInit_"},
+        .registrars = {"pybind11", "PyInit_", "TORCH_LIBRARY", "_ZN3c10"},
+        .stream_getters = {"getCurrent"},
+        .wheel_folders = {"-packages/torch/"},
+        .namespaces = {"c10", "at", "torch"},
+        .stand_ins = {"torch_numbers.cuh", "torch_accessors.cuh", "torch_math_types.cuh"},
+        .namespace_declarations =
+            "namespace c10 {}\n"
+            "namespace at { using namespace c10; }\n"
+            "namespace torch { using namespace at; }\n",
+        .renamed_classes = {"TensorAccessor"},
+    };
+    return kNames;
+  }
+
+  // torch runs on GNU's runtime, whose calls Clang cannot emit. src/jit/linked has the bridge.
+  std::vector<std::string> OpenMpArguments(const Job& job) const override {
+    const std::string bridge = job.toolchain.linked_archive("gomp_bridge");
+    // A library finds the runtime in the process, whichever torch has loaded.
+    if (job.request.dialect.output != "program") return {bridge};
+    const std::string folder = cache::ParentOf(job.request.dialect.libraries.at(0));
+    for (const std::string& file : cache::ListDirectory(folder)) {
+      if (file.starts_with("libgomp")) return {bridge, folder + "/" + file};
+    }
+    return {bridge, "-l:libgomp.so.1"};
+  }
+
+  void ReportSecondOpenMp(const std::string& function, const std::vector<std::string>& imports,
+                          Report& report) const override {
+    const std::string problem =
+        "an OpenMP construct needs " + function + ", which hotjit cannot run on torch's threads";
+    const bool uses_parallel_for = llvm::any_of(imports, [](const std::string& name) {
+      return name.starts_with("_ZN2at18in_parallel_region");
+    });
+    if (uses_parallel_for) report.Fail({{}, problem + ", as at::parallel_for must"});
+    const std::string consequence =
+        problem + ". This module has threads of its own, and ignores torch.set_num_threads";
+    std::fprintf(stderr, "hotjit: warning: %s\n", consequence.c_str());
+    report.AddWarning({{}, consequence});
+  }
+};
+
+}  // namespace
+
+const Library& TorchLibrary() {
+  static const Torch kLibrary;
+  return kLibrary;
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,12 @@
+#ifndef HOTJIT_JIT_COMPILER_LIBRARIES_TORCH_LIBRARY_H_
+#define HOTJIT_JIT_COMPILER_LIBRARIES_TORCH_LIBRARY_H_
+
+#include "src/jit/compiler/libraries/library.h"
+
+namespace hotjit::compiler {
+
+const Library& TorchLibrary();
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_LIBRARIES_TORCH_LIBRARY_H_

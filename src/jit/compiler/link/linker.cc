@@ -1,0 +1,107 @@
+#include "src/jit/compiler/link/linker.h"
+
+#include <llvm/Object/ELFObjectFile.h>
+
+#include <variant>
+
+#include "cache/files.h"
+#include "src/jit/compiler/frontend/driver.h"
+#include "src/jit/compiler/libraries/library.h"
+#include "src/jit/compiler/link/link_arguments.h"
+#include "src/jit/compiler/link/lld.h"
+#include "src/jit/compiler/link/undefined_symbols.h"
+#include "src/support/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+using LinkResult = std::variant<LinkedLibrary, LinkErrors>;
+
+LinkResult RunLink(Session& session, const std::vector<std::string>& arguments,
+                   const std::string& an_object) {
+  const Job& job = session.job;
+  const std::vector<std::string> command =
+      MakeLinkerCommand(job, arguments, session.recorder, session.report);
+  std::string output;
+  FileWatch watch;
+  const bool succeeded = RunLld(session, command, output);
+  const FileWatch::Files files = watch.Finish();
+  session.report.AddToLog(output);
+  if (!succeeded) return ReadLinkErrors(output);
+  if (!files.opened.contains(an_object)) {
+    session.report.Fail({{}, "this build of hotjit cannot see which files its linker reads"});
+  }
+  LinkedLibrary library;
+  library.bytes = cache::ReadFile(job.library_path());
+  library.dependencies = RecordLinkInputs(session, files, library.bytes);
+  return library;
+}
+
+// The linker may find a user's library through a flag that hotjit does not read. Then this links
+// again, with that library's folder on the run path, so that the loader finds it too.
+LinkResult LinkWithRunPaths(Session& session, const std::vector<std::string>& object_paths,
+                            const std::vector<std::string>& shared_open_mp) {
+  std::vector<std::string> arguments = LinkArguments(session, object_paths, shared_open_mp);
+  LinkResult result = RunLink(session, arguments, object_paths.at(0));
+  const auto* library = std::get_if<LinkedLibrary>(&result);
+  if (library == nullptr) return result;
+  const size_t given = arguments.size();
+  for (const auto& [soname, path] : library->dependencies.user_libraries) {
+    const std::string run_path = "-rpath=" + cache::ParentOf(path);
+    if (!llvm::is_contained(arguments, run_path)) Append(arguments, {"-Xlinker", run_path});
+  }
+  if (arguments.size() == given) return result;
+  return RunLink(session, arguments, object_paths.at(0));
+}
+
+// The symbols that the objects need from elsewhere, whether or not the link found them.
+std::vector<std::string> ImportsOf(const LinkResult& result) {
+  if (const auto* errors = std::get_if<LinkErrors>(&result)) return errors->undefined_symbols;
+  const std::string& library = std::get<LinkedLibrary>(result).bytes;
+  const auto elf = llvm::cantFail(llvm::object::ELF64LEObjectFile::create({library, ""}));
+  std::vector<std::string> names;
+  for (const llvm::object::ELFSymbolRef symbol : elf.getDynamicSymbolIterators()) {
+    if ((llvm::cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined) != 0) {
+      names.emplace_back(llvm::cantFail(symbol.getName()));
+    }
+  }
+  return names;
+}
+
+// A drop-in's module shares its package's OpenMP runtime, unless that lacks a function it needs.
+LinkResult LinkWithOpenMp(Session& session, const std::vector<std::string>& object_paths) {
+  const Library* package = LibraryOfDialect(session.job.request);
+  std::vector<std::string> shared;
+  if (package != nullptr && llvm::is_contained(session.job.request.link_flags, "-fopenmp")) {
+    shared = package->OpenMpArguments(session.job);
+  }
+  LinkResult result = LinkWithRunPaths(session, object_paths, shared);
+  if (shared.empty()) return result;
+  const std::vector<std::string> imports = ImportsOf(result);
+  const auto lacking = std::ranges::find_if(
+      imports, [](const std::string& name) { return StartsWithAny(name, {"__kmpc_", "kmp_"}); });
+  if (lacking == imports.end()) return result;
+  package->ReportSecondOpenMp(*lacking, imports, session.report);
+  return LinkWithRunPaths(session, object_paths, {});
+}
+
+}  // namespace
+
+LinkedLibrary LinkLibrary(Session& session, const std::vector<std::string>& objects,
+                          const Units& units) {
+  std::vector<std::string> paths;
+  for (const std::string& object : objects) {
+    paths.push_back(session.job.scratch_directory + "/unit" + std::to_string(paths.size()) + ".o");
+    cache::WriteFile(paths.back(), object);
+  }
+  LinkResult result = LinkWithOpenMp(session, paths);
+  if (auto* library = std::get_if<LinkedLibrary>(&result)) return std::move(*library);
+  const LinkErrors& errors = std::get<LinkErrors>(result);
+  for (const std::string& error : errors.others) session.report.AddError({{}, error});
+  for (const std::string& symbol : errors.undefined_symbols) {
+    session.report.AddError(DescribeUndefinedSymbol(symbol, units));
+  }
+  throw BuildStopped();
+}
+
+}  // namespace hotjit::compiler

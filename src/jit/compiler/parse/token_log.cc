@@ -1,0 +1,162 @@
+#include "src/jit/compiler/parse/token_log.h"
+
+#include <clang/Lex/Lexer.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <set>
+
+#include "src/support/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// A piece of the user's text that a token owes its existence to: the token itself, a macro's
+// invocation, or a parameter in a macro's definition.
+struct Site {
+  const std::string* path;
+  unsigned begin;
+  clang::SourceRange range;
+
+  std::pair<const void*, unsigned> identity() const { return {path, begin}; }
+};
+
+class SiteFinder {
+ public:
+  SiteFinder(const clang::SourceManager& sources, const Origins& origins)
+      : sources_(sources), origins_(origins) {}
+
+  // Outermost first.
+  llvm::SmallVector<Site> SitesOf(clang::SourceLocation token) {
+    llvm::SmallVector<Site> sites;
+    Collect(token, token, sites);
+    return sites;
+  }
+
+ private:
+  void Collect(clang::SourceLocation begin, clang::SourceLocation end,
+               llvm::SmallVector<Site>& sites) {
+    // In `#define EACH(m) m(float)`, an invocation starts in an argument and ends in the body.
+    while (sources_.getFileID(begin) != sources_.getFileID(end)) {
+      const bool lift_begin =
+          begin.isMacroID() &&
+          (end.isFileID() || sources_.getFileID(end) < sources_.getFileID(begin));
+      if (!lift_begin && end.isFileID()) return;
+      if (lift_begin) {
+        begin = sources_.getImmediateExpansionRange(begin).getBegin();
+      } else {
+        end = sources_.getImmediateExpansionRange(end).getEnd();
+      }
+    }
+    if (begin.isMacroID()) {
+      const clang::CharSourceRange expansion = sources_.getImmediateExpansionRange(begin);
+      Collect(expansion.getBegin(), expansion.getEnd(), sites);
+      if (sources_.isMacroArgExpansion(begin)) {
+        return Collect(sources_.getImmediateSpellingLoc(begin),
+                       sources_.getImmediateSpellingLoc(end), sites);
+      }
+    }
+    const clang::SourceLocation spelling = sources_.getSpellingLoc(begin);
+    if (const std::string* path = PathOf(origins_.Of(spelling))) {
+      sites.push_back({path, sources_.getFileOffset(spelling), {begin, end}});
+    }
+  }
+
+  const std::string* PathOf(const Header& header) {
+    if (header.origin != Origin::kUser) return nullptr;
+    const std::string*& path = paths_by_header_[&header];
+    if (path == nullptr) path = &*paths_.insert(RealPath(header.path)).first;
+    return path;
+  }
+
+  const clang::SourceManager& sources_;
+  const Origins& origins_;
+  std::set<std::string> paths_;
+  llvm::DenseMap<const Header*, const std::string*> paths_by_header_;
+};
+
+}  // namespace
+
+class TokenLog::IncludeWatcher : public clang::PPCallbacks {
+ public:
+  IncludeWatcher(TokenLog& log, const clang::SourceManager& sources, const Origins& origins)
+      : log_(log), sources_(sources), origins_(origins) {}
+
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token& /*keyword*/,
+                          llvm::StringRef /*name*/, bool /*is_angled*/,
+                          clang::CharSourceRange range, clang::OptionalFileEntryRef file,
+                          llvm::StringRef /*search_path*/, llvm::StringRef /*relative_path*/,
+                          const clang::Module* /*module*/, bool /*is_imported*/,
+                          clang::SrcMgr::CharacteristicKind /*kind*/) override {
+    if (!file || !range.getBegin().isMacroID() || !origins_.IsUser(hash)) return;
+    log_.computed_includes_[{RealPath(origins_.Of(hash).path), sources_.getFileOffset(hash)}] =
+        origins_.Classify(file->getName().str());
+  }
+
+ private:
+  TokenLog& log_;
+  const clang::SourceManager& sources_;
+  const Origins& origins_;
+};
+
+std::optional<Header> TokenLog::IncludedAt(const std::string& real_path, size_t offset) const {
+  const auto found = computed_includes_.find({real_path, offset});
+  return found == computed_includes_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void TokenLog::Watch(clang::Preprocessor& preprocessor, const Origins& origins) {
+  preprocessor.addPPCallbacks(
+      std::make_unique<IncludeWatcher>(*this, preprocessor.getSourceManager(), origins));
+  preprocessor.setTokenWatcher([this, &origins](const clang::Token& token) {
+    if (!token.isAnnotation() && token.isNot(clang::tok::eof) &&
+        origins.IsUser(token.getLocation())) {
+      tokens_.push_back({token.getLocation(), token.getKind()});
+    }
+  });
+}
+
+std::map<std::string, std::vector<Span>> TokenLog::Trace(const std::vector<Cut>& cuts,
+                                                         const clang::CompilerInstance& compiler,
+                                                         const Origins& origins) const {
+  const clang::SourceManager& sources = compiler.getSourceManager();
+  SiteFinder finder(sources, origins);
+  std::vector<bool> is_cut(tokens_.size());
+  for (const Cut& cut : cuts) {
+    for (size_t i = cut.first; i <= cut.last; ++i) is_cut[i] = true;
+  }
+  llvm::DenseSet<std::pair<const void*, unsigned>> needed;
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    if (is_cut[i]) continue;
+    for (const Site& site : finder.SitesOf(tokens_[i].location)) needed.insert(site.identity());
+  }
+
+  std::map<std::string, std::vector<Span>> spans;
+  for (const Cut& cut : cuts) {
+    clang::FileID previous_context;
+    bool owes_semicolon = cut.leaves_semicolon;
+    for (size_t i = cut.first; i <= cut.last; ++i) {
+      const llvm::SmallVector<Site> sites = finder.SitesOf(tokens_[i].location);
+      const Site* site = llvm::find_if(
+          sites, [&](const Site& candidate) { return !needed.contains(candidate.identity()); });
+      if (site == sites.end()) {
+        previous_context = {};
+        continue;
+      }
+      const clang::SourceLocation last = sources.getSpellingLoc(site->range.getEnd());
+      const size_t end = sources.getFileOffset(last) +
+                         clang::Lexer::MeasureTokenLength(last, sources, compiler.getLangOpts());
+      // What lies between two neighbours made no token, like a branch that was not taken.
+      std::vector<Span>& of_file = spans[*site->path];
+      const clang::FileID context = sources.getFileID(site->range.getBegin());
+      if (context == previous_context && site->begin >= of_file.back().begin) {
+        of_file.back().end = std::max(of_file.back().end, end);
+      } else {
+        of_file.push_back({site->begin, end, site->range.getBegin().isMacroID(),
+                           std::exchange(owes_semicolon, false)});
+      }
+      previous_context = context;
+    }
+  }
+  return spans;
+}
+
+}  // namespace hotjit::compiler

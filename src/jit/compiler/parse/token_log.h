@@ -1,0 +1,60 @@
+#ifndef HOTJIT_JIT_COMPILER_PARSE_TOKEN_LOG_H_
+#define HOTJIT_JIT_COMPILER_PARSE_TOKEN_LOG_H_
+
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/Preprocessor.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "src/jit/compiler/frontend/origins.h"
+
+namespace hotjit::compiler {
+
+struct LoggedToken {
+  clang::SourceLocation location;
+  clang::tok::TokenKind kind;
+};
+
+// Tokens `first` to `last`, both included, of a TokenLog.
+struct Cut {
+  size_t first;
+  size_t last;
+  bool leaves_semicolon = false;  // where a function's body was
+};
+
+// Bytes of a file, as written.
+struct Span {
+  size_t begin;
+  size_t end;
+  bool is_in_macro_definition;
+  bool leaves_semicolon;
+};
+
+// The tokens that the parser got from the user's files, after macro expansion.
+class TokenLog {
+ public:
+  void Watch(clang::Preprocessor& preprocessor, const Origins& origins);
+
+  const std::vector<LoggedToken>& tokens() const { return tokens_; }
+
+  // Finds the text that must go for the cut tokens, and no others, to disappear. For a macro that
+  // makes a kernel and its launcher, that is a part of its definition. The key is the real path.
+  std::map<std::string, std::vector<Span>> Trace(const std::vector<Cut>& cuts,
+                                                 const clang::CompilerInstance& compiler,
+                                                 const Origins& origins) const;
+
+  // What an `#include MACRO` at this offset of a file found.
+  std::optional<Header> IncludedAt(const std::string& real_path, size_t offset) const;
+
+ private:
+  class IncludeWatcher;
+
+  std::vector<LoggedToken> tokens_;
+  std::map<std::pair<std::string, size_t>, Header> computed_includes_;
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_PARSE_TOKEN_LOG_H_

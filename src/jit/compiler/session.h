@@ -1,0 +1,34 @@
+#ifndef HOTJIT_JIT_COMPILER_SESSION_H_
+#define HOTJIT_JIT_COMPILER_SESSION_H_
+
+#include <functional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cache/inputs.h"
+#include "src/jit/client/protocol.h"
+#include "src/jit/compiler/report.h"
+
+namespace hotjit::compiler {
+
+// Tells the caller what the build does from now on, for its progress line and its timings.
+using Announce = std::function<void(std::string_view activity)>;
+
+// The job that a build's stages work on, and the records that they add to. One stage's result never
+// reaches the next through here. Only the build's own thread may use it.
+struct Session {
+  Session(Job work, Announce announce)
+      : job(std::move(work)), announce(std::move(announce)), recorder(job.toolchain.environment) {}
+
+  Job job;
+  Announce announce;
+  cache::InputRecorder recorder;  // the files that the cache entry will depend on
+  Report report;
+  std::vector<NamedText> generated_sources;  // for `build_directory`, also after a failure
+  bool must_end_process = false;  // a tool was left in a state that it cannot run again from
+};
+
+}  // namespace hotjit::compiler
+
+#endif  // HOTJIT_JIT_COMPILER_SESSION_H_

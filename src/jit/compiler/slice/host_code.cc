@@ -1,0 +1,192 @@
+#include "src/jit/compiler/slice/host_code.h"
+
+#include <clang/AST/DeclFriend.h>
+#include <clang/AST/DeclTemplate.h>
+
+#include <optional>
+
+namespace hotjit::compiler {
+namespace {
+
+namespace tok = clang::tok;
+
+const clang::Decl* Unwrap(const clang::Decl* declaration) {
+  if (const auto* friendship = llvm::dyn_cast<clang::FriendDecl>(declaration)) {
+    if (friendship->getFriendDecl() != nullptr) declaration = friendship->getFriendDecl();
+  }
+  const auto* generic = llvm::dyn_cast<clang::TemplateDecl>(declaration);
+  return generic == nullptr || generic->getTemplatedDecl() == nullptr ? declaration
+                                                                      : generic->getTemplatedDecl();
+}
+
+bool IsWritten(const clang::Decl& declaration) {
+  const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(&declaration);
+  if (record != nullptr && (record->isLambda() || clang::isTemplateInstantiation(
+                                                      record->getTemplateSpecializationKind()))) {
+    return false;
+  }
+  // `void f(struct Handle*)` declares Handle on the side.
+  const auto* tag = llvm::dyn_cast<clang::TagDecl>(&declaration);
+  if (tag != nullptr && !tag->isThisDeclarationADefinition() && !tag->isFreeStanding())
+    return false;
+  return !declaration.isImplicit() &&
+         !llvm::isa<clang::AccessSpecDecl, clang::EmptyDecl>(declaration);
+}
+
+class HostCodeFinder {
+ public:
+  HostCodeFinder(const TranslationUnit& unit, HostOnly& host_only)
+      : origins_(unit.origins()), tokens_(unit.tokens().tokens()), host_only_(host_only) {
+    for (size_t i = 0; i < tokens_.size(); ++i) indices_[tokens_[i].location] = i;
+  }
+
+  void Visit(const clang::DeclContext& scope) {
+    // `struct S {...} a, b;` is three declarations in one statement.
+    std::map<size_t, std::vector<const clang::Decl*>> statements;
+    for (const clang::Decl* declaration : scope.noload_decls()) {
+      if (!origins_.IsUser(declaration->getLocation()) || !IsWritten(*declaration)) continue;
+      if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
+        Visit(*llvm::cast<clang::DeclContext>(declaration));
+      } else if (const std::optional<size_t> start = IndexOf(declaration->getBeginLoc())) {
+        statements[StartOfStatement(*start)].push_back(declaration);
+      }
+    }
+    for (const auto& [first, declarations] : statements) VisitStatement(first, declarations);
+  }
+
+  // An explicit instantiation leaves no declaration in the AST, so it is found by its tokens. The
+  // slice needs none: kernels are instantiated by name, and everything else when it is used.
+  void CutExplicitInstantiations() {
+    for (size_t i = 0; i + 1 < tokens_.size(); ++i) {
+      if (KindAt(i) != tok::kw_template || KindAt(i + 1) == tok::less) continue;
+      const size_t first = i > 0 && KindAt(i - 1) == tok::kw_extern ? i - 1 : i;
+      if (first == 0 || EndsStatement(first - 1)) cuts.push_back({first, Next(first, {tok::semi})});
+    }
+  }
+
+  // A library's macro cannot be edited. One that makes host code, such as a registration, goes
+  // whole if all that is left of it is semicolons and empty blocks.
+  void CutLibraryMacros(const clang::SourceManager& sources) {
+    std::vector<bool> is_cut(tokens_.size());
+    for (const Cut& cut : cuts) {
+      for (size_t i = cut.first; i <= cut.last; ++i) is_cut[i] = true;
+    }
+    for (size_t first = 0, end = 0; first < tokens_.size(); first = end) {
+      const clang::SourceLocation invocation = sources.getExpansionLoc(tokens_[first].location);
+      size_t leftovers = 0;
+      int depth = 0;
+      bool is_debris = true;
+      for (end = first;
+           end < tokens_.size() && sources.getExpansionLoc(tokens_[end].location) == invocation;
+           ++end) {
+        if (is_cut[end]) continue;
+        ++leftovers;
+        if (KindAt(end) == tok::l_brace) ++depth;
+        if (KindAt(end) == tok::r_brace) --depth;
+        is_debris =
+            is_debris && llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace, tok::kw_extern,
+                                             tok::kw_namespace, tok::string_literal},
+                                            KindAt(end));
+      }
+      if (is_debris && depth == 0 && leftovers > 0 && leftovers < end - first)
+        cuts.push_back({first, end - 1});
+    }
+  }
+
+  std::vector<Cut> cuts;
+
+ private:
+  tok::TokenKind KindAt(size_t index) const { return tokens_[index].kind; }
+
+  std::optional<size_t> IndexOf(clang::SourceLocation location) const {
+    const auto found = indices_.find(location);
+    return found == indices_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  bool EndsStatement(size_t index) const {
+    if (KindAt(index) == tok::colon && index > 0) {
+      return llvm::is_contained({tok::kw_public, tok::kw_protected, tok::kw_private},
+                                KindAt(index - 1));
+    }
+    return llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace}, KindAt(index));
+  }
+
+  // A declaration's own range leaves out attributes and `extern "C"`.
+  size_t StartOfStatement(size_t index) const {
+    while (index > 0 && !EndsStatement(index - 1)) --index;
+    return index;
+  }
+
+  // The next token of these kinds that is in no bracket.
+  size_t Next(size_t index, std::initializer_list<tok::TokenKind> kinds) const {
+    for (int depth = 0; index + 1 < tokens_.size(); ++index) {
+      const tok::TokenKind kind = KindAt(index);
+      if (depth <= 0 && llvm::is_contained(kinds, kind)) break;
+      if (llvm::is_contained({tok::l_paren, tok::l_square, tok::l_brace}, kind)) ++depth;
+      if (llvm::is_contained({tok::r_paren, tok::r_square, tok::r_brace}, kind)) --depth;
+    }
+    return index;
+  }
+
+  std::optional<size_t> EndOfBody(const clang::Decl* declaration) const {
+    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(Unwrap(declaration));
+    if (function == nullptr || !function->doesThisDeclarationHaveABody() ||
+        function->isDefaulted()) {
+      return std::nullopt;
+    }
+    return IndexOf(function->getBody()->getEndLoc());
+  }
+
+  void CutBody(const clang::Decl* declaration) {
+    const std::optional<size_t> name = IndexOf(declaration->getLocation());
+    const std::optional<size_t> last = EndOfBody(declaration);
+    if (!name || !last) return;
+    cuts.push_back({Next(*name, {tok::colon, tok::l_brace, tok::kw_try}), *last, true});
+  }
+
+  // Cuts `a` from `struct S {...} a;`, and `, b = f()` from `const int a = 1, b = f();`.
+  void CutDeclarator(const clang::Decl* previous, const clang::Decl* declaration) {
+    const std::optional<size_t> before = IndexOf(previous->getEndLoc());
+    const std::optional<size_t> last = IndexOf(declaration->getEndLoc());
+    if (before && last && *before < *last)
+      cuts.push_back({*before + 1, Next(*last + 1, {tok::comma, tok::semi}) - 1});
+  }
+
+  void VisitStatement(size_t first, const std::vector<const clang::Decl*>& declarations) {
+    const auto is_host_only = [&](const clang::Decl* declaration) {
+      return host_only_.Is(declaration);
+    };
+    if (llvm::all_of(declarations, is_host_only)) {
+      if (host_only_.LosesOnlyItsBody(declarations[0])) return CutBody(declarations[0]);
+      const std::optional<size_t> end_of_body = EndOfBody(declarations[0]);
+      // The semicolon stays: it may be outside the macro that made the rest.
+      cuts.push_back({first, end_of_body ? *end_of_body : Next(first, {tok::semi}) - 1});
+      return;
+    }
+    for (size_t i = 0; i < declarations.size(); ++i) {
+      const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(Unwrap(declarations[i]));
+      if (is_host_only(declarations[i])) {
+        if (i > 0) CutDeclarator(declarations[i - 1], declarations[i]);
+      } else if (record != nullptr && record->isThisDeclarationADefinition()) {
+        Visit(*record);
+      }
+    }
+  }
+
+  const Origins& origins_;
+  const std::vector<LoggedToken>& tokens_;
+  HostOnly& host_only_;
+  llvm::DenseMap<clang::SourceLocation, size_t> indices_;
+};
+
+}  // namespace
+
+std::vector<Cut> FindHostCode(const TranslationUnit& unit, HostOnly& host_only) {
+  HostCodeFinder finder(unit, host_only);
+  finder.Visit(*unit.compiler().getASTContext().getTranslationUnitDecl());
+  finder.CutExplicitInstantiations();
+  finder.CutLibraryMacros(unit.compiler().getSourceManager());
+  return std::move(finder.cuts);
+}
+
+}  // namespace hotjit::compiler

@@ -1,0 +1,247 @@
+#include "src/jit/compiler/slice/slice.h"
+
+#include <cstdio>
+
+#include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/frontend/device_bodies.h"
+#include "src/jit/compiler/frontend/file_system.h"
+#include "src/jit/compiler/frontend/spelling.h"
+#include "src/jit/compiler/libraries/library.h"
+#include "src/jit/compiler/parse/registration.h"
+#include "src/jit/compiler/parse/translation_unit.h"
+#include "src/jit/compiler/slice/editor.h"
+#include "src/jit/compiler/slice/host_code.h"
+#include "src/jit/compiler/slice/layout_checks.h"
+#include "src/jit/compiler/slice/obstacles.h"
+#include "src/jit/compiler/slice/preamble.h"
+#include "src/support/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// Stands for a file, where a text comes from flags or from hotjit.
+const std::string kCommandLine = kVirtualDirectory + "/command_line";
+
+class Slicer {
+ public:
+  Slicer(const TranslationUnit& unit, const SliceRules& rules)
+      : unit_(unit),
+        preamble_(unit, rules),
+        host_only_(unit.origins(), preamble_),
+        host_spans_(
+            unit.tokens().Trace(FindHostCode(unit, host_only_), unit.compiler(), unit.origins())) {}
+
+  Slice Run(const std::vector<DeviceEntity>& entities) {
+    const UnitSource& source = unit_.source();
+    for (const NamedText& part : unit_.unit().parts) slice_.originals[part.name] = part.text;
+
+    // Every text goes through SliceFile, so that the preamble learns of the names in it.
+    const std::string macros = SliceFile(kCommandLine, MacroFlagsAsSource());
+    std::string includes;
+    for (const std::string& header : source.flags.forced_includes) {
+      includes += SliceFile(kCommandLine, "#include \"" + header + "\"\n");
+    }
+    const std::string body = SliceFile(source.path, source.text);
+    const DeviceContainer& container = BackendOf(unit_.session().job).container;
+    for (const auto& [entity, symbol] : entities) {
+      slice_.entities.push_back({SliceFile(kCommandLine, SpellAddress(*entity)), symbol,
+                                 IsKernel(*entity), container.IsManaged(*entity)});
+    }
+    const std::string checks =
+        SliceFile(kCommandLine, WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {
+                    return !host_only_.Is(&record) &&
+                           !HasLibraryPart(record.getName(), &LibraryNames::renamed_classes);
+                  }));
+
+    slice_.main = macros + preamble_.Write(slice_.headers) + includes + "#line 1 " +
+                  Quote(source.path) + "\n" + body + checks;
+    for (const auto& [name, count] : preamble_.mentions())
+      slice_.names.insert(slice_.names.end(), name);
+    slice_.includes_toolkit = preamble_.IncludesToolkit();
+    slice_.withheld = preamble_.withheld();
+    slice_.withheld.merge(host_only_.NamesBuiltOnHostHeaders());
+    slice_.obstacle = FindChangeOfMeaning(entities);
+    return std::move(slice_);
+  }
+
+ private:
+  std::optional<Problem> FindChangeOfMeaning(const std::vector<DeviceEntity>& entities) {
+    const clang::SourceManager& sources = unit_.compiler().getSourceManager();
+    for (const Library* library : AllLibraries()) {
+      if (!llvm::is_contained(llvm::make_second_range(slice_.self_slicing), library)) continue;
+      for (size_t i = 0; i < entities.size(); ++i) {
+        const clang::ValueDecl& entity = *entities[i].declaration;
+        if (const auto objection = library->FindObjection(slice_.entities[i].address)) {
+          return Problem{PlaceOf(entity.getLocation(), sources),
+                         "'" + entity.getQualifiedNameAsString() + "' " + *objection};
+        }
+      }
+    }
+    const clang::NamedDecl* missed = host_only_.FindMissedDeclaration(preamble_.mentions());
+    if (missed == nullptr) return std::nullopt;
+    return Problem{
+        PlaceOf(missed->getLocation(), sources),
+        "device code may use '" + missed->getNameAsString() + "', which is built on host code"};
+  }
+
+  std::string MacroFlagsAsSource() const {
+    std::string text;
+    for (const std::string& flag : unit_.source().flags.macros) {
+      const size_t equals = flag.find('=');
+      const std::string name = flag.substr(2, equals - 2);
+      if (HasAnyPrefix(name, BackendOf(unit_.session().job).names.predefined_macros)) continue;
+      text += "#undef " + name.substr(0, name.find('(')) + "\n";
+      if (flag.starts_with("-U")) continue;
+      text += "#define " + name + " " +
+              (equals == std::string::npos ? "1" : flag.substr(equals + 1)) + "\n";
+    }
+    return text;
+  }
+
+  void WarnOfPatch(const Library& library, const std::string& purpose,
+                   const std::string& path) const {
+    const std::string warning = "hotjit's patch that " + purpose + " no longer matches '" + path +
+                                "'. With this release of " + library.names().title +
+                                ", pass device_compiler=\"clang\" to be safe";
+    std::fprintf(stderr, "hotjit: warning: %s\n", warning.c_str());
+    unit_.session().report.AddWarning({{}, warning});
+  }
+
+  // The name under which the device compiler finds the sliced header.
+  std::string AddUserHeader(const Header& header) {
+    const std::string& path = header.path;
+    const auto [known, is_new] = header_names_.try_emplace(
+        RealPath(path), "hotjit_header_" + std::to_string(header_names_.size()) + ".h");
+    if (!is_new) return known->second;
+    std::string text = *unit_.session().recorder.Read(path);
+    if (!header.is_borrowed) slice_.originals[path] = text;
+    const Library* library = header.self_slicing_library;
+    if (library != nullptr) {
+      slice_.self_slicing[path] = library;
+      for (const std::string& purpose : library->PatchHeader(text))
+        WarnOfPatch(*library, purpose, path);
+    }
+    std::string sliced = SliceFile(path, std::move(text), library);
+    if (sliced.starts_with("\xEF\xBB\xBF")) sliced.erase(0, 3);
+    slice_.headers.push_back({known->second, "#line 1 " + Quote(path) + "\n" + sliced + "\n"});
+    return known->second;
+  }
+
+  struct HeaderName {
+    std::optional<Header> header;  // nothing, if it is not found
+    size_t last_token;
+  };
+
+  // Reads `"name"`, `<name>` or a library's `MACRO(name)` at `index`.
+  std::optional<HeaderName> ReadHeaderName(const Editor& editor, size_t index,
+                                           const std::string& path) const {
+    const std::vector<RawToken>& tokens = editor.tokens();
+    const size_t end = editor.EndOfDirective(index - 1);
+    if (index > end) return std::nullopt;
+    cache::InputRecorder& recorder = unit_.session().recorder;
+    if (tokens[index].kind == clang::tok::string_literal) {
+      const std::string name = tokens[index].text.substr(1, tokens[index].text.size() - 2);
+      return HeaderName{unit_.origins().Resolve(name, path.substr(0, path.rfind('/')), recorder),
+                        index};
+    }
+    if (index + 3 <= end) {
+      for (const Library* library : AllLibraries()) {
+        if (const auto name =
+                library->ExpandHeaderMacro(tokens[index].text, tokens[index + 2].text)) {
+          return HeaderName{unit_.origins().Resolve(*name, "", recorder), index + 3};
+        }
+      }
+    }
+    size_t last = index;
+    while (last < end && tokens[last].kind != clang::tok::greater) ++last;
+    if (tokens[index].kind != clang::tok::less || last == index) return std::nullopt;
+    return HeaderName{unit_.origins().Resolve(editor.TextBetween(index, last), "", recorder), last};
+  }
+
+  void RewriteInclude(Editor& editor, size_t hash, const std::string& path) {
+    std::optional<Header> header;
+    if (const std::optional<HeaderName> name = ReadHeaderName(editor, hash + 2, path)) {
+      header = name->header;
+    } else {
+      header = unit_.tokens().IncludedAt(RealPath(path), editor.tokens()[hash].begin);
+    }
+    // A missing header is an error only if its branch is taken, so the device compiler decides.
+    if (!header) return;
+    std::string replacement;
+    if (header->origin == Origin::kUser) {
+      replacement = "#include \"" + AddUserHeader(*header) + "\"";
+    } else if (preamble_.KeepsInclude(*header)) {
+      replacement = "#include <" + header->name + ">";
+    }
+    editor.Replace(hash, editor.EndOfDirective(hash), replacement);
+  }
+
+  // The device compiler does not search the user's folders, and must get the host's answer.
+  void RewriteHasInclude(Editor& editor, size_t index, const std::string& path) const {
+    if (index + 2 > editor.EndOfDirective(index)) return;
+    const std::optional<HeaderName> name = ReadHeaderName(editor, index + 2, path);
+    if (name && name->last_token < editor.EndOfDirective(index)) {
+      editor.Replace(index, name->last_token + 1, name->header ? "1" : "0");
+    }
+  }
+
+  // nvcc lets a macro stand for a #pragma, and a vendor's run-time compiler does not.
+  static void RewritePragmaMacro(Editor& editor, size_t hash) {
+    const size_t last = editor.EndOfDirective(hash);
+    std::vector<std::string> words;
+    for (size_t index = hash + 5; index <= last; ++index) {
+      words.push_back(editor.tokens()[index].text);
+    }
+    editor.Replace(hash + 3, last, "_Pragma(" + Quote(Join(words, " ")) + ")");
+  }
+
+  std::string SliceFile(const std::string& path, std::string text,
+                        const Library* self_slicing = nullptr) {
+    Editor editor(std::move(text), unit_.compiler().getLangOpts());
+    for (const Span& span : host_spans_[RealPath(path)]) editor.Blank(span);
+    for (size_t index = 0; index < editor.tokens().size(); ++index) {
+      const RawToken& token = editor.tokens()[index];
+      if (editor.is_blank(index)) continue;
+      if (token.directive == index && editor.DirectiveOf(index) == "include") {
+        RewriteInclude(editor, index, path);
+      } else if (token.directive == index &&
+                 IsOneOf(editor.DirectiveOf(index), {"define", "undef"}) &&
+                 editor.DirectiveOf(index, 2).starts_with("__cpp_")) {
+        // Sources do this to steer host headers, and a vendor's compiler may refuse it.
+        editor.Replace(index, editor.EndOfDirective(index), "");
+      } else if (token.directive == index && editor.DirectiveOf(index) == "define" &&
+                 editor.DirectiveOf(index, 3) == "#" && editor.DirectiveOf(index, 4) == "pragma") {
+        RewritePragmaMacro(editor, index);
+      } else if (token.text == "__has_include" && token.directive != RawToken::kNoDirective) {
+        RewriteHasInclude(editor, index, path);
+      } else if (token.is_identifier() &&
+                 (self_slicing == nullptr || self_slicing->NeedsFromHost(token.text))) {
+        if (std::optional<std::string> other = preamble_.Use(token.text))
+          editor.Replace(index, index, *other);
+      }
+    }
+    return editor.Result();
+  }
+
+  const TranslationUnit& unit_;
+  Preamble preamble_;
+  HostOnly host_only_;
+  std::map<std::string, std::vector<Span>> host_spans_;
+  std::map<std::string, std::string> header_names_;
+  Slice slice_;
+};
+
+}  // namespace
+
+Slice SliceForDevice(const TranslationUnit& unit, const std::vector<DeviceEntity>& entities,
+                     const SliceRules& rules) {
+  Slice slice;
+  slice.obstacle = FindUnreachableKernel(unit, entities, rules);
+  if (slice.obstacle) return slice;
+  slice = Slicer(unit, rules).Run(entities);
+  unit.session().generated_sources.push_back(
+      {"device." + unit.source().GeneratedName(), slice.main});
+  return slice;
+}
+
+}  // namespace hotjit::compiler
