@@ -14,6 +14,17 @@ target_link_libraries(api_tests PRIVATE hotjit::hotjit GTest::gmock GTest::gtest
 set(test_cache "HOTJIT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 gtest_discover_tests(api_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "${test_cache}")
 
+if(TARGET hotjit_compiler)
+  add_executable(compiler_tests cpp/compiler/cutlass_patches_test.cc cpp/compiler/directives_test.cc
+                 cpp/compiler/logs_test.cc cpp/compiler/slice_test.cc
+                 $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
+  target_link_libraries(compiler_tests PRIVATE hotjit_compiler GTest::gmock GTest::gtest_main)
+  # Like libhotjit, it finds the headers from the folder above its own.
+  set_target_properties(compiler_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${HOTJIT_STAGE}/tests")
+  add_dependencies(compiler_tests hotjit-compiler)
+  gtest_discover_tests(compiler_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "${test_cache}")
+endif()
+
 add_test(NAME embedding_example COMMAND embedding)
 set_tests_properties(embedding_example PROPERTIES ENVIRONMENT "${test_cache};PATH="
                      PASS_REGULAR_EXPRESSION "1 \\+ 2 = 3\n3 \\* 10 = 30\n")

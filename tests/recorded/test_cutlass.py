@@ -31,9 +31,12 @@ def options(**more):
     return {"arch": "sm_90a", "extra_include_paths": toolkit.cutlass_includes(), **more}
 
 
-def shape_of(launch):
-    sizes = list(map(len, launch.arguments))
-    return launch.grid, launch.block, launch.shared_bytes, sizes
+def without_code(launch, padding):
+    """All of a launch but its machine code, which differs with NVRTC's release."""
+    (parameters,) = map(bytearray, launch.arguments)
+    for offset in padding:
+        parameters[offset : offset + 4] = bytes(4)
+    return launch.grid, launch.block, launch.shared_bytes, parameters
 
 
 def test_a_launcher_launches_what_nvccs_build_does(cuda, tmp_path):
@@ -43,14 +46,17 @@ def test_a_launcher_launches_what_nvccs_build_does(cuda, tmp_path):
         *("-shared", "-Xcompiler=-fPIC", "-cudart=none", "-cudadevrt=none", "-Xlinker", cuda.path),
         *(GEMM, "-o", tmp_path / "reference.so"),
     )
-    ctypes.CDLL(tmp_path / "reference.so")._Z3runPfi(ctypes.c_void_p(0x1000), 1024)
+    reference = ctypes.CDLL(tmp_path / "reference.so")
+    reference._Z3runPfi(ctypes.c_void_p(0x1000), 1024)
+    padding = [reference.offset_of_padding(which) for which in (0, 1)]
     expected = list(cuda.launches)
     for compiler in ("nvrtc", "clang"):
         cuda.reset()
         module = hotjit.load(GEMM, **options(arch="sm_90", device_compiler=compiler))
         module.run(Array(), 1024)
+        assert "no longer matches" not in module.info.log
         limits, gemm = cuda.launches
-        assert shape_of(gemm) == shape_of(expected[1])
+        assert without_code(gemm, padding) == without_code(expected[1], padding)
         if compiler == "nvrtc":
             assert (limits, gemm.symbol) == (expected[0], expected[1].symbol)
 
@@ -79,3 +85,17 @@ def test_a_type_that_cutlass_takes_from_std_only_on_the_host_falls_back():
         }
         void run(int* x) { k<platform::true_type><<<1, 1>>>(x); }"""
     assert "a type of std" in hotjit.build_inline(cuda_sources=source, **options()).fallback_reason
+
+
+def test_a_patch_that_no_longer_matches_says_so(tmp_path, capfd):
+    (tmp_path / "cute").mkdir()
+    (tmp_path / "cute/descriptor.hpp").write_text(
+        "#ifdef __CUDACC_RTC__\nusing TmaDescriptor = struct { long words[16]; };\n#endif\n"
+    )
+    source = "#include <cute/descriptor.hpp>\n__global__ void k() {}"
+    info = hotjit.build_inline(cuda_sources=source, **options(extra_include_paths=[tmp_path]))
+    warning = (
+        f"TMA descriptors the host's layout no longer matches '{tmp_path}/cute/descriptor.hpp'"
+    )
+    assert warning in info.log
+    assert warning in capfd.readouterr().err

@@ -15,5 +15,11 @@ __global__ void limits(float* x) {
 
 void run(float* x, int n) {
   limits<<<1, 1>>>(x);
-  Gemm()({{n, n, n}, {x, n}, {x, n}, {x, n}, {x, n}, {1, 0}});
+  Gemm()({{n, 2 * n, 3 * n}, {x, 3 * n}, {x + 4, 2 * n}, {x + 8, 4 * n}, {x + 12, 5 * n}, {2, 3}});
+}
+
+// Each of these ints is followed by four bytes of padding, which hold whatever was on the stack.
+using Params = Gemm::GemmKernel::Params;
+extern "C" size_t offset_of_padding(int which) {
+  return (which == 0 ? offsetof(Params, swizzle_log_tile) : offsetof(Params, gemm_k_size)) + 4;
 }
