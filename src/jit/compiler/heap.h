@@ -6,7 +6,8 @@
 
 namespace hotjit::compiler {
 
-// The next build needs the same memory again, and page faults are a large part of a small one.
+// Freed memory stays with the process. The next build needs it again, and page faults are a large
+// part of a small build's time.
 inline void KeepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);

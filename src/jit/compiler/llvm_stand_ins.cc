@@ -8,7 +8,8 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" uint32_t arc4random() noexcept { return std::random_device()(); }
 
-// The build gives it the names that register unused back ends.
+// FindStaticLLVM.cmake makes this empty function stand in for the initialisers of the back ends
+// that are not linked.
 extern "C" void HotjitSkipBackEnd() {}
 
 // Distributions link the Polly optimiser into the pass pipeline. It is never switched on here.

@@ -15,8 +15,8 @@ namespace hotjit::compiler {
 // Tells the caller what the build does from now on, for its progress line and its timings.
 using Announce = std::function<void(std::string_view activity)>;
 
-// The job that a build's stages work on, and the records that they add to. One stage's result never
-// reaches the next through here. Only the build's own thread may use it.
+// The job that a build's stages work on, and the records that they add to. Stages pass their
+// results as values, and not through this. Only the build's own thread may use it.
 struct Session {
   Session(Job work, Announce announce)
       : job(std::move(work)), announce(std::move(announce)), recorder(job.toolchain.environment) {}

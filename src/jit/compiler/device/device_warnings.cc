@@ -9,7 +9,8 @@
 namespace hotjit::compiler {
 namespace {
 
-// All that host code could name. The locals of device functions are not among them.
+// Collects every name that host code could have used. The locals of device functions are not among
+// them.
 void CollectNames(const clang::DeclContext& scope, const Origins& origins,
                   std::set<std::string>& names) {
   for (const clang::Decl* declaration : scope.noload_decls()) {
@@ -26,13 +27,13 @@ void CollectNames(const clang::DeclContext& scope, const Origins& origins,
 
 }  // namespace
 
-std::vector<Problem> WarningsOfTheSource(std::vector<Problem> warnings, const Slice& source,
+std::vector<Problem> WarningsOfTheSource(std::vector<Problem> warnings, const Slice& slice,
                                          const TranslationUnit& unit) {
   std::set<std::string> names;
   CollectNames(*unit.compiler().getASTContext().getTranslationUnitDecl(), unit.origins(), names);
   std::erase_if(warnings, [&](const Problem& warning) {
     if (warning.place.file.empty()) return false;
-    if (!source.originals.contains(warning.place.file)) return true;
+    if (!slice.originals.contains(warning.place.file)) return true;
     // As in: variable "ns::x" was declared but never referenced
     const llvm::StringRef text = warning.text;
     if (!text.contains(" but never ")) return false;

@@ -10,7 +10,7 @@ namespace hotjit::compiler {
 
 // Drops the warnings that a compiler of the whole source would not give: those in what hotjit added
 // to the slice, and those about a name whose only uses were in the host code.
-std::vector<Problem> WarningsOfTheSource(std::vector<Problem> warnings, const Slice& source,
+std::vector<Problem> WarningsOfTheSource(std::vector<Problem> warnings, const Slice& slice,
                                          const TranslationUnit& unit);
 
 }  // namespace hotjit::compiler

@@ -10,10 +10,10 @@ int ToNumber(llvm::StringRef digits) {
   return number;
 }
 
-Place PlaceIn(const Slice& source, llvm::StringRef file, int line) {
+Place PlaceIn(const Slice& slice, llvm::StringRef file, int line) {
   Place place{file.str(), line, 1, ""};
-  const auto original = source.originals.find(place.file);
-  if (original == source.originals.end()) return place;
+  const auto original = slice.originals.find(place.file);
+  if (original == slice.originals.end()) return place;
   llvm::StringRef rest = original->second;
   for (int i = 1; i < line; ++i) rest = rest.split('\n').second;
   place.source_line = rest.split('\n').first.rtrim('\r');
@@ -21,16 +21,16 @@ Place PlaceIn(const Slice& source, llvm::StringRef file, int line) {
   return place;
 }
 
-Problem UndefinedFunction(const std::string& signature, const Slice& source) {
+Problem UndefinedFunction(const std::string& signature, const Slice& slice) {
   Problem problem{{}, "undefined symbol '" + signature + "' in device code"};
   llvm::StringRef name = llvm::StringRef(signature).split('(').first.split('<').first;
   name = name.substr(name.find_last_of(": ") + 1);
   const llvm::Regex mention("(^|[^[:alnum:]_])(" + llvm::Regex::escape(name) + ") *[(<]");
-  for (const auto& [file, text] : source.originals) {
+  for (const auto& [file, text] : slice.originals) {
     llvm::SmallVector<llvm::StringRef> match;
     if (!mention.match(text, &match)) continue;
     const llvm::StringRef before(text.data(), match[2].data() - text.data());
-    problem.place = PlaceIn(source, file, static_cast<int>(before.count('\n') + 1));
+    problem.place = PlaceIn(slice, file, static_cast<int>(before.count('\n') + 1));
     problem.place.column = static_cast<int>(before.size() - before.rfind('\n'));
     break;
   }

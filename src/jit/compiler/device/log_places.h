@@ -11,10 +11,11 @@ namespace hotjit::compiler {
 int ToNumber(llvm::StringRef digits);
 
 // A log's own excerpt shows the sliced text, so the line is taken from the original.
-Place PlaceIn(const Slice& source, llvm::StringRef file, int line);
+Place PlaceIn(const Slice& slice, llvm::StringRef file, int line);
 
-// Assemblers and linkers know no source lines, but the first mention is the declaration.
-Problem UndefinedFunction(const std::string& signature, const Slice& source);
+// The error for a missing device function. Assemblers and linkers know no source lines, so it is
+// shown at the first mention of the name, which is its declaration.
+Problem UndefinedFunction(const std::string& signature, const Slice& slice);
 
 }  // namespace hotjit::compiler
 

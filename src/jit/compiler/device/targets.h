@@ -12,7 +12,7 @@
 
 namespace hotjit::compiler {
 
-// The compilations that give a source code for all of the request's targets.
+// The compilations that it takes to get code for all of the request's targets.
 struct TargetPlan {
   std::vector<DeviceTarget> targets;
   // Further targets, whose code is an intermediate step of one of those, as PTX is of a cubin.

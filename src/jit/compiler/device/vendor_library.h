@@ -48,7 +48,7 @@ inline std::string Fetch(void* owner, GetSize get_size, GetBytes get_bytes) {
 
 inline std::string FetchText(void* owner, GetSize get_size, GetBytes get_bytes) {
   std::string text = Fetch(owner, get_size, get_bytes);
-  // NVRTC puts one between ptxas's report and its errors.
+  // NVRTC puts a NUL between ptxas's report and its errors.
   std::erase(text, '\0');
   return text;
 }

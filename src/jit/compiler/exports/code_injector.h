@@ -21,12 +21,12 @@ class CodeInjector {
 
   static std::string Trailer(Language language, int steps);
 
-  // The user's macros and warnings do not apply to this.
+  // Adds hotjit's own code, to which the user's macros and warnings do not apply.
   void AddOurs(const std::string& text);
-  // They do to this, and diagnostics call it `name`.
+  // Adds text that the user gave. Macros and warnings apply, and diagnostics call it `name`.
   void AddUsers(const std::string& name, const std::string& text);
 
-  // Of the step that is running.
+  // Where the pragma of the running step stands.
   clang::SourceLocation location() const { return location_; }
   const std::string& text() const { return text_; }
 

@@ -54,7 +54,7 @@ Exporter::Exporter(const Request& request, clang::CompilerInstance& compiler,
 
 std::string Exporter::Trailer(Language language) { return CodeInjector::Trailer(language, kSteps); }
 
-// Stops before template arguments, and returns the template.
+// For a name with template arguments, this returns the template.
 std::vector<clang::NamedDecl*> Exporter::Lookup(llvm::StringRef qualified_name) const {
   clang::ASTContext& context = compiler_.getASTContext();
   llvm::SmallVector<llvm::StringRef> components;
@@ -213,7 +213,7 @@ void Exporter::ChooseInferred() {
       by_name[function->getName()].insert(function->getCanonicalDecl());
     }
   }
-  // Last, since a global function of the same name has the better reason.
+  // These come last, so that the reason given for a global function of the same name wins.
   for (const std::string& name : in_namespaces)
     table_.unbound.try_emplace(name, "it is in a namespace; list its full name in `functions`");
   for (const auto& [name, overloads] : by_name) {

@@ -24,7 +24,7 @@ class Exporter {
   const std::string& generated_text() const { return injector_.text(); }
 
  private:
-  // In this order, each followed by the parse of what it adds.
+  // The injector's three steps, in order. Clang parses what one has added before the next runs.
   void NameInstantiations();
   void ChooseFunctions();
   void WriteWrappers();

@@ -52,7 +52,7 @@ struct DataAccess {
 // before its operands.
 class WriteFinder : public clang::DynamicRecursiveASTVisitor {
  public:
-  // Only a template's instantiations have their types, and they arrive by themselves.
+  // Skips templates, whose types are not known yet. Clang hands over each instantiation separately.
   bool TraverseDecl(clang::Decl* declaration) override {
     return declaration == nullptr || declaration->isTemplated() ||
            clang::DynamicRecursiveASTVisitor::TraverseDecl(declaration);
@@ -83,7 +83,7 @@ class WriteFinder : public clang::DynamicRecursiveASTVisitor {
     return true;
   }
 
-  // A list is traversed as it was written, without its conversions.
+  // Clang's visitor walks an initialiser list as it was written, and so would miss its conversions.
   bool VisitInitListExpr(clang::InitListExpr* list) override {
     for (clang::Expr* item : (list->isSemanticForm() ? list : list->getSemanticForm())->inits()) {
       if (auto* cast = llvm::dyn_cast_or_null<clang::CastExpr>(item)) VisitCastExpr(cast);

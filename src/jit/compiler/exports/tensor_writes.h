@@ -7,8 +7,9 @@
 
 namespace hotjit::compiler {
 
-// `x.data_ptr()` and `x->data` are `void*`, whether a tensor is read or written. This wraps
-// `consumer` so that each use says that it writes the tensor, unless it can only read.
+// `x.data_ptr()` and `x->data` give a `void*`, whether the tensor is read or written, and the
+// runtime must know which. This wraps `consumer`, and replaces each use that could write with a
+// call of a twin that tells the runtime so.
 std::unique_ptr<clang::ASTConsumer> MarkTensorWrites(std::unique_ptr<clang::ASTConsumer> consumer);
 
 }  // namespace hotjit::compiler

@@ -101,7 +101,8 @@ std::string WriteWrapper(const Wrapped& wrapped) {
       text += "  " + types.back() + " " + local + " = " + ReadArgument(wrapped, i) + ";\n";
       arguments.push_back(signature.is_kernel ? "&" + local : local);
     } else {
-      // Inside the call, a temporary that a default argument points to lives long enough.
+      // The argument is read inside the call expression, so that a temporary which its default
+      // points to lives until the call returns.
       arguments.push_back("\n    " + ReadArgument(wrapped, i));
     }
   }

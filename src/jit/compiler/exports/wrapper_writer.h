@@ -17,8 +17,9 @@ struct Wrapped {
   Binding binding;
 };
 
-// A caller may leave out an argument in the middle, which a C++ call cannot. So each default gets
-// an identity function, and the exporter lends it that default: the wrapper calls it with nothing.
+// A Python caller may leave out an argument in the middle, which a C++ call cannot. So each default
+// argument gets a helper that returns its one parameter, and the exporter gives that parameter the
+// same default. To get the value, the wrapper calls the helper with no argument.
 std::string DefaultHelperName(const Wrapped& wrapped, size_t parameter);
 std::string WriteDefaultHelpers(const Wrapped& wrapped);
 

@@ -31,7 +31,8 @@ class BodySkipper : public clang::MultiplexConsumer {
 
   bool shouldSkipFunctionBody(clang::Decl* declaration) override {
     const clang::FunctionDecl* function = declaration->getAsFunction();
-    // Whether these two are empty decides if a type may be __shared__ or __constant__.
+    // A constructor and a destructor keep their bodies: a type may be __shared__ or __constant__
+    // only if they are empty.
     if (function == nullptr || !IsDeviceOnly(*function) ||
         llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(function)) {
       return false;
@@ -41,7 +42,8 @@ class BodySkipper : public clang::MultiplexConsumer {
   }
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    // A namespace arrives as one declaration, and an instantiation is skipped without asking.
+    // Kernels inside a namespace are not in `group`, so they were noted when they were skipped.
+    // Instantiations are in it, and Clang skipped their bodies without asking this class.
     for (clang::Decl* kernel : std::exchange(skipped_kernels_, {})) GiveEmptyBody(kernel);
     for (clang::Decl* declaration : group) GiveEmptyBody(declaration);
     return MultiplexConsumer::HandleTopLevelDecl(group);

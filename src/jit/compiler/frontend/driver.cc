@@ -24,8 +24,9 @@ struct Diagnostics {
   clang::DiagnosticsEngine engine{clang::DiagnosticIDs::create(), options, &collector, false};
 };
 
-// Of what the driver reads, only its configuration files, and the files that those name, hold
-// flags. The rest describes the system, and shows in the headers and libraries that it leads to.
+// Records the driver's configuration files as inputs, with the files that they name, since they
+// hold flags. Whatever else it reads describes the system, and only decides which headers and
+// libraries are used, which are recorded themselves.
 class ConfigurationReader : public llvm::vfs::ProxyFileSystem {
  public:
   explicit ConfigurationReader(cache::InputRecorder& recorder)
@@ -94,7 +95,8 @@ std::vector<std::string> LanguageArguments(const Job& job, Language language) {
   return arguments;
 }
 
-// Otherwise the error would be a missing file in a prelude that the user never wrote.
+// Names the package to install. Without this check, the error would be a missing file in a prelude
+// that the user never wrote.
 void RequireSystemHeaders(const clang::HeaderSearchOptions& search, Language language,
                           Report& report) {
   const auto require = [&](const std::string& header, const std::string& library) {

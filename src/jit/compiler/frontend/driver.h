@@ -14,8 +14,8 @@
 
 namespace hotjit::compiler {
 
-// These throw BuildStopped for a flag that Clang refuses. A GPU source gets its host pass, unless
-// `device_pass` has the flags for the other.
+// These throw BuildStopped for a flag that Clang refuses. For a GPU source, the invocation is that
+// of the host pass, unless `device_pass` holds the flags for a device pass.
 std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
     const Job& job, Language language, const HostFlags& flags, const std::string& path,
     cache::InputRecorder& recorder, Report& report,

@@ -14,7 +14,8 @@
 namespace hotjit::compiler {
 namespace {
 
-// Hiding what is incomplete leaves the knowledge of each distribution's layout to Clang.
+// Hides the incomplete installations from Clang, which then finds the newest of the rest. That way
+// hotjit need not know each distribution's layout.
 class HidingFileSystem : public llvm::vfs::ProxyFileSystem {
  public:
   HidingFileSystem() : ProxyFileSystem(llvm::vfs::getRealFileSystem()) {}

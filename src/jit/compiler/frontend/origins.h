@@ -27,14 +27,15 @@ struct Header {
   const Library* self_slicing_library = nullptr;
 };
 
-// Tells whose a file is, by the innermost search folder that holds it.
+// Says whether a file is the user's, the toolkit's or the system's, by the innermost search folder
+// that holds it.
 class Origins {
  public:
   Origins(const Job& job, const HostFlags& flags, const clang::HeaderSearchOptions& search,
           const clang::SourceManager& sources);
 
   Header Classify(const std::string& path) const;
-  // Of the file that `location` is expanded in. The main file is the user's.
+  // Classifies the file that `location` is expanded in. The main file is the user's.
   const Header& Of(clang::SourceLocation location) const;
   bool IsUser(clang::SourceLocation location) const { return Of(location).origin == Origin::kUser; }
 

@@ -20,7 +20,7 @@
 namespace hotjit::compiler {
 namespace {
 
-// Before optimisation. Smaller functions stay with each module, where they can be inlined.
+// Counted before optimisation. Smaller functions stay with each module, where they can be inlined.
 constexpr unsigned kFewestInstructions = 48;
 
 // Parts of the mangled names of std::string's members. Before C++20, libstdc++ itself has them out
@@ -29,7 +29,8 @@ const Words kStringFunctions = {"_ZNSt7__cxx1112basic_string", "_ZStplIc"};
 
 bool IsWorthSharing(const llvm::Function& function) {
   const llvm::StringRef name = function.getName();
-  // Clang makes its own helpers, whose names are not mangled, whether or not they are declared.
+  // A name that is not mangled belongs to one of Clang's own helpers. Clang emits those in each
+  // module anyway.
   if (!function.hasLinkOnceODRLinkage() || !name.starts_with("_Z")) return false;
   if (function.hasFnAttribute(llvm::Attribute::Cold) || function.doesNotReturn() ||
       HasLibraryPart(name, &LibraryNames::error_functions)) {

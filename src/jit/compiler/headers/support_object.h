@@ -13,7 +13,8 @@
 
 namespace hotjit::compiler {
 
-// A prelude defines this, under #ifndef, as a source that uses what most modules use.
+// A prelude that wants a support object defines this macro, under #ifndef. It expands to a source
+// that uses what most modules use.
 inline const std::string kSupportMacro = "HOTJIT_TYPICAL_SOURCE";
 
 // Fills in the support object and its symbols.

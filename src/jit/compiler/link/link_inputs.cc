@@ -49,7 +49,8 @@ bool IsGpuVendors(const std::string& folder, const std::string& soname) {
 
 bool IsDriver(const std::string& soname) {
   return llvm::any_of(AllBackends(), [&](const GpuBackend* backend) {
-    return soname.starts_with("lib" + backend->names.driver_library.str() + ".");
+    const std::string name = backend->names.driver_library.str();
+    return !name.empty() && soname.starts_with("lib" + name + ".");
   });
 }
 

@@ -144,7 +144,8 @@ std::map<std::string, std::vector<Span>> TokenLog::Trace(const std::vector<Cut>&
       const clang::SourceLocation last = sources.getSpellingLoc(site->range.getEnd());
       const size_t end = sources.getFileOffset(last) +
                          clang::Lexer::MeasureTokenLength(last, sources, compiler.getLangOpts());
-      // What lies between two neighbours made no token, like a branch that was not taken.
+      // Two neighbouring tokens join in one span. The text between them made no token: it is a
+      // comment, or a branch that was not taken.
       std::vector<Span>& of_file = spans[*site->path];
       const clang::FileID context = sources.getFileID(site->range.getBegin());
       if (context == previous_context && site->begin >= of_file.back().begin) {

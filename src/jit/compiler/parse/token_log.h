@@ -39,8 +39,9 @@ class TokenLog {
 
   const std::vector<LoggedToken>& tokens() const { return tokens_; }
 
-  // Finds the text that must go for the cut tokens, and no others, to disappear. For a macro that
-  // makes a kernel and its launcher, that is a part of its definition. The key is the real path.
+  // Finds the text to blank so that the cut tokens disappear, and no others. For a macro that makes
+  // both a kernel and its launcher, that is a part of the macro's definition. The result is keyed
+  // by each file's real path.
   std::map<std::string, std::vector<Span>> Trace(const std::vector<Cut>& cuts,
                                                  const clang::CompilerInstance& compiler,
                                                  const Origins& origins) const;

@@ -59,7 +59,7 @@ std::string Editor::Result() const {
     result.append(text_, copied, token.begin - copied);
     std::string blank = Blanked(text_.substr(token.begin, token.end - token.begin));
     if (const auto insertion = insertions_.find(index); insertion != insertions_.end()) {
-      // It takes the place of as many spaces as it can, to keep later columns.
+      // The new text replaces as many spaces as it can, so that later columns stay.
       const size_t spaces = std::min(blank.find_first_not_of(' '), insertion->second.size());
       blank.replace(0, spaces, insertion->second);
     }

@@ -21,11 +21,13 @@ class HostOnly {
   // the class's layout and its way of initialisation depend on it.
   bool LosesOnlyItsBody(const clang::Decl* declaration);
 
-  // Of the user's declarations that were found host-only, those that nvcc would give device code.
+  // The names of the user's declarations that were removed only because they use a host header.
+  // Under nvcc, device code could use them.
   std::set<std::string> NamesBuiltOnHostHeaders() const;
 
-  // A host-only declaration that device code may mean by one of `mentions`, and that something else
-  // could silently stand in for once it is gone: a specialisation, an overload, an outer name.
+  // Finds a removed declaration whose name the slice mentions, and whose absence would cause no
+  // error, because something else would take its place: a primary template, another overload, or
+  // the same name in an outer scope.
   const clang::NamedDecl* FindMissedDeclaration(std::map<std::string, size_t> mentions);
 
  private:

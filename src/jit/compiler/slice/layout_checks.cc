@@ -50,7 +50,7 @@ class CheckWriter {
     text += "using " + alias + " = " + name + ";\nstatic_assert(sizeof(" + alias +
             ") == " + bytes(context.getTypeSize(bare)) + " && alignof(" + alias +
             ") == " + bytes(context.getTypeAlign(bare));
-    // A library's own fields are named as each half's version of it pleases.
+    // A library's fields are not checked one by one, since its stand-in may name them differently.
     const bool has_users_fields =
         !context.getSourceManager().isInSystemHeader(record.getLocation()) &&
         record.getNumVBases() == 0;

@@ -26,9 +26,11 @@ llvm::BasicBlock::iterator AfterReturn(llvm::CallBase& call);
 
 // cudaGetLastError and its kin.
 bool ReadsLastError(llvm::StringRef runtime_name);
-// Where the address of one of those is taken, gives that of a function which calls it.
+// Replaces each use of the address of such a function with that of a new function which calls it.
+// Every read of the last error is then a call, which can be given a hook.
 void ReadLastErrorByCallsOnly(TranslationUnit& unit);
-// Gives the source what `hook(status, is_cleared)` makes of the result of one of those.
+// Passes the result of a read of the last error through `hook(status, is_cleared)`, before the
+// source sees it.
 void FilterLastError(llvm::CallBase& read, const char* hook);
 
 }  // namespace hotjit::compiler

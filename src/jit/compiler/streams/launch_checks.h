@@ -9,9 +9,10 @@
 
 namespace hotjit::compiler {
 
-// Makes a failed launch known. A native module tells the runtime, which raises when the call ends,
-// unless the source has read the error by then. A drop-in throws at once, but only for what
-// hotjit's own choices cause. Returns the names of the functions that can reach a launch.
+// Adds a check after each launch. A native module reports a failure to libhotjit, which raises it
+// when the call ends, unless the source has read the error by then. A drop-in's module throws at
+// once, but only for the errors that hotjit's choice of targets or compiler can cause. Returns the
+// names of the functions that can reach a launch.
 std::set<std::string> CheckLaunches(Units& units);
 
 }  // namespace hotjit::compiler

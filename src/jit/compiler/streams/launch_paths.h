@@ -16,12 +16,14 @@ using Values = llvm::DenseSet<const llvm::Value*>;
 const clang::ValueDecl* KernelOf(const llvm::Value* value, const TranslationUnit& unit);
 // The first half of `<<<>>>`. The second is a call of the kernel's stub, which launches.
 bool IsConfiguration(const llvm::Function& function);
-// Either half, or another of the runtime's functions that launches and returns a status.
+// Whether this is either half of `<<<>>>`, or another runtime function that launches and returns a
+// status.
 bool IsLaunch(const llvm::Function& function, const TranslationUnit& unit);
 
 // The functions that can reach a launch, and the tables and other constants through which they do.
 Values FunctionsThatLaunch(const Units& units);
-// Those from which an exception could end the process, under a thread, noexcept or a C caller.
+// The functions from which an exception could end the process: those that run under a thread's
+// start, a noexcept function or a C caller.
 Values FunctionsThatMustNotThrow(const Units& units, const Values& launching);
 
 }  // namespace hotjit::compiler

@@ -7,11 +7,11 @@
 
 namespace hotjit::compiler {
 
-// Puts a thunk in front of each runtime function that takes a stream, or implies stream 0. The
-// thunks swap stream 0 for the caller's once the loader has set kRedirectSwitch: whether it may is
-// known only after the link. In a drop-in they always do. Which functions take a stream is read
-// from the toolkit's headers. Returns the runtime's functions that use stream 0 in a way that
-// cannot be changed.
+// Puts a thunk in front of each runtime function that takes a stream or implies stream 0, as the
+// toolkit's headers show. A thunk swaps stream 0 for the caller's stream. In a native module it
+// does so only once the loader has set kRedirectSwitch, because only the link shows whether the
+// module needs the fence instead. Returns the runtime's functions whose use of stream 0 cannot be
+// changed.
 std::vector<const llvm::Function*> RedirectDefaultStream(TranslationUnit& unit);
 
 // Whether a runtime function orders itself with the default streams of other devices too, as a

@@ -16,14 +16,16 @@ int PtxVersion(const GpuToolkit& toolkit) {
   return toolkit.minor_version <= 5 ? 80 + toolkit.minor_version : 79 + toolkit.minor_version;
 }
 
-// Clang has no family targets. The specific one has all of their instructions.
+// Clang has no family targets, such as sm_100f. The specific one, sm_100a, has all of their
+// instructions.
 std::string TargetForClang(const std::string& target) {
   std::string name = "sm" + target.substr(target.find('_'));
   if (name.back() == 'f') name.back() = 'a';
   return name;
 }
 
-// Sources test these before they use an instruction, so without them code would silently go.
+// The macros of a target with a suffix. Sources test them before they use its instructions, so
+// without them that code would silently be left out.
 std::vector<std::string> TargetMacros(const GpuToolkit& toolkit, const std::string& target) {
   if (llvm::isDigit(target.back()) || !toolkit.IsAtLeast(12, 9)) return {};
   const int number = NumberOfCudaTarget(target);
@@ -73,7 +75,8 @@ class PtxCompiler : public ClangCompiler {
     }
     const PrecisionOptions precision(job.request.device_flags);
     std::string ptx = RunDevicePass(half, DevicePassFlags(job, target.arch), Output::kAssembly);
-    // The assembler must be told of a family target, for which Clang had a stand-in.
+    // Clang wrote the specific target in place of a family target. The assembler needs the real
+    // one.
     const std::string directive = "\n.target " + TargetForClang(target.arch);
     if (target.arch.back() == 'f') ptx.at(ptx.find(directive) + directive.size() - 1) = 'f';
     if (DeviceCode code{true, "", target.name, ptx + '\0', {}, {}}; code.is_ptx()) return code;

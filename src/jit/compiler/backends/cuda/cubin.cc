@@ -10,7 +10,8 @@ namespace {
 // the value or, in one format, the size of what follows.
 constexpr size_t kRecordHeaderSize = 4;
 constexpr char kFormatWithPayload = 4;
-// The payload of these has the position at byte 4, and the size in the word at byte 8.
+// The records that describe a kernel's parameter. Each has the parameter's position at byte 4, and
+// its size in the word at byte 8.
 constexpr char kParameterInfo = 0x17;
 constexpr char kLargeParameterInfo = 0x45;
 

@@ -16,7 +16,8 @@ struct Api {
   explicit Api(const GpuToolkit& toolkit)
       : library(toolkit.assembler_library), major(toolkit.major_version) {}
 
-  // Every release of a major version keeps the names of its first.
+  // The functions' names hold a version, and every release keeps those of its major version's
+  // first.
   VendorLibrary::Symbol Find(const std::string& name) const {
     return library.Find("__nvJitLink" + name + "_" + std::to_string(major) + "_0");
   }
@@ -42,7 +43,7 @@ DeviceCode AssemblePtx(const GpuToolkit& toolkit, const std::string& ptx, const 
                        const std::vector<std::string>& flags) {
   static const Api kApi(toolkit);
   std::vector<std::string> options = {"-arch=" + target};
-  // Its cache would start the driver.
+  // nvJitLink's own cache would start the driver, which takes longer than assembling.
   if (toolkit.IsAtLeast(12, 5)) options.emplace_back("-no-cache");
   for (const std::string& flag : flags) {
     const std::string value = flag.substr(flag.find('=') + 1);

@@ -32,7 +32,7 @@ const Api& Load(const GpuToolkit& toolkit) {
 
 bool HasOwnArch(const DeviceTarget& target) { return VirtualArchOf(target.name) == target.arch; }
 
-// The assembler remarks on having been given two targets.
+// Options gives the assembler a second target on purpose, so its remark on that is no news.
 std::string WithoutRemarkOnTarget(std::string log) {
   const size_t remark = log.find("incompatible redefinition for option 'gpu-name'");
   if (remark == std::string::npos) return log;
@@ -53,7 +53,8 @@ std::vector<std::string> Options(const GpuToolkit& toolkit, const DeviceTarget& 
   for (const std::string& directory : toolkit.include_directories) {
     options.push_back("--include-path=" + directory);
   }
-  // NVRTC takes one name for both steps, but its assembler heeds the last that it is given.
+  // NVRTC has one option for both the PTX's architecture and the cubin's. To make them differ, the
+  // assembler is given a second, and heeds the last.
   if (!HasOwnArch(target)) options.push_back("--ptxas-options=-arch=" + target.name);
   Append(options, flags);
   return options;
@@ -70,18 +71,18 @@ std::vector<int> ArchsOfNvrtc(const GpuToolkit& toolkit) {
   return archs;
 }
 
-DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& source,
+DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& slice,
                             const DeviceTarget& target, const std::vector<std::string>& flags) {
   const Api& api = Load(toolkit);
-  RtcProgram program(api.rtc, {"/hotjit-in-memory/device.cu", source.main}, source.headers);
-  for (const SlicedEntity& entity : source.entities) {
+  RtcProgram program(api.rtc, {"/hotjit-in-memory/device.cu", slice.main}, slice.headers);
+  for (const SlicedEntity& entity : slice.entities) {
     if (!entity.is_managed) program.Call(api.add_name, entity.address.c_str());
   }
   program.Compile(Options(toolkit, target, flags));
 
   DeviceCode code;
   code.target = target.name;
-  for (const SlicedEntity& entity : source.entities) {
+  for (const SlicedEntity& entity : slice.entities) {
     // NVRTC cannot be asked for a managed variable's name.
     const char* symbol = entity.clang_symbol.c_str();
     if (!entity.is_managed) program.Call(api.lowered_name, entity.address.c_str(), &symbol);
@@ -91,7 +92,7 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& source,
   code.log = HasOwnArch(target) ? program.Log() : WithoutRemarkOnTarget(program.Log());
   code.ptx = program.Output(api.ptx_size, api.ptx);
   code.image = code.is_ptx() ? code.ptx : program.Output(api.cubin_size, api.cubin);
-  for (const SlicedEntity& entity : source.entities) {
+  for (const SlicedEntity& entity : slice.entities) {
     const std::string name =
         code.is_ptx() ? " " + entity.clang_symbol : '\0' + entity.clang_symbol + '\0';
     if (!code.succeeded || !entity.is_managed || code.image.find(name) != std::string::npos)

@@ -10,12 +10,12 @@
 
 namespace hotjit::compiler {
 
-// In rising order: 90 for sm_90.
+// The targets that NVRTC knows, in rising order: 90 stands for sm_90.
 std::vector<int> ArchsOfNvrtc(const GpuToolkit& toolkit);
 
 // Compiles for one target. Any thread may call it. It loads NVRTC the first time, and throws
 // std::runtime_error if it cannot.
-DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& source,
+DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& slice,
                             const DeviceTarget& target, const std::vector<std::string>& flags);
 
 }  // namespace hotjit::compiler

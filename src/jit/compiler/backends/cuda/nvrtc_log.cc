@@ -15,7 +15,7 @@ namespace {
 constexpr size_t kExcerptIndent = 2;
 
 // For "... at line 6" and "... at line 6 of file", under an error in a template.
-void AddContext(llvm::StringRef line, const std::string& error_file, const Slice& source,
+void AddContext(llvm::StringRef line, const std::string& error_file, const Slice& slice,
                 Problem& problem) {
   static const llvm::Regex kContext("^(.*) at line ([0-9]+)( of (.*))?$");
   llvm::SmallVector<llvm::StringRef> match;
@@ -23,9 +23,9 @@ void AddContext(llvm::StringRef line, const std::string& error_file, const Slice
     if (line != "detected during:") problem.notes.push_back({{}, line.str()});
     return;
   }
-  const Place place = PlaceIn(source, match[4].empty() ? error_file : match[4], ToNumber(match[2]));
-  const bool is_users = source.originals.contains(place.file);
-  if (is_users && !source.originals.contains(problem.place.file)) {
+  const Place place = PlaceIn(slice, match[4].empty() ? error_file : match[4], ToNumber(match[2]));
+  const bool is_users = slice.originals.contains(place.file);
+  if (is_users && !slice.originals.contains(problem.place.file)) {
     problem.notes.insert(problem.notes.begin(), {problem.place, "reported here"});
     problem.place = place;
   }
@@ -34,7 +34,7 @@ void AddContext(llvm::StringRef line, const std::string& error_file, const Slice
 
 enum class Severity : uint8_t { kWarning, kError };
 
-std::vector<Problem> Read(const DeviceCode& code, const Slice& source, Severity wanted) {
+std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity wanted) {
   const bool wants_errors = wanted == Severity::kError;
   static const llvm::Regex kHeadline(
       "^(.*)\\(([0-9]+)\\): ((catastrophic |internal )?[Ee]rror|[Ww]arning|remark)( #[^:]*)?: "
@@ -59,7 +59,7 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& source, Severity 
         if (place.source_line.empty()) place.source_line = line.substr(kExcerptIndent);
         place.column = static_cast<int>(column);
       } else {
-        AddContext(line.trim(), error_file, source, errors.back());
+        AddContext(line.trim(), error_file, slice, errors.back());
       }
       continue;
     }
@@ -68,9 +68,9 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& source, Severity 
       is_inside_error = match[3].ends_with(wants_errors ? "rror" : "arning");
       error_file = match[1];
       if (is_inside_error)
-        errors.push_back({PlaceIn(source, match[1], ToNumber(match[2])), match[6].str()});
+        errors.push_back({PlaceIn(slice, match[1], ToNumber(match[2])), match[6].str()});
     } else if (wants_errors && kUndefined.match(line, &match)) {
-      errors.push_back(UndefinedFunction(llvm::demangle(match[1]), source));
+      errors.push_back(UndefinedFunction(llvm::demangle(match[1]), slice));
     } else if ((wants_errors ? kToolError : kToolWarning).match(line, &match)) {
       errors.push_back({{}, match[2].str() + " (device code for " + code.target + ")"});
     }
@@ -80,12 +80,12 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& source, Severity 
 
 }  // namespace
 
-std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const Slice& source) {
-  return Read(code, source, Severity::kError);
+std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const Slice& slice) {
+  return Read(code, slice, Severity::kError);
 }
 
-std::vector<Problem> ReadNvrtcWarnings(const DeviceCode& code, const Slice& source) {
-  return Read(code, source, Severity::kWarning);
+std::vector<Problem> ReadNvrtcWarnings(const DeviceCode& code, const Slice& slice) {
+  return Read(code, slice, Severity::kWarning);
 }
 
 }  // namespace hotjit::compiler

@@ -10,8 +10,8 @@
 namespace hotjit::compiler {
 
 // The errors in the log of a failed compilation, at the user's own lines.
-std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const Slice& source);
-std::vector<Problem> ReadNvrtcWarnings(const DeviceCode& code, const Slice& source);
+std::vector<Problem> ReadNvrtcErrors(const DeviceCode& code, const Slice& slice);
+std::vector<Problem> ReadNvrtcWarnings(const DeviceCode& code, const Slice& slice);
 
 }  // namespace hotjit::compiler
 

@@ -22,7 +22,8 @@ bool IsDeviceHeader(const std::string& name) {
          IsOneOf(name, {"mma.h", "cuComplex.h", "math_constants.h"});
 }
 
-// These make int64_t a `long long` under NVRTC alone. It is a `long` for the host and for nvcc.
+// These toolkit headers make int64_t a `long long` under NVRTC alone. It is a `long` for the host
+// and for nvcc, so the slice gets corrected copies.
 void AddCorrectedHeaders(const TranslationUnit& unit, std::vector<NamedText>& headers) {
   for (const char* name : {"cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h",
                            "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h"}) {
@@ -88,8 +89,8 @@ class NvrtcRules : public SliceRules {
       headers.push_back({"stdint.h", ReadStandIn(unit.session(), "stdint.cuh")});
       AddCorrectedHeaders(unit, headers);
     }
-    // Unmarked functions count as device functions, and NVRTC refuses those marked for the host
-    // alone.
+    // NVRTC refuses a function that is marked __host__ alone. Without the mark, it counts as a
+    // device function, which does no harm unless it is called.
     return "#undef __host__\n#define __host__\n#define __extension__\n";
   }
 };

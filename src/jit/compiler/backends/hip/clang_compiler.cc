@@ -23,13 +23,15 @@ std::vector<std::string> DevicePassFlags(const Job& job, const std::string& targ
       "--offload-arch=" + target, "--no-gpu-bundle-output", "-ffp-contract=fast-honor-pragmas",
       "--hip-device-lib-path=" + toolkit.math_bitcode,
       std::string("-mcode-object-version=") + (toolkit.major_version < 6 ? "4" : "5")};
-  // ROCm 5 keeps the fence of __syncthreads here, and Clang no longer links it by itself.
+  // In ROCm 5, __syncthreads needs a function of this library, which Clang no longer links by
+  // itself.
   if (const std::string library = toolkit.math_bitcode + "/hip.bc"; cache::StampOf(library)) {
     Append(flags, {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", library});
   }
   const std::vector<std::string>& given = job.request.device_flags;
   for (size_t i = 0; i < given.size(); ++i) {
-    // These tune the vendor's LLVM, and would stay in force for this whole process.
+    // An -mllvm option is meant for the vendor's LLVM. In ours, it would stay in force for every
+    // later build of this process.
     if (given[i] == "-mllvm") {
       const std::string flag = "'-mllvm " + given[++i] + "'";
       if (!OnlyTunes(given[i]))

@@ -95,7 +95,7 @@ std::string BeginHiprtcSource() {
   return text;
 }
 
-DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& source,
+DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& slice,
                              const std::string& target, const std::vector<std::string>& flags) {
   const Api& api = Load(toolkit);
   // comgr resets LLVM's global options for each compilation, and aborts if two overlap.
@@ -104,12 +104,13 @@ DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& source,
   // With -nostdinc it can read only what it is handed, all of which is recorded.
   std::vector<std::string> options = {"--offload-arch=" + target, "-nostdinc",
                                       "-Wno-c++11-narrowing"};
-  // As under hipcc. hiprtc's default is the other mode, and in ROCm 5 it inlines nothing otherwise.
+  // hipcc compiles for workgroup processors, and hiprtc by default for compute units. ROCm 5's
+  // hiprtc keeps its default, since it inlines nothing otherwise.
   if (target.starts_with("gfx1") && toolkit.major_version > 5) options.emplace_back("-mno-cumode");
   for (const std::string name : kShadowedNames) options.push_back("-D" + name + "=hiprtc_" + name);
   Append(options, flags);
-  RtcProgram program(api.rtc, {"device.hip", source.main + NameEntities(source.entities)},
-                     source.headers);
+  RtcProgram program(api.rtc, {"device.hip", slice.main + NameEntities(slice.entities)},
+                     slice.headers);
   program.Compile(options);
 
   DeviceCode code{
@@ -117,9 +118,10 @@ DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& source,
   if (!code.succeeded) return code;
   code.kernels = ReadKernels(code.image);
   std::map<std::string, std::string> pointees = ReadFunctionPointers(code.image);
-  for (size_t i = 0; i < source.entities.size(); ++i) {
-    const SlicedEntity& entity = source.entities[i];
-    // Releases of Clang mangle some function templates differently, but all variables alike.
+  for (size_t i = 0; i < slice.entities.size(); ++i) {
+    const SlicedEntity& entity = slice.entities[i];
+    // hiprtc is another release of Clang. It may mangle a function template differently, so a
+    // kernel's symbol is read from the code. A variable's is the same in all releases.
     code.symbols.push_back(entity.is_kernel ? pointees[PointerName(i)] : entity.clang_symbol);
   }
   return code;

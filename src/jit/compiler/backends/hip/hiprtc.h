@@ -22,7 +22,7 @@ bool HiprtcMentions(const GpuToolkit& toolkit, llvm::StringRef name);
 // What a source for CompileWithHiprtc must start with.
 std::string BeginHiprtcSource();
 
-DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& source,
+DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& slice,
                              const std::string& target, const std::vector<std::string>& flags);
 
 }  // namespace hotjit::compiler

@@ -8,9 +8,9 @@
 namespace hotjit::compiler {
 namespace {
 
-void AddNote(const Place& place, const std::string& text, const Slice& source, Problem& error) {
+void AddNote(const Place& place, const std::string& text, const Slice& slice, Problem& error) {
   // The line that instantiated a library's template is the one that the user can change.
-  if (!source.originals.contains(error.place.file) && source.originals.contains(place.file) &&
+  if (!slice.originals.contains(error.place.file) && slice.originals.contains(place.file) &&
       text.starts_with("in instantiation of") && error.text.starts_with("static")) {
     error.notes.insert(error.notes.begin(), {std::exchange(error.place, place), "reported here"});
   }
@@ -19,7 +19,7 @@ void AddNote(const Place& place, const std::string& text, const Slice& source, P
 
 }  // namespace
 
-std::vector<Problem> ReadHiprtcErrors(const DeviceCode& code, const Slice& source) {
+std::vector<Problem> ReadHiprtcErrors(const DeviceCode& code, const Slice& slice) {
   static const llvm::Regex kHeadline(
       "^([^ ].*):([0-9]+):([0-9]+): (fatal error|error|warning|remark|note): (.*)$");
   static const llvm::Regex kUndefined("lld: error: undefined [a-z ]*symbol: (.*)$");
@@ -29,16 +29,16 @@ std::vector<Problem> ReadHiprtcErrors(const DeviceCode& code, const Slice& sourc
   for (const llvm::StringRef line : llvm::split(code.log, '\n')) {
     llvm::SmallVector<llvm::StringRef> match;
     if (kHeadline.match(line, &match)) {
-      Place place = PlaceIn(source, match[1], ToNumber(match[2]));
+      Place place = PlaceIn(slice, match[1], ToNumber(match[2]));
       place.column = ToNumber(match[3]);
       if (match[4] != "note") {
         is_inside_error = match[4].ends_with("error");
         if (is_inside_error) errors.push_back({place, match[5].str()});
       } else if (is_inside_error) {
-        AddNote(place, match[5].str(), source, errors.back());
+        AddNote(place, match[5].str(), slice, errors.back());
       }
     } else if (kUndefined.match(line, &match)) {
-      errors.push_back(UndefinedFunction(match[1].str(), source));
+      errors.push_back(UndefinedFunction(match[1].str(), slice));
     } else if (kToolError.match(line, &match)) {
       errors.push_back({{}, match[2].str() + " (device code for " + code.target + ")"});
     }

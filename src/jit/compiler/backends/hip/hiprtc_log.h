@@ -10,7 +10,7 @@
 namespace hotjit::compiler {
 
 // The errors in the log of a failed compilation, at the user's own lines.
-std::vector<Problem> ReadHiprtcErrors(const DeviceCode& code, const Slice& source);
+std::vector<Problem> ReadHiprtcErrors(const DeviceCode& code, const Slice& slice);
 
 }  // namespace hotjit::compiler
 

@@ -28,7 +28,7 @@ void PreserveHipError(TranslationUnit& unit) {
         insert_before(call, "HotjitHoldHipError");
       }
     }
-    // The runtime's calls follow a wrapper's return.
+    // Once a wrapper returns, libhotjit makes HIP calls of its own.
     if (!function.getName().starts_with(kWrapperPrefix)) continue;
     for (llvm::BasicBlock& block : function) {
       if (llvm::isa<llvm::ReturnInst>(block.getTerminator()))
