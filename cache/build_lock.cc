@@ -28,14 +28,14 @@ constexpr milliseconds kSilenceLimit{5000};
 constexpr milliseconds kNamelessLimit{500};
 constexpr milliseconds kNoticeAfter{1000};
 constexpr milliseconds kLongestPause{40};
-// Far more than the clocks of two hosts differ by.
+// Far more than the clocks of two hosts differ by, so a file this old is old for both.
 constexpr int64_t kLongUntouchedNs = 600 * kNsPerSecond;
 constexpr int kGenerations = 1000;
 
 thread_local BuildLock* held_by_this_thread = nullptr;
 
-// A lock is never broken, since two waiters could then break each other's. Instead they compete
-// for the next generation.
+// A dead holder's lock file is never deleted by a waiter, since two waiters could then delete each
+// other's new locks. They compete to create the file with the next number, its generation.
 std::string PathOf(const std::string& stem, int generation) {
   return stem + "." + std::to_string(generation);
 }
@@ -62,7 +62,8 @@ std::optional<Sighting> Look(const std::string& path) {
   return sighting;
 }
 
-// Tells whether a holder still beats, by this machine's clock alone.
+// A holder raises a counter in its lock file, its heartbeat. This tells whether the counter still
+// moves, and uses only this machine's clock, since the holder's may differ.
 class Pulse {
  public:
   bool IsAlive(const std::string& text) {
@@ -131,7 +132,8 @@ void BuildLock::RemoveAbandoned(const std::string& directory) {
     const std::string key = name.substr(0, name.find('.'));
     if (!IsHash(key) || key == name) continue;
     const std::string path = directory + "/" + name;
-    // Waiters pass through a dead generation to reach the live one after it.
+    // The file of a dead generation must stay while a later one is live, since waiters find the
+    // later one by counting up from it.
     const auto generation =
         static_cast<int>(std::strtol(&name[key.size() + 1], nullptr, 10) % kGenerations);
     if (StampOf(PathOf(directory + "/" + key, generation + 1))) continue;
@@ -166,7 +168,7 @@ BuildLock::BuildLock(std::string stem, int generation, FileDescriptor file, std:
 BuildLock::~BuildLock() { Release(); }
 
 void BuildLock::ReleaseThatOfThisThread() {
-  // A forked child has only a copy of its parent's.
+  // A forked child has only a copy of this object. The lock and its thread stay with the parent.
   if (held_by_this_thread != nullptr && held_by_this_thread->process_ == getpid()) {
     held_by_this_thread->Release();
   }

@@ -12,7 +12,8 @@
 
 namespace hotjit::cache {
 
-// Tells others that a key is being built. It saves work, and nothing else rests on it.
+// Tells other processes that a key is being built, so that they wait and do not build it too. It
+// only saves work: two builds of one key are safe.
 //
 // It is a file created with O_EXCL and not a kernel lock, which a network file system may refuse
 // or ignore, and which a stopped process or a forked child would hold for ever.

@@ -23,7 +23,8 @@ struct RecordHeader {
 };
 static_assert(sizeof(RecordHeader) == 32);
 
-// It covers the type, or a flipped bit would turn an entry into a record to be skipped.
+// The checksum covers the record's type too. Otherwise a flipped bit could turn an entry into a
+// record of an unknown type, which readers skip.
 Digest CheckOf(uint64_t type, std::string_view bytes) {
   Digest check = Digest::Of(bytes);
   check.low ^= type;

@@ -34,7 +34,8 @@ struct Entry {
 std::string Encode(const Entry& entry);
 
 // These return nothing for content that is damaged, or that needs a later version of hotjit.
-// The first two read only the end of the file, and the second throws for no I/O error.
+// ReadManifest reads only the end of the file. Given a path, it also returns nothing after an I/O
+// error, where the others throw.
 std::optional<Manifest> ReadManifest(const InputFile& file);
 std::optional<Manifest> ReadManifest(const std::string& path);
 // For the bytes of a whole entry that may come from anywhere.

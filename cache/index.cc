@@ -18,7 +18,8 @@ namespace hotjit::cache {
 namespace {
 
 constexpr int kBusyTimeoutMs = 200;
-// This finds the entry of a process that was killed just before it told the journal.
+// How often a build compares the index with the files. That finds the entry of a process that was
+// killed between publishing it and writing to the journal.
 constexpr int64_t kReconcileEveryNs = 24 * 3600 * kNsPerSecond;
 constexpr std::string_view kMissPrefix = "miss: ";
 
@@ -73,7 +74,8 @@ const char* VfsFor(const std::string& root) {
 constexpr const char* kBegin =
     "PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE; BEGIN IMMEDIATE";
 
-// Our statements are known to be right, so whatever the surroundings do not explain is damage.
+// The SQL is fixed, so an error that a lock, a permission or the disk does not explain means that
+// the file is damaged.
 bool IsDamage(const DatabaseError& error, const std::string& path) {
   switch (error.code()) {
     case SQLITE_BUSY:
@@ -230,7 +232,8 @@ void Index::Reconcile() {
 
 CacheReport Index::Evict(uint64_t size_limit, const std::set<std::string>& spared) {
   const auto limit = static_cast<int64_t>(size_limit);
-  // A total that the new entries do not explain may be a damaged one.
+  // If the new entries do not explain why the total size is over the limit, the total may be
+  // damaged.
   if (Counter("size") < 0 || Counter("size") - added_bytes_ > limit) Reconcile();
   int64_t excess = Counter("size") - limit;
   CacheReport report;

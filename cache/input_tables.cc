@@ -17,7 +17,8 @@ class Writer {
     bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
   }
   void PutText(std::string_view text) {
-    // The system takes a name only up to a NUL, too.
+    // A NUL ends a name in the tables. Nothing is lost by cutting there, since system calls do the
+    // same.
     bytes_.append(text.substr(0, text.find('\0'))).push_back('\0');
   }
   // Most of a path is the same as in the one before it.

@@ -14,7 +14,7 @@ namespace {
 // The coarsest file systems keep time in steps of two seconds.
 constexpr int64_t kTooRecentNs = 2'000'000'000;
 
-// The others follow a clock that lags by up to one tick of the kernel.
+// On finer file systems, file times lag the clock by up to one tick of the kernel.
 constexpr int64_t kClockTickNs = 10'000'000;
 
 bool IsTrustworthy(const Stamp& stamp) { return stamp.changed_ns <= NowNs() - kTooRecentNs; }
@@ -95,7 +95,7 @@ class Suspects {
     if (noted && noted->Read(0, summary.size()) == summary) return std::nullopt;
     for (const auto& [path, recorded] : files_) {
       const std::optional<Digest> now = DigestOf(path, recorded->aspect);
-      if (!now) return Miss{"file gone", "'" + path + "' cannot be read", ConditionOf(*recorded)};
+      if (!now) return Miss{kFileGone, "'" + path + "' cannot be read", ConditionOf(*recorded)};
       if (now != recorded->content) {
         return Miss{"file changed", "'" + path + "' changed", ConditionOf(*recorded)};
       }
@@ -167,7 +167,7 @@ std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environm
         file.path.starts_with('$') ? expanded = Expand(file.path, environment) : file.path;
     const std::optional<Stamp> stamp = stamps.Read(path);
     if (!stamp && is_strict && file.aspect != Aspect::kIsFolder) {
-      return Miss{"file gone", "'" + path + "' is gone", ConditionOf(file)};
+      return Miss{kFileGone, "'" + path + "' is gone", ConditionOf(file)};
     }
     if (stamp && stamp != file.stamp) suspects.Add(path, *stamp, file);
   }
@@ -242,7 +242,8 @@ Inputs InputRecorder::Finish() const {
     names_by_directory[path.substr(0, slash)].Add(path.substr(slash + 1));
   }
   for (auto& [directory, names] : names_by_directory) {
-    // The stamp vouches only for names that are still absent after it was taken.
+    // A lookup trusts an unchanged stamp to mean that the names are still absent. So the stamp is
+    // dropped if one of them has appeared since the build looked.
     Stamp stamp = IfTrustworthy(StampOf(directory + "/").value_or(Stamp{}));
     for (const std::string& name : names.Split()) {
       struct stat status{};

@@ -18,19 +18,21 @@ namespace hotjit::cache {
 struct Environment {
   // An identity for each tool, such as "compiler" and "NVRTC".
   std::map<std::string, std::string> tools;
-  // Folders that may move, by names such as "$CUDA". Paths under them are recorded by that name.
+  // Folders that may move, by names such as "$GPU". A path under one is recorded with that name in
+  // place of the folder, so that the entry still hits after a move.
   std::map<std::string, std::string> roots;
 };
 
 // What about a path the build depended on. Entries store these numbers.
 enum class Aspect : uint8_t {
   kContent,
-  kInterface,  // of a shared library: the names in it, but not its code, which is not copied
-  kIsFolder,   // so that a search for a file passed over it
+  kInterface,  // the names in a shared library, which are all that a link takes from it
+  kIsFolder,   // that it is a folder, which made a search for a file pass over it
 };
 
-// A path is absolute, starts with a root's name, or starts with "./" for the working directory.
-// In both of these, an all-zero stamp is one that was too recent to trust.
+// In both of these structs, a path is absolute, starts with the name of a root, or starts with "./"
+// for the working directory. The stamp is all zero if the file had changed so recently that another
+// change might not have altered it.
 struct FileInput {
   std::string path;
   Stamp stamp;
@@ -56,6 +58,9 @@ struct Condition {
 };
 Digest Observe(std::string_view subject, const Environment& environment);
 
+// The cause of a miss for an input that can no longer be read.
+inline constexpr const char* kFileGone = "file gone";
+
 // Why a lookup missed.
 struct Miss {
   std::string cause;     // one of a few phrases, for counting
@@ -71,8 +76,9 @@ enum class Scope : uint8_t {
 // Whether a recorded path belongs to hotjit, to a toolkit or to the system's compiler.
 bool IsToolchainPath(const std::string& path);
 
-// Says what differs from `inputs`, or nothing if a build would read the same again. With a
-// `stamps_path`, it notes there that files with new stamps still hold, to hash them only once.
+// Says what differs from `inputs`, or nothing if a build would read the same again. A file with a
+// new stamp is hashed. If all such files are unchanged, that is noted in the file at `stamps_path`,
+// if one is given, so that the next lookup need not hash them.
 std::optional<Miss> FindChange(const Inputs& inputs, const Environment& environment,
                                Scope scope = Scope::kEverything,
                                const std::string& stamps_path = "");
@@ -92,7 +98,7 @@ class InputRecorder {
   void NoteReadByTool(const std::string& path, int64_t build_started_ns,
                       Aspect aspect = Aspect::kContent);
   void NoteFolder(const std::string& path) { NoteReadByTool(path, INT64_MAX, Aspect::kIsFolder); }
-  // Adds what something that the build uses was built from.
+  // Adds the inputs of something that the build reuses, such as a precompiled header.
   void Include(const Inputs& inputs);
 
   Inputs Finish() const;

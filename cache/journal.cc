@@ -15,7 +15,7 @@ namespace hotjit::cache {
 namespace {
 
 constexpr off_t kEmptyEveryBytes = 128 << 10;
-// Reached only while the index cannot be written.
+// The journal grows to this size only while the index cannot be written.
 constexpr off_t kLargestBytes = 8 << 20;
 constexpr size_t kCheckDigits = 8;
 

@@ -12,9 +12,9 @@ inline constexpr size_t kHashDigits = 32;
 inline constexpr std::string_view kModuleSuffix = ".so";
 inline constexpr std::string_view kImportedSuffix = ".imported.so";
 inline constexpr std::string_view kPreludeSuffix = ".pch";
-// After the whole name of an entry.
+// Added to an entry's file name, for the file that notes which new stamps have been checked.
 inline constexpr const char* kStampsSuffix = ".stamps";
-// Beside the entries of a key that has many.
+// The file of UnmetConditions, in the folder of a key that has many entries.
 inline constexpr const char* kUnmetConditionsName = "unmet";
 
 bool IsHash(std::string_view text);
@@ -27,7 +27,7 @@ std::string PlaceOfKey(const std::string& key);
 std::string KeyOfEntry(std::string_view path);
 std::string HashOfEntry(std::string_view path);
 
-// Also names an entry of which only the stamps are left.
+// Gives `visit` the place of each entry, even of one whose .stamps file is all that is left.
 void ForEachEntry(const std::string& root, const std::function<void(const std::string&)>& visit);
 
 // Removes the folders that it leaves empty, too. Returns whether the entry is now gone.

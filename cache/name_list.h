@@ -7,7 +7,8 @@
 
 namespace hotjit::cache {
 
-// File names in one string. An entry lists a thousand, and a hit seldom needs any of them.
+// File names joined in one string. An entry lists a thousand, and a hit seldom needs any of them,
+// so they are split only on demand.
 class NameList {
  public:
   NameList() = default;

@@ -19,7 +19,7 @@ enum class OwnerState : uint8_t {
   kGone,
 };
 
-// Judges the tag that `text` starts with.
+// The state of the process whose OwnerTag `text` starts with.
 OwnerState StateOfOwner(const std::string& text);
 
 // Removes the folders in `parent` that are named `prefix` and a tag, and whose owner has left them.

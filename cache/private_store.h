@@ -15,7 +15,8 @@ Store PrivateStore(const std::string& problem);
 Store PrivateStoreInsteadOf(const std::string& directory, const std::string& problem);
 std::optional<Store> PrivateStoreIfMade();
 
-// Remembers a cache in which a build could not be finished, so that no second one is wasted.
+// Remembers that a build ran out of room or rights in `directory`, so that later builds of this
+// process go straight to the private store.
 void GiveUpWriting(const std::string& directory);
 bool HasGivenUpWriting(const std::string& directory);
 

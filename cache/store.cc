@@ -18,11 +18,11 @@
 namespace hotjit::cache {
 namespace {
 
-// After this many holders have left nothing of use, the build probably fails, and each waiter had
-// better learn that now than in its turn.
+// If this many holders of the lock have ended without an entry, the build probably fails. The
+// waiters then all build at once, and do not queue up to fail one after another.
 constexpr int kMostWaits = 2;
 constexpr int kPublishAttempts = 10;
-// Up to this many under one key are simply all examined.
+// A key with more entries than this gets an UnmetConditions file. Fewer are all examined.
 constexpr size_t kFewEntries = 4;
 
 Lookup Missed(std::string cause, std::string reason) {
@@ -37,7 +37,7 @@ std::vector<std::string> EntriesIn(const std::string& directory) {
   return names;
 }
 
-// After an edit, the newest is the one that holds.
+// After a header was edited, the newest entry is the likeliest to hit.
 std::vector<std::string> NewestFirst(const std::string& directory, std::vector<std::string> names) {
   if (names.size() < 2) return names;
   std::map<std::string, int64_t> times;
@@ -119,7 +119,8 @@ Lookup Store::Find(const std::string& key, const Environment& environment,
   std::vector<std::string> names = EntriesIn(directory);
   std::optional<UnmetConditions> unmet;
   std::string ruled_out;
-  // A condition does not bind an imported entry that is judged leniently.
+  // The recorded conditions cover all inputs. They cannot rule out an imported entry that is
+  // checked only against the user's files.
   if (names.size() > kFewEntries && options.imported_scope == Scope::kEverything) {
     ruled_out = unmet.emplace(directory).RuleOut(names, environment);
   }
@@ -196,7 +197,8 @@ std::string Store::Publish(const Entry& entry) const {
 
 std::string Store::Import(std::string_view bytes, const Manifest& manifest) const {
   std::string path = Write(bytes, manifest.key, kImportedSuffix);
-  // Of several entries that hold, the one built last is taken, here as where they were built.
+  // If several entries could hit, a lookup takes the newest file. Dating the file by its build
+  // makes this machine choose as the one that built them would.
   SetModifiedTime(path, std::min(manifest.created_ns, NowNs()));
   const std::string twin = ParentOf(path) + "/" + HashOfEntry(path) + std::string(kModuleSuffix);
   if (StampOf(twin)) Remove(twin);

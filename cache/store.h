@@ -30,7 +30,7 @@ struct Lookup {
 };
 
 struct LookupOptions {
-  // How an imported entry is judged. Others are always held to all of their inputs.
+  // Which inputs of an imported entry must be unchanged. For any other entry, all must be.
   Scope imported_scope = Scope::kEverything;
   // The paths of entries that were found before and proved useless, each with the reason.
   std::map<std::string, Miss> rejected;
@@ -60,10 +60,11 @@ class Store {
   // Whether Find is likely to hit. It reads no payload, and so does not notice a damaged one.
   bool SeemsToHold(const std::string& key, const Environment& environment) const;
 
-  // These return the entry's path. Import takes the bytes of a whole, verified module.
+  // These return the entry's path. Import takes the bytes of a whole, verified module, and marks it
+  // as imported: it can then hit even though the compiler that built it is absent.
   std::string Publish(const Entry& entry) const;
   std::string Import(std::string_view bytes, const Manifest& manifest) const;
-  // Like Import, for an entry that is to be held to all of its inputs, as if it were built here.
+  // Like Import, without that mark: the entry hits only as one that was built here would.
   std::string Adopt(std::string_view bytes, const Manifest& manifest) const;
   // Returns whether the entry is now gone.
   bool Remove(const std::string& path) const;

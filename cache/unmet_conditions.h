@@ -9,8 +9,9 @@
 namespace hotjit::cache {
 
 // Each edit of a header leaves one more entry under the same key. This remembers, in a file beside
-// them, why each missed last time. While that reason holds, a lookup need not open the entry, and
-// one look at the header settles all that missed because of it.
+// them, which input made each entry miss last time. While that input still differs, a lookup need
+// not open the entry, so hashing the header once rules out all the entries that missed because of
+// it.
 class UnmetConditions {
  public:
   // A missing or damaged file counts as an empty one.

@@ -19,9 +19,11 @@ using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds kPollInterval{0.02};
 constexpr double kSlowestBytesPerSecond = 128 << 10;
-// So that a remote which refuses at once is not asked for ever, either.
+// Each failure adds at least this share of the timeout to the time lost to failures, so that even a
+// remote which refuses at once is given up in the end.
 constexpr double kLeastShareOfTimeout = 0.1;
-// An answer that takes longer is used, but counts against the remote.
+// An answer that takes longer than this share of the timeout is used, but the wait is added to the
+// time lost to failures.
 constexpr double kPatientShareOfTimeout = 0.5;
 
 struct Registry {
@@ -31,7 +33,8 @@ struct Registry {
 
 Registry*& TheRegistry() {
   static Registry* registry = [] {
-    // A child must not speak on its parent's sockets, nor close them politely.
+    // A forked child shares its parent's sockets. It must not use them, nor run the destructors
+    // that would end their TLS sessions, so it abandons the connections.
     pthread_atfork(nullptr, nullptr, [] { TheRegistry() = new Registry; });
     return new Registry;
   }();
@@ -41,7 +44,8 @@ Registry*& TheRegistry() {
 // Made as the library loads, since a fork could come while a thread is making it.
 [[maybe_unused]] const void* const kMadeEarly = TheRegistry();
 
-// Neither a name server nor a network file system can be interrupted, but a thread can be left.
+// A call to a name server or a network file system cannot be interrupted. So transfers run on a
+// detached thread, which the caller can stop waiting for.
 template <class Work>
 auto StartDetached(Work work) {
   std::packaged_task<std::invoke_result_t<Work>()> task(std::move(work));

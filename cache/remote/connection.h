@@ -17,12 +17,14 @@ namespace hotjit::cache::remote {
 // A transfer that failed. It has been reported and counted.
 struct TransferFailed {};
 
-// This process's dealings with one remote. It bounds what a bad one costs: each transfer has a
-// deadline, one warning is printed, and once failures have used up the timeout, it is left alone.
+// This process's use of one remote. It bounds what a bad remote can cost: each transfer has a
+// deadline, only one warning is printed, and once the time lost to failures adds up to the timeout,
+// the remote is no longer asked.
 class Connection {
  public:
   using Clock = std::chrono::steady_clock;
-  // Uploads can be refused where downloads work, and can mend a remote whose downloads are bad.
+  // Failures are counted separately for each. A remote may refuse uploads and still serve
+  // downloads, and an upload can replace an object that downloads found damaged.
   enum class Purpose : uint8_t { kDownload, kUpload };
 
   // It lives as long as the process.

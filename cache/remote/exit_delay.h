@@ -3,13 +3,15 @@
 
 namespace hotjit::cache::remote {
 
-// libcrypto frees its state at exit, even under a thread that is using it. So the exit waits, for a
-// few seconds at most, until no other thread has one of these, and threads that come later sleep.
+// libcrypto frees its state at exit, even while another thread is using it. So a thread holds one
+// of these while it uses the library. The exit waits for those threads, for a few seconds at most,
+// and a thread that asks for one after the exit has begun sleeps for ever.
 class ExitDelay {
  public:
-  // To be called once a library has started, since exit handlers run from the last to the first.
+  // Registers the exit handler that waits. Call it after the library has registered its own, since
+  // exit handlers run from the last to the first.
   static void ComeBeforeLoadedLibraries();
-  // A transfer should end early then.
+  // Whether the process is exiting, in which case a transfer should end early.
   static bool IsExiting();
 
   ExitDelay();

@@ -14,7 +14,7 @@
 #include "cache/remote/system_library.h"
 #include "cache/remote/transport.h"
 
-// These check their arguments' types, and would hide the functions.
+// curl.h defines macros of these names, which would hide the functions that are loaded at run time.
 #undef curl_easy_getinfo
 #undef curl_easy_setopt
 

@@ -14,7 +14,7 @@ namespace hotjit::cache::remote {
 inline constexpr uint64_t kMostListBytes = 4 << 10;
 inline constexpr uint64_t kMostEntryBytes = 1 << 30;
 
-// A download that must not be used. The text goes on from "the object ...".
+// A download that must not be used. Its message is printed after the object's name.
 class BadObject : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -35,7 +35,7 @@ std::vector<Listing> Remote::ReadList(Purpose purpose) {
   return {};
 }
 
-bool Remote::Offer(const Listing& listing, const Judge& judge) {
+bool Remote::Offer(const Listing& listing, const Taker& take) {
   const auto start = Connection::Clock::now();
   const std::string name = NameOfEntry(key_, listing.hash);
   const auto object = connection_->Get(name, listing.size, Purpose::kDownload, while_waiting_);
@@ -45,23 +45,24 @@ bool Remote::Offer(const Listing& listing, const Judge& judge) {
     if (Digest::Of(bytes).Hex() != listing.hash) throw BadObject("holds another entry");
     const std::optional<Manifest> manifest = ParseManifest(bytes);
     if (!manifest) return false;  // a later version wrote it
-    // A signature says who built an entry. Only this says what for.
+    // A signature shows who built an entry, but not for which request: a signed entry could have
+    // been copied under another key's name.
     if (manifest->key != key_ || manifest->kind != "module")
       throw BadObject("holds another module");
-    return judge(bytes, *manifest);
+    return take(bytes, *manifest);
   } catch (const BadObject& flaw) {
     connection_->NoteBadDownload(name + " " + flaw.what(), start);
     return false;
   }
 }
 
-bool Remote::Fetch(const Tools* tools, const Judge& judge) {
+bool Remote::Fetch(const Tools* tools, const Taker& take) {
   bool has_other_tools = false;
   try {
     for (const Listing& listing : ReadList(Purpose::kDownload)) {
       if (tools != nullptr && listing.tools != HashOf(*tools)) {
         has_other_tools = true;
-      } else if (Offer(listing, judge)) {
+      } else if (Offer(listing, take)) {
         break;
       }
     }

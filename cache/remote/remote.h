@@ -17,15 +17,15 @@ namespace hotjit::cache::remote {
 class Remote {
  public:
   using Tools = std::map<std::string, std::string>;
-  // Takes the bytes of a whole, verified module, and returns whether it is of use.
-  using Judge = std::function<bool(const std::string& bytes, const Manifest& manifest)>;
+  // Is given the bytes of a whole, verified module, and returns whether it has taken it.
+  using Taker = std::function<bool(const std::string& bytes, const Manifest& manifest)>;
 
   // Nothing unless HOTJIT_REMOTE is set. An exception from `while_waiting` ends a transfer.
   static std::optional<Remote> For(const std::string& key, std::function<void()> while_waiting);
 
-  // Offers the key's entries to `judge`, the newest first, until it takes one. With `tools`, only
-  // those that they built. Returns whether any was passed over for its tools.
-  bool Fetch(const Tools* tools, const Judge& judge);
+  // Offers the key's entries to `take`, the newest first, until it takes one. With `tools`, entries
+  // that other tools built are skipped. Returns whether any was skipped for that reason.
+  bool Fetch(const Tools* tools, const Taker& take);
   void Upload(const std::string& bytes, const Tools& tools);
 
  private:
@@ -33,7 +33,7 @@ class Remote {
       : connection_(&connection), key_(std::move(key)), while_waiting_(std::move(while_waiting)) {}
 
   std::vector<Listing> ReadList(Connection::Purpose purpose);
-  bool Offer(const Listing& listing, const Judge& judge);
+  bool Offer(const Listing& listing, const Taker& take);
 
   Connection* connection_;
   std::string key_;

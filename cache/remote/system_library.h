@@ -9,8 +9,9 @@
 
 namespace hotjit::cache::remote {
 
-// One of the machine's own libraries, loaded for good. So a hit does not pay for it, and it has the
-// machine's certificates and security updates. Failures throw std::runtime_error.
+// One of the machine's own libraries, loaded on first use and never unloaded. Unlike a linked copy,
+// it costs a cache hit nothing, and has the machine's certificates and security updates. Failures
+// throw std::runtime_error.
 class SystemLibrary {
  public:
   // Takes the first of the names that loads.

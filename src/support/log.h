@@ -8,7 +8,7 @@ namespace hotjit {
 // Both go to the handler of <hotjit/log.h>.
 void Warn(const std::string& message);
 void Inform(const std::string& message);
-// Whether Inform has a reader.
+// Whether a handler is set. If not, Inform drops its message, so it need not be composed.
 bool HasLogHandler();
 
 }  // namespace hotjit

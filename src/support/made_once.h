@@ -5,8 +5,8 @@
 
 namespace hotjit {
 
-// As a function's static, for one that takes a while to make. A child that is forked meanwhile
-// would wait for a static for ever, and makes this one again.
+// Like a function's static variable, for a value that takes a while to make. A child that is forked
+// while another thread initialises a static would wait for it for ever. Here it makes its own.
 template <class Make>
 const auto& MadeOnce(Make make) {
   static std::once_flag once;

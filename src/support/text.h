@@ -55,7 +55,7 @@ inline bool StartsWithAny(std::string_view text, std::initializer_list<std::stri
                              [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-// The system would read a name only up to there.
+// For a name that goes to a system call, which would silently cut it at the NUL.
 inline void RefuseNul(const std::string& what, const std::string& text) {
   if (text.find('\0') == std::string::npos) return;
   throw Error(Error::Kind::kValue, what + " holds a NUL byte, after '" + text.c_str() + "'");

@@ -21,7 +21,8 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval{20};
 // Threads beyond one for each compiler keep those busy while others publish, upload or download.
 constexpr size_t kSpareThreads = 6;
-// An executor does not say how many workers it has, so what it holds is bounded by size.
+// An executor does not say how many workers it has, so the orders that it holds at once are limited
+// by their size. Each counts as at least kBytesPerOrder.
 constexpr size_t kMostBytesAway = 256 << 20;
 constexpr size_t kBytesPerOrder = 64 << 10;
 

@@ -1,6 +1,6 @@
-// A worker's half of a build for another machine. The user's files are laid out in a folder of
-// their own, the mirror, and the result is made to read as if they had been where the caller has
-// them.
+// A worker's half of a build for another machine. The caller's files are copied into a temporary
+// folder, the mirror. The build reads them there, and the mirror's path is then removed from the
+// result, so that it reads as if it had been built on the caller's machine.
 #include <hotjit/jit_module.h>
 #include <unistd.h>
 
@@ -53,8 +53,8 @@ void UseOwnPackage(const Dialect& own, Dialect& wanted) {
   }
 }
 
-// The caller checks the result in any case. This saves a build, and keeps another compiler's
-// errors from passing for the request's.
+// Refuses a toolchain that differs from the caller's. The caller would reject the result anyway,
+// but this saves the build, and keeps another compiler's errors from being blamed on the request.
 Job JobForThisMachine(const Order& order, const Job& theirs, const CompileOptions& here) {
   Job job;
   job.request = theirs.request;
@@ -107,13 +107,15 @@ class Mirror {
       for (std::string& flag : flags->search_paths) {
         flag = flag.substr(0, flag.find('/')) + Locate(DirectoryOfSearchPath(flag), job);
       }
-      // For __FILE__. Among the code flags, it would give each mirror a prelude of its own.
+      // Keeps the mirror out of __FILE__. It goes among the search paths because the code flags are
+      // in the key of the precompiled header, which would then be made anew for each mirror.
       flags->search_paths.push_back("-ffile-prefix-map=" + root_ + "/=/");
     }
     job.toolchain.environment.roots[std::string(kMirrorRoot)] = root_;
   }
 
-  // Before the reply is stored, since the next order will have another mirror.
+  // Removes the mirror's path from a reply. This must come before the reply is cached, since the
+  // next order will have another mirror.
   void Hide(Reply& reply) const {
     for (std::string* text :
          {&reply.error, &reply.description.log, &reply.description.fallback_reason}) {
@@ -129,7 +131,8 @@ class Mirror {
     std::erase_if(inputs.absent, [](const cache::AbsentInputs& absent) {
       return absent.directory.starts_with(std::string(kMirrorRoot) + "/=/");  // the prefix map
     });
-    // The linker's inputs are too new for the compiler to vouch for, but nothing changes a mirror.
+    // The compiler records no hash for a linker input that is as new as the build, since it may
+    // have changed meanwhile. Nothing changes a mirror, so it is safe to hash them now.
     for (cache::FileInput& file : inputs.files) {
       if (!file.path.starts_with(kMirrorRoot) || file.content != cache::Digest() ||
           file.aspect != cache::Aspect::kContent)

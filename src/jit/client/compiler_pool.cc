@@ -42,7 +42,8 @@ struct Pool {
   std::list<CompilerProcess> idle;
   std::list<CompilerProcess> busy;
   size_t yielded = 0;  // of the busy ones, those whose caller is in a nested build
-  // Measured when a second build first asks, and kept while builds go on using up that memory.
+  // Measured when a build first has to share the machine, and kept until none is running. A later
+  // measurement would count the memory of the running builds against them a second time.
   std::optional<Capacity> capacity;
 
   bool HasRoomFor(const Job& job) {
@@ -159,7 +160,8 @@ TimedReply RunCompiler(const Job& job, BuildProgress& progress,
       if (!reply->is_last) lease.MarkForReuse();
       return {std::move(*reply), stopwatch.seconds()};
     }
-    // An old process may have ended while it was idle. A new one has no such excuse.
+    // A process from the pool may have ended while it was idle, so the job is tried again. If a new
+    // process ends at once, the next would too.
     if (lease.is_new()) throw CompileError(lease.process().DescribeDeath());
   }
 }

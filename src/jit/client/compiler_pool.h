@@ -11,8 +11,9 @@ namespace hotjit {
 // The most builds that can run at once: HOTJIT_JOBS, or else the usable cores.
 size_t MostParallelBuilds();
 
-// A signal handler or a logger may start a build while its thread is waiting for another. That one
-// cannot go on meanwhile, so this gives up the thread's place in the pool and its build locks.
+// A signal handler or a log handler may start a second build on a thread that is waiting for its
+// first. The first cannot finish until the second has, so this gives up its place in the pool and
+// its build lock, which the second might otherwise wait for.
 void YieldToNestedBuild();
 
 struct TimedReply {

@@ -21,7 +21,8 @@ class CompilerProcess {
   CompilerProcess& operator=(const CompilerProcess&) = delete;
   ~CompilerProcess();
 
-  // A process keeps the tools that it has loaded.
+  // False if the process has loaded another version of one of these tools, since it cannot unload
+  // it, or if it is stopped, cut off or has grown too large.
   bool CanServe(const Toolchain& toolchain) const;
 
   // Returns nothing if the process had ended before it took the job, and throws CompileError if it

@@ -99,11 +99,13 @@ std::vector<std::string> CheckedFunctionNames(const std::vector<std::string>& na
   return unique;
 }
 
-// The compiler process gets no environment, so that what counts is in the key.
+// The compiler process gets no environment, so a variable such as CPATH is turned into flags, which
+// also puts it into the key.
 void AddSearchVariable(const char* name, std::string_view flag, const Request& request,
                        HostFlags& flags) {
   const std::string value = EnvironmentVariable(name);
-  // g++ takes an empty element for the working directory. The drop-ins' originals run it elsewhere.
+  // g++ takes an empty element for the working directory. torch and TVM FFI run g++ in a build
+  // folder, so there it never means the caller's.
   const bool searches_here = request.rules != Rules::kFirstRelease && request.is_native();
   for (size_t begin = 0, end = 0; !value.empty() && begin <= value.size(); begin = end + 1) {
     end = std::min(value.find(':', begin), value.size());
@@ -111,7 +113,8 @@ void AddSearchVariable(const char* name, std::string_view flag, const Request& r
       flags.search_paths.push_back(std::string(flag) +
                                    AbsolutePath(value.substr(begin, end - begin)));
     } else if (searches_here) {
-      // Under this name, an entry hits from any folder in which the search gives the same.
+      // This name keeps the folder out of the key, so the entry hits from any working directory in
+      // which the search finds the same files.
       flags.search_paths.push_back(std::string(flag) + "/proc/self/cwd");
     }
   }

@@ -14,8 +14,9 @@ namespace hotjit {
 enum class Language : uint8_t { kC, kCpp, kGpu };
 enum class Backend : uint8_t { kNone, kCuda, kHip };
 
-// How options and variables are read. A bundle's entries lie under the keys that its release gave
-// them, so earlier rules are kept, for finding those entries. Nothing is built by them.
+// The version of the rules by which options and variables become a request. A bundle's entries lie
+// under the keys that its release computed, so earlier rules are kept in order to find those
+// entries. Nothing is built by earlier rules.
 enum class Rules : uint8_t {
   kFirstRelease = 1,  // it dropped some flags and variables, and read targets in its own way
   kCurrent = 2,
@@ -80,9 +81,11 @@ struct Request {
   std::vector<std::string> relative_paths;  // in flags that pass as they are, made absolute
   Backend backend = Backend::kNone;
   std::vector<std::string> targets;
-  // nvcc's `arch=`, for each target whose source is compiled for another than its own.
+  // The virtual architecture (nvcc's `arch=`) of each target that is not compiled from its own, as
+  // sm_86 is from compute_80 in `-arch=compute_80 -code=sm_86`.
   std::map<std::string, std::string> virtual_archs;
-  // Targets that were implied and not named. A source that does not compile for one goes without.
+  // Targets that the user did not name, such as the visible GPU's. If a source does not compile for
+  // one, that target is left out, and the build goes on.
   std::vector<std::string> optional_targets;
   bool has_fatal_warnings = false;  // of the device compiler
   bool has_static_stubs = false;    // each source launches its own copy of a kernel template

@@ -106,7 +106,8 @@ void RefuseIfIgnored(const std::string& flag) {
   }
 }
 
-// Each becomes a line of a source, and must end with that line.
+// Each -D and -U becomes a #define or #undef line in a source. This keeps a line break, an open
+// comment or a final backslash in it from reaching into the next line.
 void ConfineMacro(std::string& flag) {
   if (!StartsWithAny(flag, {"-D", "-U"})) return;
   // g++ reads a definition up to its first line break too.

@@ -16,7 +16,8 @@ std::vector<std::string> SplitFlags(const std::vector<std::string>& elements);
 void AddHostFlags(const std::vector<std::string>& words, HostFlags& flags,
                   std::vector<std::string>& link_flags);
 void AddLinkFlags(const std::vector<std::string>& words, std::vector<std::string>& link_flags);
-// Once all flags are in: refuses those that Clang would drop, and keeps each macro to itself.
+// To be called once all flags have been added. Refuses those that Clang would silently ignore, and
+// keeps each macro's definition from running into the next.
 void SettleHostFlags(Request& request);
 
 // Whether one of HostFlags::code, which pass to Clang as they are, may hold a path.

@@ -39,7 +39,8 @@ void AddCodeFor(const std::string& arch_spelling, const std::string& code_spelli
     RefuseFlag("arch=" + arch_spelling + ",code=" + code_spelling,
                "that code cannot be made from that arch");
   }
-  // A family's instructions make the machine code a family's too.
+  // Code from a family's virtual architecture, such as compute_100f, is for that family too:
+  // sm_100f.
   if (arch.ends_with('f') && std::isdigit(code.back()) != 0) code += 'f';
   if (Has(targets, code)) return;
   if (VirtualArchOf(code) != arch) request.virtual_archs[code] = arch;

@@ -52,7 +52,8 @@ void NvccWarnings::AddTo(Request& request, bool are_disabled) const {
   std::vector<std::string>& device = request.device_flags;
   request.has_fatal_warnings = are_all_fatal_ && !are_disabled;
   if (request.has_fatal_warnings) {
-    // They go first, so that those behind -Xcompiler win. g++ is silent about the second.
+    // These go before the flags from -Xcompiler, so that those win. The warning that is turned off
+    // is one that g++ does not give.
     host.insert(host.begin(), {"-Werror", "-Wno-error=vla-cxx-extension"});
     device.push_back(std::string("--diag-warn=") + kNeverReferenced);
   }
