@@ -14,6 +14,7 @@
 #include "cache/layout.h"
 #include "cache/owner.h"
 #include "cache/unmet_conditions.h"
+#include "src/support/log.h"
 
 namespace hotjit::cache {
 namespace {
@@ -166,7 +167,7 @@ bool Store::SeemsToHold(const std::string& key, const Environment& environment) 
 }
 
 std::string Store::Write(std::string_view bytes, const std::string& key,
-                         std::string_view suffix) const {
+                         std::string_view suffix) const try {
   // dlopen of a path that it has seen returns the old library, so the content picks the name.
   const std::string place = PlaceOfKey(key) + "/" + Digest::Of(bytes).Hex() + std::string(suffix);
   std::string path = root_ + "/" + place;
@@ -188,6 +189,8 @@ std::string Store::Write(std::string_view bytes, const std::string& key,
   }
   Journal(root_).Append(Event::kAddedOrRemoved, place);
   return path;
+} catch (const std::system_error& error) {
+  throw WriteError(error);
 }
 
 std::string Store::Publish(const Entry& entry) const {
@@ -233,6 +236,14 @@ void Store::Trim(uint64_t size_limit, const std::set<std::string>& spared_paths)
   std::set<std::string> spared;
   for (const std::string& path : spared_paths) spared.insert(PlaceOf(path));
   Index::Use(root_, [&](Index& index) { index.Evict(size_limit, spared); });
+}
+
+void Store::TryToTrim(uint64_t size_limit, const std::set<std::string>& spared_paths) const {
+  try {
+    Trim(size_limit, spared_paths);
+  } catch (const std::runtime_error& error) {
+    Warn(std::string("cannot trim the cache: ") + error.what());
+  }
 }
 
 }  // namespace hotjit::cache

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "cache/build_lock.h"
 #include "cache/entry.h"
@@ -17,6 +18,12 @@ namespace hotjit::cache {
 
 // The cause and the reason of a miss for a key that has no entry.
 inline constexpr const char* kNotCached = "not in the cache";
+
+// A store could not take an entry.
+class WriteError : public std::system_error {
+ public:
+  explicit WriteError(const std::system_error& cause) : std::system_error(cause) {}
+};
 
 struct StoredEntry {
   std::string path;
@@ -60,8 +67,9 @@ class Store {
   // Whether Find is likely to hit. It reads no payload, and so does not notice a damaged one.
   bool SeemsToHold(const std::string& key, const Environment& environment) const;
 
-  // These return the entry's path. Import takes the bytes of a whole, verified module, and marks it
-  // as imported: it can then hit even though the compiler that built it is absent.
+  // These return the entry's path, or throw WriteError. Import takes the bytes of a whole, verified
+  // module, and marks it as imported: it can then hit even though the compiler that built it is
+  // absent.
   std::string Publish(const Entry& entry) const;
   std::string Import(std::string_view bytes, const Manifest& manifest) const;
   // Like Import, without that mark: the entry hits only as one that was built here would.
@@ -75,6 +83,9 @@ class Store {
 
   // Removes what dead processes left, and the least recently used entries over the limit.
   void Trim(uint64_t size_limit, const std::set<std::string>& spared_paths) const;
+  // Warns where Trim would throw: housekeeping must not cost the caller a finished build, or hide
+  // the reason for a failed one.
+  void TryToTrim(uint64_t size_limit, const std::set<std::string>& spared_paths) const;
   void RemoveAbandonedFiles() const;
 
   const std::string& directory() const { return directory_; }

@@ -3,7 +3,8 @@ add_library(hotjit_protocol STATIC client/protocol.cc request/flags/gpu_librarie
 target_link_libraries(hotjit_protocol PUBLIC hotjit_cache PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(hotjit_jit OBJECT
-  artifact.cc build_info.cc cache.cc compile_error.cc foreign_entry.cc jit_module.cc module_source.cc
+  artifact.cc build_info.cc build_module.cc cache.cc earlier_rules.cc find_module.cc jit_module.cc
+  module_log.cc plan.cc
   batch/batch.cc batch/dispatch.cc batch/order.cc batch/user_files.cc batch/worker.cc
   client/capacity.cc client/compiler_pool.cc client/compiler_process.cc client/limits.cc
   client/progress.cc

@@ -2,6 +2,7 @@
 
 #include "src/jit/build_directory.h"
 #include "src/jit/client/progress.h"
+#include "src/jit/module_log.h"
 
 namespace hotjit {
 namespace {
@@ -16,42 +17,47 @@ void Summarize(Description& description, BuildInfo& info) {
   info.log = std::move(description.log);
 }
 
+std::string DescribeOutcome(const cache::Module& module) {
+  if (!module.is_hit()) return "built (" + module.miss.reason + ")";
+  return module.outcome == cache::Outcome::kRemoteHit ? "remote cache hit" : "cache hit";
+}
+
 }  // namespace
 
-Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source) {
-  Artifact artifact{{}, Deserialize<Description>(stored.entry.description)};
+Artifact Unpack(const cache::Module& module, const CompileOptions& options) {
+  Artifact artifact{{}, Deserialize<Description>(module.entry.description)};
   BuildInfo& info = artifact.info;
-  info.key = stored.entry.manifest.key;
-  info.path = stored.path;
-  info.miss_reason = source.miss_reason();
-  info.cache_hit = info.miss_reason.empty();
+  info.key = module.entry.manifest.key;
+  info.path = module.path;
+  info.cache_hit = module.is_hit();
+  info.miss_reason = module.miss.reason;
   Summarize(artifact.description, info);
-  if (!source.options().build_directory.empty()) {
-    auto files = Deserialize<std::vector<NamedText>>(stored.entry.attachments);
-    files.push_back({"module.so", stored.entry.payload});
-    WriteBuildDirectory(source.options(), files);
+  if (!options.build_directory.empty()) {
+    auto files = Deserialize<std::vector<NamedText>>(module.entry.attachments);
+    files.push_back({"module.so", module.entry.payload});
+    WriteBuildDirectory(options, files);
   }
   return artifact;
 }
 
-BuildInfo Finish(BuildInfo info, const ModuleSource& source, const Stopwatch& stopwatch) {
+BuildInfo Finish(BuildInfo info, const cache::Module& module, const std::string& stage_times,
+                 const CompileOptions& options, const Stopwatch& stopwatch) {
+  cache::CountIfHit(module);
   info.seconds = stopwatch.seconds();
-  if (!source.has_listener()) return info;
-  const std::string hit = source.was_downloaded() ? "remote cache hit" : "cache hit";
-  std::string summary = (info.cache_hit ? hit : "built (" + info.miss_reason + ")") + " in " +
-                        SpellSeconds(info.seconds);
-  if (!source.stage_times().empty()) summary += " (" + source.stage_times() + ")";
+  if (!HasListener(options)) return info;
+  std::string summary = DescribeOutcome(module) + " in " + SpellSeconds(info.seconds);
+  if (!stage_times.empty()) summary += " (" + stage_times + ")";
   if (!info.fallback_reason.empty()) {
-    source.Say("Clang built the device code, because of " + info.fallback_reason);
+    Tell(options, info.key, "Clang built the device code, because of " + info.fallback_reason);
   }
-  source.Say(summary + ": " + info.path, info.log);
+  Tell(options, info.key, summary + ": " + info.path, info.log);
   return info;
 }
 
-BuildInfo FinishUnloaded(const cache::StoredEntry& stored, const ModuleSource& source,
+BuildInfo FinishUnloaded(const Obtained& obtained, const CompileOptions& options,
                          const Stopwatch& stopwatch) {
-  source.Accept(stored.path);
-  return Finish(Unpack(stored, source).info, source, stopwatch);
+  return Finish(Unpack(obtained.module, options).info, obtained.module, obtained.stage_times,
+                options, stopwatch);
 }
 
 }  // namespace hotjit

@@ -4,7 +4,9 @@
 
 #include <hotjit/build_info.h>
 
-#include "src/jit/module_source.h"
+#include <string>
+
+#include "src/jit/build_module.h"
 #include "src/support/stopwatch.h"
 
 namespace hotjit {
@@ -15,14 +17,15 @@ struct Artifact {
   Description description;
 };
 
-// Also fills the build directory.
-Artifact Unpack(const cache::StoredEntry& stored, const ModuleSource& source);
+// Also fills the build directory, if the options name one.
+Artifact Unpack(const cache::Module& module, const CompileOptions& options);
 
-// Adds the time taken, and tells the log and, if it is `verbose`, stderr.
-BuildInfo Finish(BuildInfo info, const ModuleSource& source, const Stopwatch& stopwatch);
+// The last step of a request: counts a hit, adds the time taken to `info`, and logs the outcome.
+BuildInfo Finish(BuildInfo info, const cache::Module& module, const std::string& stage_times,
+                 const CompileOptions& options, const Stopwatch& stopwatch);
 
-// All that is left to do for an entry that will not be loaded.
-BuildInfo FinishUnloaded(const cache::StoredEntry& stored, const ModuleSource& source,
+// Unpack and Finish, for a module that will not be loaded.
+BuildInfo FinishUnloaded(const Obtained& obtained, const CompileOptions& options,
                          const Stopwatch& stopwatch);
 
 }  // namespace hotjit

@@ -2,25 +2,27 @@
 #include <hotjit/jit_module.h>
 
 #include "src/jit/artifact.h"
+#include "src/jit/build_module.h"
+#include "src/jit/find_module.h"
 #include "src/jit/loading/torch_hip_runtime.h"
 #include "src/jit/loading/user_libraries.h"
-#include "src/jit/module_source.h"
+#include "src/jit/plan.h"
 #include "src/runtime/library.h"
 #include "src/runtime/shared_object.h"
 
 namespace hotjit {
 namespace {
 
-const Library& Load(Artifact& artifact, const ModuleSource& source) {
+const Library& Load(Artifact& artifact, const Plan& plan) {
   const auto paths_of = [&](const std::string& soname) {
     const bool is_settled =
         soname.empty() || dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
     if (is_settled) return std::vector<std::string>();
-    return FindLibrary(soname, source.toolchain(), source.options().package_directories);
+    return FindLibrary(soname, plan.toolchain, plan.options.package_directories);
   };
   Interface& interface = artifact.description.interface;
   // Before any library that would bring in a runtime by itself.
-  ShareTorchsHipRuntime(interface.gpu_runtime, source.options().package_directories);
+  ShareTorchsHipRuntime(interface.gpu_runtime, plan.options.package_directories);
   for (const auto& [soname, path] : artifact.description.user_libraries)
     LoadUserLibrary(soname, path);
   // No path to these is written into a module, so that it survives a moved installation.
@@ -33,44 +35,73 @@ const Library& Load(Artifact& artifact, const ModuleSource& source) {
   return Library::Load(artifact.info.path, std::move(interface), runtime_paths);
 }
 
-}  // namespace
+struct Loaded {
+  BuildInfo info;
+  const Library& library;
+};
 
-BuildInfo JitModule::Build(const CompileOptions& options) {
-  const Stopwatch stopwatch;
-  ModuleSource source(options);
-  return FinishUnloaded(source.Get(), source, stopwatch);
+// Another process may evict the entry between the lookup and dlopen. Its bytes are still in memory
+// then, and a copy is loaded.
+Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan) {
+  const auto load_from = [&](const std::string& path) {
+    Artifact artifact = Unpack(module, plan.options);
+    artifact.info.path = path;
+    const Library& library = Load(artifact, plan);
+    return Loaded{std::move(artifact.info), library};
+  };
+  try {
+    return load_from(module.path);
+  } catch (const LoadRefused&) {
+    throw;
+  } catch (const Error&) {
+    if (cache::StampOf(module.path)) throw;
+    return load_from(cache::Restore(module.entry));
+  }
 }
+
+}  // namespace
 
 JitModule JitModule::Compile(const CompileOptions& options) {
   const Stopwatch stopwatch;
-  ModuleSource source(options);
-  cache::StoredEntry stored = source.Get();
-  std::string found_at = stored.path;
+  // The request: sources read, flags translated, targets and toolchain chosen.
+  const Plan plan = MakePlan(options);
+  // Its key.
+  cache::Query query = MakeQuery(plan, KeyOf(plan.request));
+  // The loop repeats only after a hit that this machine cannot load.
   while (true) {
-    Artifact artifact = Unpack(stored, source);
+    // Get the module from the cache, or build it and put it there.
+    cache::Answer answer = FindModule(plan, query, cache::OnMiss::kClaim);
+    Built built;
+    if (!answer.module) {
+      built = BuildModule(plan, query, answer);
+      answer.module = cache::Put(query, answer, std::move(built.entry));
+    }
+    // Load it.
+    const cache::Module& module = *answer.module;
     try {
-      const Library& library = Load(artifact, source);
-      source.Accept(found_at);
-      return {Finish(std::move(artifact.info), source, stopwatch), library};
+      Loaded loaded = LoadEvenIfEvicted(module, plan);
+      return {Finish(std::move(loaded.info), module, built.stage_times, options, stopwatch),
+              loaded.library};
     } catch (const LoadRefused&) {
       throw;
     } catch (const Error& error) {
-      if (stored.path == found_at && !cache::StampOf(stored.path)) {
-        stored.path = ModuleSource::Restore(stored.entry);
-        continue;
-      }
-      // A build on this machine would link against this machine's libraries, and so may load.
-      if (!artifact.info.cache_hit) {
-        source.DiscardIfRedundant(found_at);
+      if (!module.is_hit()) {
+        // The rebuild is no better than the rejected entry. If it stayed, each call would add one.
+        if (!query.rejected.empty()) module.store.Remove(module.path);
         throw;
       }
-      source.Reject(found_at,
-                    {"cannot run here",
-                     std::string("this machine cannot run the cached entry: ") + error.what()});
-      stored = source.Get();
-      found_at = stored.path;
+      // A build on this machine would link against this machine's libraries, and so may load.
+      query.rejected[module.path] = {
+          "cannot run here",
+          std::string("this machine cannot run the cached entry: ") + error.what()};
     }
   }
+}
+
+BuildInfo JitModule::Build(const CompileOptions& options) {
+  const Stopwatch stopwatch;
+  const Plan plan = MakePlan(options);
+  return FinishUnloaded(GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request))), options, stopwatch);
 }
 
 const Export& JitModule::GetExport(const std::string& name) const { return library_->Find(name); }

@@ -1,2 +1,2 @@
-add_library(hotjit_support STATIC colors.cc environment.cc log.cc process_status.cc terminal.cc)
+add_library(hotjit_support STATIC colors.cc compile_error.cc environment.cc log.cc process_status.cc terminal.cc)
 target_link_libraries(hotjit_support PUBLIC hotjit_internal)

@@ -13,6 +13,8 @@
 #include "src/jit/batch/dispatch.h"
 #include "src/jit/client/compiler_pool.h"
 #include "src/jit/client/progress.h"
+#include "src/jit/find_module.h"
+#include "src/jit/module_log.h"
 #include "src/support/log.h"
 
 namespace hotjit {
@@ -36,18 +38,26 @@ struct Task {
   size_t index;
   CompileOptions options;
   Stopwatch stopwatch;
-  std::optional<ModuleSource> source;
+  std::optional<Plan> plan;
+  cache::Query query;
+  // The rest is for a task that goes to the executor.
   std::optional<Dispatch> dispatch;
-  std::string order;
-  size_t weight = 0;
+  size_t weight = 0;  // its share of kMostBytesAway
   std::future<std::string> answer;
 };
+
+// The terminal's status line belongs to the batch's progress bar.
+Obtained GetOrBuildQuietly(const Task& task) {
+  return GetOrBuild(*task.plan, task.query, {.shows_progress = false});
+}
 
 // Requests with one key. The first is built, and then the others hit or share its error.
 struct Twins {
   size_t first = 0;
   std::vector<size_t> waiting;
-  bool is_built = false;  // so an error of the first is its own, as with its build directory
+  // If the first fails after this is set, say at writing its build directory, the others do not
+  // share that error.
+  bool is_built = false;
 };
 
 class Batch {
@@ -87,7 +97,7 @@ class Batch {
       bar.Show(done, failed);
       if (options_.check_interrupt) options_.check_interrupt();
       for (Task& task : sending) {
-        task.answer = options_.executor(std::exchange(task.order, {}), task.index);
+        task.answer = options_.executor(std::exchange(task.dispatch->order, {}), task.index);
       }
       away_.splice(away_.end(), sending);
       CollectAnswers();
@@ -152,10 +162,10 @@ class Batch {
   void Advance(std::list<Task>& held) {
     Task& task = held.front();
     try {
-      const std::optional<cache::StoredEntry> stored = task.dispatch ? Resume(task) : Start(held);
-      if (!stored) return;
+      const std::optional<Obtained> obtained = task.dispatch ? Resume(task) : Start(held);
+      if (!obtained) return;
       NoteBuilt(task);
-      Conclude(task, FinishUnloaded(*stored, *task.source, task.stopwatch));
+      Conclude(task, FinishUnloaded(*obtained, task.options, task.stopwatch));
     } catch (const CompileError& error) {
       Conclude(task, error);
     } catch (const std::runtime_error& error) {
@@ -165,17 +175,17 @@ class Batch {
   }
 
   // Nothing if the result is to come from a twin or from the executor.
-  std::optional<cache::StoredEntry> Start(std::list<Task>& held) {
+  std::optional<Obtained> Start(std::list<Task>& held) {
     Task& task = held.front();
-    ModuleSource& source = task.source.emplace(task.options);
-    source.HideProgress();
+    const Plan& plan = task.plan.emplace(MakePlan(task.options));
+    task.query = MakeQuery(plan, KeyOf(plan.request));
     if (WaitsForTwin(task)) return std::nullopt;
-    if (!options_.executor) return source.Get();
-    if (std::optional<cache::StoredEntry> found = source.Find()) return found;
-    if (const auto need = task.dispatch.emplace(source).FindObstacle())
-      return BuildHere(task, *need);
-    task.order = task.dispatch->WriteOrder();
-    task.weight = task.order.size() + kBytesPerOrder;
+    if (!options_.executor) return GetOrBuildQuietly(task);
+    cache::Answer answer = FindModule(plan, task.query, cache::OnMiss::kReturn);
+    if (answer.module) return Obtained{std::move(*answer.module)};
+    if (const auto need = FindObstacleToSending(plan.request)) return BuildHere(task, *need);
+    task.dispatch = WriteOrder(plan, task.query, std::move(answer.miss));
+    task.weight = task.dispatch->order.size() + kBytesPerOrder;
     const std::lock_guard lock(mutex_);
     bytes_away_ += task.weight;
     to_send_.splice(to_send_.end(), held);
@@ -183,7 +193,7 @@ class Batch {
     return std::nullopt;
   }
 
-  cache::StoredEntry Resume(Task& task) {
+  Obtained Resume(Task& task) {
     std::string answer;
     try {
       if (!task.answer.valid()) throw std::future_error(std::future_errc::no_state);
@@ -191,15 +201,15 @@ class Batch {
     } catch (const std::exception& error) {
       throw CompileError(std::string("the executor failed: ") + error.what());
     }
-    auto received = task.dispatch->Receive(answer);
-    if (auto* stored = std::get_if<cache::StoredEntry>(&received)) return std::move(*stored);
-    return BuildHere(task, std::get<Dispatch::NeedsLocalBuild>(received));
+    auto delivered = CheckAndStoreDelivery(*task.plan, task.query, task.dispatch->receipt, answer);
+    if (auto* module = std::get_if<cache::Module>(&delivered)) return {std::move(*module)};
+    return BuildHere(task, std::get<NeedsLocalBuild>(delivered));
   }
 
-  cache::StoredEntry BuildHere(Task& task, const Dispatch::NeedsLocalBuild& need) {
-    cache::StoredEntry built = task.source->Get();
+  Obtained BuildHere(const Task& task, const NeedsLocalBuild& need) {
+    Obtained built = GetOrBuildQuietly(task);
     if (!has_warned_.exchange(true)) {
-      Warn("the module " + task.source->label() +
+      Warn("the module " + LabelOf(task.options, task.query.key) +
            " was built here, since a worker would lack some of its files: " + need.reason);
     }
     return built;
@@ -207,7 +217,7 @@ class Batch {
 
   bool WaitsForTwin(const Task& task) {
     const std::lock_guard lock(mutex_);
-    Twins& twins = twins_.try_emplace(task.source->key(), Twins{task.index, {}}).first->second;
+    Twins& twins = twins_.try_emplace(task.query.key, Twins{task.index, {}}).first->second;
     if (twins.first == task.index) return false;
     const std::optional<BuildResult>& first = results_[twins.first];
     if (!first) {
@@ -221,15 +231,15 @@ class Batch {
 
   void NoteBuilt(const Task& task) {
     const std::lock_guard lock(mutex_);
-    twins_[task.source->key()].is_built = true;
+    twins_[task.query.key].is_built = true;
   }
 
   void Conclude(const Task& task, BuildResult result) {
     const std::lock_guard lock(mutex_);
     if (std::holds_alternative<CompileError>(result)) ++failed_;
     results_[task.index] = std::move(result);
-    if (task.source) {
-      for (const size_t index : std::exchange(twins_[task.source->key()].waiting, {})) {
+    if (task.plan) {
+      for (const size_t index : std::exchange(twins_[task.query.key].waiting, {})) {
         released_twins_.push_back(index);
         has_work_.notify_one();
       }

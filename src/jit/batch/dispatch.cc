@@ -19,8 +19,7 @@ bool ReportsMissingFile(const Reply& failure) {
 
 }  // namespace
 
-std::optional<Dispatch::NeedsLocalBuild> Dispatch::FindObstacle() const {
-  const Request& request = source_.job().request;
+std::optional<NeedsLocalBuild> FindObstacleToSending(const Request& request) {
   const auto may_hold_path = [](const std::string& flag) {
     return MayHoldPath(flag) || flag.starts_with("--config");
   };
@@ -34,45 +33,51 @@ std::optional<Dispatch::NeedsLocalBuild> Dispatch::FindObstacle() const {
   return NeedsLocalBuild{"a flag for the linker names '" + request.relative_paths[0] + "'"};
 }
 
-std::string Dispatch::WriteOrder() {
+Dispatch WriteOrder(const Plan& plan, const cache::Query& query, cache::Miss miss) {
   Job job;
-  job.request = source_.job().request;
-  job.toolchain.environment = source_.toolchain().environment;
+  job.request = plan.request;
+  job.toolchain.environment = plan.toolchain.environment;
   const auto& tools = job.toolchain.environment.tools;
   UserFiles files = CollectUserFiles(job);
-  has_sent_every_file_ = files.is_certain;
-  return Encode(Order{source_.key(), source_.options().name,
-                      tools.contains("compiler") ? tools.at("compiler") : "", Serialize(job),
-                      std::move(files.tree), std::move(files.moved_paths)});
+  const Order order = {
+      query.key,      plan.options.name,     tools.contains("compiler") ? tools.at("compiler") : "",
+      Serialize(job), std::move(files.tree), std::move(files.moved_paths)};
+  return {Encode(order), {std::move(miss), files.is_certain}};
 }
 
-std::variant<cache::StoredEntry, Dispatch::NeedsLocalBuild> Dispatch::Receive(
-    const std::string& answer) {
+std::variant<cache::Module, NeedsLocalBuild> CheckAndStoreDelivery(const Plan& plan,
+                                                                   const cache::Query& query,
+                                                                   const Receipt& receipt,
+                                                                   const std::string& answer) {
   const Delivery delivery = DecodeDelivery(answer);
   if (!delivery.obstacle.empty()) throw CompileError(delivery.worker + " " + delivery.obstacle);
   if (!delivery.failure.empty()) {
     auto failure = Deserialize<Reply>(delivery.failure);
-    if ((!has_sent_every_file_ || ReportsMissingFile(failure)) &&
-        source_.toolchain().missing.empty()) {
+    if ((!receipt.has_sent_every_file || ReportsMissingFile(failure)) &&
+        plan.toolchain.missing.empty()) {
       return NeedsLocalBuild{failure.error.substr(0, failure.error.find('\n'))};
     }
-    WriteBuildDirectory(source_.options(), failure.generated_sources);
+    WriteBuildDirectory(plan.options, failure.generated_sources);
     throw CompileError(failure.error, std::move(failure.diagnostics),
                        std::move(failure.description.log));
   }
   const std::optional<cache::Manifest> manifest = cache::ParseManifest(delivery.entry);
-  if (!manifest || manifest->key != source_.key() || manifest->kind != "module") {
+  if (!manifest || manifest->key != query.key || manifest->kind != "module") {
     throw CompileError(delivery.worker + " sent something other than the module that was ordered");
   }
-  const Verdict verdict = source_.Judge(manifest->inputs);
-  if (!verdict.change) {
-    return source_.Receive(delivery.entry, *manifest, verdict, delivery.was_compiled);
+  const auto check_here = [&](const cache::Inputs& inputs) {
+    return cache::CheckForeignInputs(inputs, query.environment, query.can_build);
+  };
+  const cache::ForeignCheck check = check_here(manifest->inputs);
+  if (!check.change) {
+    return cache::PutForeign(query, delivery.entry, *manifest, check,
+                             delivery.was_compiled ? std::optional(receipt.miss) : std::nullopt);
   }
-  if (const auto change = source_.Judge(ToolchainPartOf(manifest->inputs)).change) {
+  if (const auto change = check_here(cache::ToolchainPartOf(manifest->inputs)).change) {
     throw CompileError(delivery.worker + " has another toolchain; seen from here, " +
                        change->reason);
   }
-  return NeedsLocalBuild{verdict.change->reason};
+  return NeedsLocalBuild{check.change->reason};
 }
 
 }  // namespace hotjit

@@ -10,7 +10,7 @@
 #include "cache/private_store.h"
 #include "cache/settings.h"
 #include "src/jit/batch/order.h"
-#include "src/jit/module_source.h"
+#include "src/jit/build_module.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
 
@@ -207,18 +207,21 @@ void Fill(const Order& order, const CompileOptions& here, Delivery& delivery) {
   CompileOptions options;
   options.name = order.name;
   options.check_interrupt = here.check_interrupt;
+  const Plan plan = {options, std::move(job.request), std::move(job.toolchain)};
+  cache::Query query = MakeQuery(plan, key);
+  query.uses_remote = false;  // the caller has asked it, and will upload the result
   Reply failure;
-  ModuleSource source(options, std::move(job), key, [&](Reply& reply) {
+  const auto amend = [&](Reply& reply) {
     if (mirror) mirror->Hide(reply);
     if (!reply.error.empty()) failure.generated_sources = reply.generated_sources;
-  });
+  };
   try {
-    cache::StoredEntry stored = source.Get();
-    source.Accept(stored.path);
-    stored.entry.manifest.key = order.key;
-    RenameInputs(PackageDirectoryOf(theirs.request), stored.entry.manifest.inputs);
-    delivery.entry = cache::Encode(stored.entry);
-    delivery.was_compiled = !source.miss_reason().empty();
+    cache::Module module = GetOrBuild(plan, query, {.amend = amend}).module;
+    cache::CountIfHit(module);
+    module.entry.manifest.key = order.key;
+    RenameInputs(PackageDirectoryOf(theirs.request), module.entry.manifest.inputs);
+    delivery.entry = cache::Encode(module.entry);
+    delivery.was_compiled = !module.is_hit();
   } catch (const CompileError& error) {
     failure.error = error.what();
     failure.diagnostics = error.diagnostics();

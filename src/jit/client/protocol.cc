@@ -48,7 +48,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Description, interface, extra_li
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, file, line, column, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, diagnostics, description, inputs,
-                                   generated_sources, is_last)
+                                   generated_sources, cache_write_errno, is_last)
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
 namespace {

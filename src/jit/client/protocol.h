@@ -51,6 +51,8 @@ struct Reply {
   Description description;
   std::string inputs;  // encoded cache::Inputs
   std::vector<NamedText> generated_sources;
+  // The errno, if the build failed because the cache could not take an entry (cache::WriteError).
+  int cache_write_errno = 0;
   bool is_last = false;  // the process ends after this reply
 };
 

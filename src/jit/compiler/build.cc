@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "cache/entry.h"
+#include "cache/store.h"
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/device/device_link.h"
 #include "src/jit/compiler/device/device_stage.h"
@@ -112,6 +113,9 @@ void Build(Job job, Announce announce, llvm::function_ref<void(Reply)> answer) {
     reply.description = RunStages(session, units);
     reply.inputs = cache::Encode(session.recorder.Finish());
   } catch (const BuildStopped&) {  // NOLINT(bugprone-empty-catch): the report says why
+  } catch (const cache::WriteError& error) {
+    reply.cache_write_errno = error.code().value();
+    session.report.AddError({{}, error.what()});
   } catch (const std::exception& error) {
     session.report.AddError({{}, error.what()});
   }

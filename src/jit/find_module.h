@@ -1,0 +1,16 @@
+#ifndef HOTJIT_JIT_FIND_MODULE_H_
+#define HOTJIT_JIT_FIND_MODULE_H_
+
+#include "src/jit/plan.h"
+
+namespace hotjit {
+
+// cache::Get, which on a machine that cannot build also looks for an earlier release's entry.
+//
+// It throws CompileError for a miss that nobody may build. With OnMiss::kClaim, that is any miss
+// that this machine cannot build. With kReturn, the caller may still send it to another machine.
+cache::Answer FindModule(const Plan& plan, const cache::Query& query, cache::OnMiss on_miss);
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_FIND_MODULE_H_
