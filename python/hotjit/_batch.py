@@ -51,7 +51,7 @@ def _for_each(function: Callable[[Any], Result], requests: Iterable[Any]) -> lis
 
 def fill_order(order: bytes, dialect: str) -> bytes:
     """Run on a worker, whose own packages take the place of the caller's."""
-    here = make_options({"functions": None, "follow_stream": True, "verbose": False})
+    here = make_options({})
     if dialect:
         here["dialect"] = vars(importlib.import_module(f"hotjit.{dialect}")._installed_dialect())
     return _core.fill_order(order, here)

@@ -22,17 +22,7 @@ if TYPE_CHECKING:
     Functions: TypeAlias = "str | Iterable[str] | Mapping[str, str] | None"
 
 _SOURCES = ("cpp_sources", "cuda_sources")
-_LISTS = (
-    *_SOURCES,
-    "files",
-    "functions",
-    "extra_cflags",
-    "extra_cuda_cflags",
-    "extra_ldflags",
-    "extra_include_paths",
-    "arch",
-)
-_TEXTS = ("name", "build_directory", "backend", "device_compiler")
+_OPTION_TYPES = _core.option_types()
 
 
 def _text(argument: str, value: object) -> str | bytes:
@@ -60,12 +50,17 @@ def package_directories() -> list[str]:
 
 
 def make_options(arguments: dict[str, Any]) -> dict[str, object]:
-    options: dict[str, object] = {name: texts(name, arguments.get(name)) for name in _LISTS}
-    for name in _TEXTS:
-        options[name] = "" if arguments.get(name) is None else _text(name, arguments[name])
-    options["infer_functions"] = arguments["functions"] is None
-    options["follow_stream"] = bool(arguments["follow_stream"])
-    options["verbose"] = bool(arguments["verbose"])
+    """Convert each argument that is named like a field of hotjit::CompileOptions to its type."""
+    options: dict[str, object] = {}
+    for name, value in arguments.items():
+        kind = _OPTION_TYPES.get(name)
+        if kind is list and value is not None:
+            options[name] = texts(name, value)
+        elif kind is str:
+            options[name] = "" if value is None else _text(name, value)
+        elif kind is bool:
+            options[name] = bool(value)
+    options["infer_functions"] = arguments.get("functions") is None
     options["package_directories"] = package_directories()
     return options
 

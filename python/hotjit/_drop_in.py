@@ -42,8 +42,8 @@ def checked_name(argument: str, name: str) -> str:
 
 
 def dialect_options(dialect: Dialect, **arguments: Any) -> dict[str, object]:
-    defaults = {"functions": [], "device_compiler": "auto", "follow_stream": True, "verbose": False}
-    return make_options(defaults | arguments) | {"dialect": vars(dialect)}
+    # A drop-in's source exports its functions itself.
+    return make_options({"functions": [], **arguments}) | {"dialect": vars(dialect)}
 
 
 def copy_out(source: str, destination: Path) -> str:

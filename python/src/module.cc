@@ -163,6 +163,7 @@ NB_MODULE(_core, module) {
   python::DefineFunctionTypes(module);
   python::DefineMachine(module);
   python::DefineModule(module);
+  python::DefineOptions(module);
   python::DefineStreams(module);
   python::DefineTensorType(module);
 }

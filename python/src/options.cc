@@ -2,48 +2,51 @@
 
 #include "python/src/gil.h"
 #include "python/src/log_relay.h"
+#include "src/jit/request/option_fields.h"
 
 namespace hotjit::python {
 namespace {
 
-Dialect ToDialect(nb::handle values) {
-  return {ToBytes(values["name"]),
-          ToBytes(values["identity"]),
-          ToStrings(values["include_paths"]),
-          ToStrings(values["macros"]),
-          ToStrings(values["libraries"]),
-          nb::cast<bool>(values["has_implicit_headers"]),
-          ToStrings(values["main_headers"]),
-          ToBytes(values["epilogue"]),
-          ToBytes(values["output"]),
-          ToStrings(values["targets"])};
+void Read(nb::handle value, bool& field) { field = nb::cast<bool>(value); }
+void Read(nb::handle value, std::string& field) { field = ToBytes(value); }
+void Read(nb::handle value, std::vector<std::string>& field) { field = ToStrings(value); }
+void Read(nb::handle /*value*/, std::function<void()>& /*field*/) {}
+
+// A field that the dict lacks keeps its default.
+template <HasFields Struct>
+void Read(nb::handle dict, Struct& fields) {
+  ForEachField(fields, [&](const char* name, auto& field) {
+    if (PyObject* value = PyDict_GetItemString(dict.ptr(), name)) Read(value, field);
+  });
+}
+
+// Null for a field that no argument of hotjit.load_inline could set.
+PyTypeObject* TypeFor(bool /*field*/) { return &PyBool_Type; }
+PyTypeObject* TypeFor(const std::string& /*field*/) { return &PyUnicode_Type; }
+PyTypeObject* TypeFor(const std::vector<std::string>& /*field*/) { return &PyList_Type; }
+PyTypeObject* TypeFor(const std::function<void()>& /*field*/) { return nullptr; }
+PyTypeObject* TypeFor(const Dialect& /*field*/) { return nullptr; }
+
+nb::dict OptionTypes() {
+  nb::dict types;
+  const CompileOptions options;
+  ForEachField(options, [&](const char* name, const auto& field) {
+    if (PyTypeObject* type = TypeFor(field)) types[name] = nb::handle(type);
+  });
+  return types;
 }
 
 }  // namespace
 
 CompileOptions ToOptions(const nb::dict& values) {
-  const auto strings = [&](const char* name) { return ToStrings(values[name]); };
   CompileOptions options;
-  options.cpp_sources = strings("cpp_sources");
-  options.cuda_sources = strings("cuda_sources");
-  options.files = strings("files");
-  options.name = ToBytes(values["name"]);
-  options.functions = strings("functions");
-  options.infer_functions = nb::cast<bool>(values["infer_functions"]);
-  options.extra_cflags = strings("extra_cflags");
-  options.extra_cuda_cflags = strings("extra_cuda_cflags");
-  options.extra_ldflags = strings("extra_ldflags");
-  options.extra_include_paths = strings("extra_include_paths");
-  options.build_directory = ToBytes(values["build_directory"]);
-  options.backend = ToBytes(values["backend"]);
-  options.arch = strings("arch");
-  options.device_compiler = ToBytes(values["device_compiler"]);
-  options.follow_stream = nb::cast<bool>(values["follow_stream"]);
-  options.verbose = nb::cast<bool>(values["verbose"]);
-  if (values.contains("dialect")) options.dialect = ToDialect(values["dialect"]);
-  options.package_directories = strings("package_directories");
+  Read(values, options);
   options.check_interrupt = CheckSignals;
   return options;
+}
+
+void DefineOptions(nb::module_& module) {
+  module.def("option_types", OptionTypes, nb::sig("def option_types() -> dict[str, type]"));
 }
 
 void CheckSignals() {

@@ -10,6 +10,9 @@ namespace hotjit::python {
 // Takes what hotjit._build.make_options returns.
 CompileOptions ToOptions(const nb::dict& values);
 
+// Adds option_types(), which tells make_options the name and the Python type of each option.
+void DefineOptions(nb::module_& module);
+
 // For a thread that does not hold the GIL. Throws what a signal handler raises.
 void CheckSignals();
 

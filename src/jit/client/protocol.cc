@@ -4,7 +4,8 @@
 #include <sys/socket.h>
 
 #include <cerrno>
-#include <nlohmann/json.hpp>
+
+#include "src/jit/client/serialization.h"
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DLDataType, code, bits, lanes)
@@ -14,16 +15,6 @@ namespace cache {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tools, roots)
 }  // namespace cache
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NamedText, name, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unit, language, path, parts, has_implicit_headers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dialect, name, identity, include_paths, macros, libraries,
-                                   output)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostFlags, code, macros, search_paths, forced_includes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, rules, units, functions, infer_functions, cpp_flags,
-                                   gpu_host_flags, device_flags, link_flags, relative_paths,
-                                   backend, targets, virtual_archs, optional_targets,
-                                   has_fatal_warnings, has_static_stubs, device_compiler,
-                                   follow_stream, dialect)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, header_root, compiler_library,
                                    builtins_library, runtime_library, assembler_library,
                                    math_bitcode, include_directories, library_directories,
@@ -83,19 +74,6 @@ bool ReceiveAll(int socket, char* data, size_t size, const std::function<void()>
 }
 
 }  // namespace
-
-// MessagePack and not JSON text, since sources, paths and logs need not be valid UTF-8.
-template <class Message>
-std::string Serialize(const Message& message) {
-  std::string bytes;
-  nlohmann::json::to_msgpack(message, bytes);
-  return bytes;
-}
-
-template <class Message>
-Message Deserialize(std::string_view bytes) {
-  return nlohmann::json::from_msgpack(bytes).get<Message>();
-}
 
 template std::string Serialize(const Job&);
 template std::string Serialize(const Description&);

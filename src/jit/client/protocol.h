@@ -56,7 +56,7 @@ struct Reply {
   bool is_last = false;  // the process ends after this reply
 };
 
-// For Job, Description, Reply and std::vector<NamedText>.
+// For Job, Description, Reply and std::vector<NamedText>. For other types, see serialization.h.
 template <class Message>
 std::string Serialize(const Message& message);
 template <class Message>

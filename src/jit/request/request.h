@@ -9,6 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "src/jit/request/option_fields.h"
+#include "src/support/fields.h"
+
 namespace hotjit {
 
 enum class Language : uint8_t { kC, kCpp, kGpu };
@@ -26,6 +29,7 @@ struct NamedText {
   std::string name;
   std::string text;
 };
+HOTJIT_FIELDS(NamedText, name, text)
 
 // One translation unit.
 struct Unit {
@@ -37,6 +41,7 @@ struct Unit {
   // Only hotjit adds inline C.
   bool is_ours() const { return language == Language::kC && path.empty(); }
 };
+HOTJIT_FIELDS(Unit, language, path, parts, has_implicit_headers)
 
 // Clang's flags, sorted by what they can affect. Each path outside `code` is absolute.
 struct HostFlags {
@@ -45,6 +50,7 @@ struct HostFlags {
   std::vector<std::string> search_paths;  // "-I/path", "-isystem/path" and so on
   std::vector<std::string> forced_includes;
 };
+HOTJIT_FIELDS(HostFlags, code, macros, search_paths, forced_includes)
 
 // In place of "-isystem", for a folder that only one of a request's languages searches.
 inline constexpr std::string_view kSearchPathForC = "-c-isystem";
@@ -95,6 +101,10 @@ struct Request {
 
   bool is_native() const { return dialect.name.empty(); }
 };
+HOTJIT_FIELDS(Request, rules, units, functions, infer_functions, cpp_flags, gpu_host_flags,
+              device_flags, link_flags, relative_paths, backend, targets, virtual_archs,
+              optional_targets, has_fatal_warnings, has_static_stubs, device_compiler,
+              follow_stream, dialect)
 
 // Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
 Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent);
@@ -105,6 +115,9 @@ inline constexpr const char* kPackagesRoot = "$site-packages";
 std::string PackageDirectoryOf(const Request& request);
 
 // The first level of a lookup. The toolchain and the included files are the second.
+//
+// Stored entries are found by it, so a new field goes into it only where that field differs from
+// its default. Then no existing key changes.
 std::string KeyOf(const Request& request);
 
 }  // namespace hotjit

@@ -1,0 +1,42 @@
+// Defines Serialize and Deserialize, for any struct that has HOTJIT_FIELDS or nlohmann's own macro.
+// It is slow to compile, so only files that add a kind of message include it.
+#ifndef HOTJIT_JIT_CLIENT_SERIALIZATION_H_
+#define HOTJIT_JIT_CLIENT_SERIALIZATION_H_
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "src/jit/client/protocol.h"
+#include "src/support/fields.h"
+
+namespace hotjit {
+
+// NOLINTBEGIN(readability-identifier-naming): the JSON library looks for these names
+template <HasFields Struct>
+void to_json(nlohmann::json& json, const Struct& value) {
+  ForEachField(value, [&](const char* name, const auto& field) { json[name] = field; });
+}
+
+template <HasFields Struct>
+void from_json(const nlohmann::json& json, Struct& value) {
+  ForEachField(value, [&](const char* name, auto& field) { json.at(name).get_to(field); });
+}
+// NOLINTEND(readability-identifier-naming)
+
+// MessagePack and not JSON text, since sources, paths and logs need not be valid UTF-8.
+template <class Message>
+std::string Serialize(const Message& message) {
+  std::string bytes;
+  nlohmann::json::to_msgpack(message, bytes);
+  return bytes;
+}
+
+template <class Message>
+Message Deserialize(std::string_view bytes) {
+  return nlohmann::json::from_msgpack(bytes).get<Message>();
+}
+
+}  // namespace hotjit
+
+#endif  // HOTJIT_JIT_CLIENT_SERIALIZATION_H_
