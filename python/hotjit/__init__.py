@@ -1,6 +1,6 @@
 """Compile C++, CUDA and HIP source strings in milliseconds, cache them, and call them."""
 
-from hotjit._build import build_inline, build_many, load, load_inline
+from hotjit._build import build_inline, load, load_inline
 from hotjit._core import BuildInfo, KernelInfo, Tensor
 from hotjit._module import Kernel, Module
 from hotjit._streams import current_stream, use_stream
@@ -8,6 +8,7 @@ from hotjit._streams import current_stream, use_stream
 # Importing `typing` alone would take longer than all of this package, so its modules do without.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hotjit._batch import build_many
     from hotjit._errors import CompileError, Diagnostic
 else:
 
@@ -21,6 +22,10 @@ else:
                 if error.name != name:
                     raise
                 raise AttributeError(f"hotjit.{name} needs the package {name}") from error
+        if name == "build_many":
+            from hotjit._batch import build_many
+
+            return build_many
         if name not in ("CompileError", "Diagnostic"):
             raise AttributeError(f"module 'hotjit' has no attribute {name!r}")
         from hotjit import _errors

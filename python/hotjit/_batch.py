@@ -1,4 +1,4 @@
-"""What the three `build_many` functions have in common, and their worker's half."""
+"""`hotjit.build_many`, what the drop-ins' versions share with it, and the worker's half."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hotjit import _core
-from hotjit._build import make_options
+from hotjit._build import build_inline, make_options
 from hotjit._errors import CompileError, Diagnostic
 
 if TYPE_CHECKING:
@@ -17,6 +17,25 @@ if TYPE_CHECKING:
 
 Arguments = dict[str, Any]
 Result = TypeVar("Result")
+
+
+def build_many(
+    requests: Iterable[Mapping[str, Any]],
+    *,
+    executor: Executor | None = None,
+    progress: bool = True,
+) -> list[_core.BuildInfo | CompileError]:
+    """Compile many modules into the cache, in parallel, and equal ones once.
+
+    Args:
+        requests: For each module, a dict of `build_inline`'s arguments.
+        executor: Builds what the caches lack, on any machines that have the same toolchain.
+        progress: Draw a bar on stderr, if that is a terminal.
+
+    Returns:
+        For each request, in order, a `BuildInfo` or the `CompileError` that it failed with.
+    """
+    return build_all(bind_all(requests, build_inline), make_options, executor, progress)
 
 
 def bind_all(
@@ -104,7 +123,7 @@ def build_all(
     dialect: str = "",
     place: Callable[[Arguments, str], object] | None = None,
 ) -> list[_core.BuildInfo | CompileError]:
-    """`place` is given each request that was built, and its library."""
+    """Build the requests. `place` is then given each one that succeeded, and its library's path."""
     prepared = _for_each(lambda request: _or_error(to_options, request), requests)
     options = [each for each in prepared if not isinstance(each, CompileError)]
     built = iter(_build(options, executor, progress, dialect))

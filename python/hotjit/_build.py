@@ -11,10 +11,7 @@ from hotjit._module import Module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
-    from concurrent.futures import Executor
     from typing import Any, TypeAlias
-
-    from hotjit._errors import CompileError
 
     Path: TypeAlias = "str | os.PathLike[str]"
     Strings: TypeAlias = "str | Iterable[str] | None"
@@ -142,27 +139,6 @@ def build_inline(
 ) -> _core.BuildInfo:
     """Compile into the cache and load nothing. The arguments are those of `load_inline`."""
     return _core.build(make_options(locals()))
-
-
-def build_many(
-    requests: Iterable[Mapping[str, Any]],
-    *,
-    executor: Executor | None = None,
-    progress: bool = True,
-) -> list[_core.BuildInfo | CompileError]:
-    """Compile many modules into the cache, in parallel, and equal ones once.
-
-    Args:
-        requests: For each module, a dict of `build_inline`'s arguments.
-        executor: Builds what the caches lack, on any machines that have the same toolchain.
-        progress: Draw a bar on stderr, if that is a terminal.
-
-    Returns:
-        For each request, in order, a `BuildInfo` or the `CompileError` that it failed with.
-    """
-    from hotjit._batch import bind_all, build_all
-
-    return build_all(bind_all(requests, build_inline), make_options, executor, progress)
 
 
 def load(
