@@ -15,7 +15,7 @@ add_library(hotjit_jit OBJECT
   request/flags/targets.cc
   request/toolkits/binary_identity.cc request/toolkits/cuda_toolkit.cc request/toolkits/machine.cc
   request/toolkits/rocm_toolkit.cc request/toolkits/toolchain.cc)
-target_link_libraries(hotjit_jit PUBLIC hotjit_protocol)
+target_link_libraries(hotjit_jit PUBLIC hotjit_protocol PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 
 if(HOTJIT_PREBUILT_STAGE)

@@ -14,24 +14,26 @@ namespace hotjit {
 struct Order {
   std::string key;
   std::string name;
-  std::string compiler;  // the identity of the caller's
-  std::string job;       // serialized. Only a worker with that compiler can be sure to read it.
+  std::string compiler;  // the identity of the caller's compiler
+  std::string job;       // serialized apart, since only a worker with that compiler can read it
   FileTree tree;
   std::set<std::string> moved_paths;
 };
+HOTJIT_FIELDS(Order, key, name, compiler, job, tree, moved_paths)
 
 // It has one of `entry`, `failure` and `obstacle`.
 struct Delivery {
   std::string worker;  // "the worker on <host> (process <number>)"
   std::string entry;
   bool was_compiled = false;
-  std::string failure;   // a serialized Reply, whose request is to blame
-  std::string obstacle;  // goes on from `worker`, which is to blame
+  std::string failure;   // a serialized Reply, for a request that does not compile
+  std::string obstacle;  // why the worker cannot build it, to be printed after `worker`
 };
+HOTJIT_FIELDS(Delivery, worker, entry, was_compiled, failure, obstacle)
 
 std::string Encode(const Order& order);
 std::string Encode(const Delivery& delivery);
-// These throw std::runtime_error for bytes that are damaged, or something else.
+// These throw std::runtime_error for bytes that are damaged or of another version.
 Order DecodeOrder(std::string_view bytes);
 Delivery DecodeDelivery(std::string_view bytes);
 

@@ -21,6 +21,7 @@ struct FileTree {
   // Recreates it with `root` in front of every path.
   void WriteUnder(const std::string& root) const;
 };
+HOTJIT_FIELDS(FileTree, directories, files, links)
 
 struct UserFiles {
   FileTree tree;
