@@ -1,11 +1,13 @@
 #include "src/jit/batch/user_files.h"
 
+#include <climits>
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
 
 #include "cache/files.h"
+#include "src/jit/request/directives.h"
 #include "src/support/text.h"
 
 namespace hotjit {
@@ -18,7 +20,7 @@ constexpr std::string_view kBetweenNames = " \t\r\n\"'<>(),=\\#";
 bool IsInstalled(const std::string& path, const cache::Environment& environment) {
   return cache::IsToolchainPath(path) ||
          std::ranges::any_of(environment.roots, [&](const auto& root) {
-           return root.first != kPackagesRoot && IsUnder(path, root.second);
+           return root.first != kPackagesRoot && cache::IsUnder(path, root.second);
          });
 }
 
@@ -33,20 +35,25 @@ bool IsUserObject(const std::string& link_flag, const cache::Environment& enviro
          !IsInstalled(link_flag, environment);
 }
 
-// The line that holds `position`, with its continuations.
-std::string_view LineAround(std::string_view text, size_t position) {
-  const size_t begin = text.rfind('\n', position) + 1;
-  size_t end = text.find('\n', position);
-  while (end != std::string_view::npos &&
-         (text.substr(0, end).ends_with('\\') || text.substr(0, end).ends_with("\\\r"))) {
-    end = text.find('\n', end + 1);
+// Calls `visit` with the rest of `text` after each `word` in it.
+void ForEachAfter(std::string_view word, std::string_view text, const auto& visit) {
+  for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) {
+    visit(text.substr(at + word.size()));
   }
-  return text.substr(begin, end - begin);
 }
 
-bool FollowsHash(std::string_view text, size_t position) {
-  const size_t before = text.substr(0, position).find_last_not_of(" \t");
-  return before != std::string_view::npos && text[before] == '#';
+// The name in the quotes or angle brackets that `text` starts with.
+struct SpelledName {
+  std::string name;
+  bool is_quoted = false;
+};
+
+std::optional<SpelledName> NameAtStartOf(std::string_view text) {
+  // An operator's operand is in parentheses, and the quotes in an asm string are escaped.
+  text.remove_prefix(std::min(text.find_first_not_of(" \t(\\"), text.size()));
+  if (!text.starts_with('"') && !text.starts_with('<')) return std::nullopt;
+  const std::string_view name = text.substr(1, PATH_MAX);
+  return SpelledName{std::string(name.substr(0, name.find_first_of("\">\\\n"))), text[0] == '"'};
 }
 
 class Collector {
@@ -164,36 +171,53 @@ class Collector {
     }
   }
 
-  void ReadReference(std::string_view text, size_t position, size_t length,
-                     const std::string& beside) {
-    std::string_view rest = text.substr(position + length);
-    if (rest.starts_with("_next")) rest.remove_prefix(5);
-    rest.remove_prefix(std::min(rest.find_first_not_of(" \t(\\"), rest.size()));
-    if (rest.starts_with('"') || rest.starts_with('<')) {
-      const std::string name(rest.substr(1, rest.find_first_of("\">\\\n", 1) - 1));
-      // The assembler prefers the working directory, which stays behind.
-      if (text.substr(0, position).ends_with('.') && (name.empty() || cache::StampOf(name))) {
-        result_.is_certain = false;
-      } else {
-        AddName(name, rest.starts_with('"') ? beside : "");
-      }
-    } else if (FollowsHash(text, position) || text.substr(0, position).ends_with("__has_")) {
+  // Returns false if `operand` spells no name, so that macros must compute it.
+  bool AddSpelledName(std::string_view operand, const std::string& beside) {
+    const std::optional<SpelledName> spelled = NameAtStartOf(operand);
+    if (spelled) AddName(spelled->name, spelled->is_quoted ? beside : "");
+    return spelled.has_value();
+  }
+
+  void AddFilesOf(const Directive& directive, const std::string& beside) {
+    bool computes_name = false;
+    const auto add = [&](std::string_view operand) {
+      if (operand.starts_with("_next")) operand.remove_prefix(5);
+      computes_name |= !AddSpelledName(operand, beside);
+    };
+    if (IsOneOf(directive.name(), {"include", "include_next", "import", "embed"}))
+      add(directive.operand());
+    ForEachAfter("__has_include", directive.text, add);
+    ForEachAfter("__has_embed", directive.text, add);
+    if (computes_name) {
       result_.is_certain = false;
       computing_directories_.insert(beside);
-      NotePossibleNames(LineAround(text, position));
+    }
+    if (computes_name || directive.name() == "define") NotePossibleNames(directive.text);
+  }
+
+  void AddAssemblerFile(std::string_view operand, const std::string& beside) {
+    const std::optional<SpelledName> spelled = NameAtStartOf(operand);
+    if (!spelled) return;
+    // A macro supplies an empty name's text. And the assembler looks first in the working
+    // directory, which is not copied.
+    if (spelled->name.empty() || cache::StampOf(spelled->name)) {
+      result_.is_certain = false;
+    } else {
+      AddName(spelled->name, beside);
     }
   }
 
   void Scan(std::string_view text, const std::string& beside) {
-    const auto for_each = [&](std::string_view word, auto visit) {
-      for (size_t at = text.find(word); at != text.npos; at = text.find(word, at + 1)) visit(at);
-    };
-    for (const std::string_view word : {"include", "import", "embed", "incbin"}) {
-      for_each(word, [&](size_t at) { ReadReference(text, at, word.size(), beside); });
+    // A file too many costs little. The second reading covers text that the build's flags make the
+    // compiler read otherwise, such as R"( in C.
+    for (const Reading reading : {Reading::kAsCompiler, Reading::kLineByLine}) {
+      DirectiveScanner scanner(text, reading);
+      while (const std::optional<Directive> directive = scanner.Next())
+        AddFilesOf(*directive, beside);
     }
-    for_each("define", [&](size_t at) {
-      if (FollowsHash(text, at)) NotePossibleNames(LineAround(text, at));
-    });
+    for (const std::string_view word : {".incbin", ".include"}) {
+      ForEachAfter(word, text, [&](std::string_view rest) { AddAssemblerFile(rest, beside); });
+    }
   }
 
   // For "#include MACRO": whatever some macro holds that looks like a file's name.

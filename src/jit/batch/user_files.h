@@ -6,7 +6,6 @@
 #include <set>
 #include <string>
 
-#include "cache/files.h"
 #include "src/jit/client/protocol.h"
 
 namespace hotjit {
@@ -33,8 +32,6 @@ struct UserFiles {
 // Follows #include lines, in every branch, without preprocessing. A file that this misses cannot
 // cause a wrong result, since the entry records where the build looked.
 UserFiles CollectUserFiles(const Job& job);
-
-using cache::IsUnder;
 
 }  // namespace hotjit
 

@@ -148,7 +148,7 @@ class Mirror {
     if (order_.moved_paths.contains(path)) return root_ + path;
     for (const auto& [name, directory] : theirs_.toolchain.environment.roots) {
       const auto own = job.toolchain.environment.roots.find(name);
-      if (own != job.toolchain.environment.roots.end() && IsUnder(path, directory)) {
+      if (own != job.toolchain.environment.roots.end() && cache::IsUnder(path, directory)) {
         return own->second + path.substr(directory.size());
       }
     }
@@ -179,7 +179,7 @@ void RenameInputs(const std::string& packages, cache::Inputs& inputs) {
       path.erase(0, kMirrorRoot.size());
       stamp = {};
     }
-    if (!packages.empty() && IsUnder(path, packages))
+    if (!packages.empty() && cache::IsUnder(path, packages))
       path.replace(0, packages.size(), kPackagesRoot);
   };
   for (cache::FileInput& file : inputs.files) rename(file.path, file.stamp);

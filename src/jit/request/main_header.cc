@@ -4,27 +4,31 @@
 #include <set>
 
 #include "cache/files.h"
+#include "src/jit/request/directives.h"
 #include "src/support/text.h"
 
 namespace hotjit {
 namespace {
 
-class Scan {
+// Reads a source, and the headers of the user that it includes, up to the first directive that
+// decides.
+class Search {
  public:
-  explicit Scan(const CompileOptions& options) : options_(options) {}
+  Search(const CompileOptions& options, Reading reading) : options_(options), reading_(reading) {}
 
   // Nothing, if the text does not decide it.
   std::optional<bool> Read(const std::string& text, const std::string& path) {
     std::string guard;
-    for (const std::string& line : Split(text, "\r\n")) {
-      const std::vector<std::string> words = Split(line, " \t#<>\"");
-      if (words.size() < 2 || line[line.find_first_not_of(" \t")] != '#') continue;
+    DirectiveScanner scanner(text, reading_);
+    while (const std::optional<Directive> directive = scanner.Next()) {
+      const std::vector<std::string> words = Split(directive->text, " \t#<>\"");
+      if (words.size() < 2) continue;  // such as #endif
       if (words[0] == "include") {
         if (const std::optional<bool> answer = Include(words[1], path)) return answer;
       } else if (words[0] == "ifndef" && guard.empty()) {
         guard = words[1];
       } else if (words[1] != "once" && (words[1] != guard || words.size() > 2)) {
-        return false;
+        return false;  // it is neither `#pragma once` nor the #define of an include guard
       }
     }
     return std::nullopt;
@@ -45,15 +49,18 @@ class Scan {
   }
 
   const CompileOptions& options_;
+  Reading reading_;
   std::set<std::string> seen_;
 };
 
 }  // namespace
 
-bool StartsWithMainHeader(const Unit& unit, const CompileOptions& options) {
-  Scan scan(options);
+bool StartsWithMainHeader(const Unit& unit, const CompileOptions& options, Rules rules) {
+  // The answer is in the key, so the first release's bundles are found only by reading as it did.
+  Search search(options,
+                rules == Rules::kFirstRelease ? Reading::kLineByLine : Reading::kAsCompiler);
   for (const NamedText& part : unit.parts) {
-    if (const std::optional<bool> answer = scan.Read(part.text, unit.path)) return *answer;
+    if (const std::optional<bool> answer = search.Read(part.text, unit.path)) return *answer;
   }
   return false;
 }

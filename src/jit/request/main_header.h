@@ -7,7 +7,7 @@ namespace hotjit {
 
 // Whether a source includes one of its dialect's main headers, itself or through its own headers,
 // before any directive that could change it. The precompiled copy then means the same.
-bool StartsWithMainHeader(const Unit& unit, const CompileOptions& options);
+bool StartsWithMainHeader(const Unit& unit, const CompileOptions& options, Rules rules);
 
 }  // namespace hotjit
 

@@ -54,7 +54,7 @@ Language LanguageOfFile(const std::string& path) {
   Refuse("cannot compile '" + path + "': expected a .c, .cc, .cpp, .cxx, .cu or .hip file");
 }
 
-void ApplyDialect(const CompileOptions& options, std::vector<Unit>& units) {
+void ApplyDialect(const CompileOptions& options, Rules rules, std::vector<Unit>& units) {
   const Dialect& dialect = options.dialect;
   if (!dialect.name.empty() && !IsOneOf(dialect.name, {"torch", "tvm_ffi"})) {
     Refuse("unknown dialect '" + dialect.name + "'; expected 'torch' or 'tvm_ffi'");
@@ -64,11 +64,11 @@ void ApplyDialect(const CompileOptions& options, std::vector<Unit>& units) {
   for (Unit& unit : units) {
     unit.has_implicit_headers =
         unit.language != Language::kC &&
-        (dialect.has_implicit_headers || StartsWithMainHeader(unit, options));
+        (dialect.has_implicit_headers || StartsWithMainHeader(unit, options, rules));
   }
 }
 
-std::vector<Unit> MakeUnits(const CompileOptions& options) {
+std::vector<Unit> MakeUnits(const CompileOptions& options, Rules rules) {
   std::vector<Unit> units;
   AddInlineUnit(options.cpp_sources, "cpp_sources", Language::kCpp, units);
   AddInlineUnit(options.cuda_sources, "cuda_sources", Language::kGpu, units);
@@ -77,7 +77,7 @@ std::vector<Unit> MakeUnits(const CompileOptions& options) {
     units.push_back({LanguageOfFile(path), path, {MakePart(path, cache::ReadFile(path))}});
   }
   if (units.empty()) Refuse("there is no source to compile");
-  ApplyDialect(options, units);
+  ApplyDialect(options, rules, units);
   // GPU sources go first, so that their device halves compile beside everything else.
   std::ranges::stable_partition(units,
                                 [](const Unit& unit) { return unit.language == Language::kGpu; });
@@ -196,7 +196,7 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
   Request request;
   request.rules = rules;
   if (rules != Rules::kFirstRelease) RefuseNuls(options);
-  request.units = MakeUnits(options);
+  request.units = MakeUnits(options, rules);
   request.dialect = options.dialect;
   request.functions = CheckedFunctionNames(options.functions);
   request.infer_functions = options.infer_functions && options.functions.empty();
