@@ -9,7 +9,8 @@ add_library(hotjit_jit OBJECT
   client/capacity.cc client/compiler_pool.cc client/compiler_process.cc client/limits.cc
   client/progress.cc
   loading/torch_hip_runtime.cc loading/user_libraries.cc
-  request/directives.cc request/main_header.cc request/request.cc
+  request/directives.cc request/key.cc request/main_header.cc request/packages.cc request/request.cc
+  request/vendors.cc
   request/flags/flags.cc request/flags/gpu_choice.cc request/flags/hipcc_flags.cc
   request/flags/nvcc_flags.cc request/flags/nvcc_targets.cc request/flags/nvcc_warnings.cc
   request/flags/targets.cc

@@ -16,6 +16,7 @@
 #include "cache/build_lock.h"
 #include "src/jit/client/capacity.h"
 #include "src/jit/client/compiler_process.h"
+#include "src/jit/request/packages.h"
 #include "src/support/environment.h"
 #include "src/support/stopwatch.h"
 
@@ -29,11 +30,6 @@ std::optional<size_t> ConfiguredJobs() {
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, jobs).ptr == end && jobs > 0) return jobs;
   throw std::invalid_argument("HOTJIT_JOBS is '" + text + "'; expected a positive number");
-}
-
-// A process retires at 1 GiB. torch's headers take it past that within one build.
-uint64_t MemoryFor(const Job& job) {
-  return uint64_t{job.request.dialect.name == "torch" ? 2U : 1U} << 30;
 }
 
 struct Pool {
@@ -51,7 +47,7 @@ struct Pool {
     if (const std::optional<size_t> jobs = ConfiguredJobs()) return taken < *jobs;
     if (taken == 0) return true;
     if (!capacity) capacity = Capacity::Measure();
-    return taken < capacity->Builds(MemoryFor(job));
+    return taken < capacity->Builds(PackageOf(job.request.dialect).build_memory);
   }
 };
 

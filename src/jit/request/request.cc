@@ -1,18 +1,17 @@
 #include "src/jit/request/request.h"
 
-#include <hotjit/abi.h>
 #include <hotjit/compile_error.h>
 #include <hotjit/error.h>
 
 #include <set>
 
-#include "cache/digest.h"
 #include "cache/files.h"
 #include "src/jit/request/flags/flags.h"
 #include "src/jit/request/flags/gpu_choice.h"
 #include "src/jit/request/flags/gpu_libraries.h"
 #include "src/jit/request/main_header.h"
-#include "src/jit/request/native_cpu.h"
+#include "src/jit/request/packages.h"
+#include "src/jit/request/vendors.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
 
@@ -56,10 +55,7 @@ Language LanguageOfFile(const std::string& path) {
 
 void ApplyDialect(const CompileOptions& options, Rules rules, std::vector<Unit>& units) {
   const Dialect& dialect = options.dialect;
-  if (!dialect.name.empty() && !IsOneOf(dialect.name, {"torch", "tvm_ffi"})) {
-    Refuse("unknown dialect '" + dialect.name + "'; expected 'torch' or 'tvm_ffi'");
-  }
-  if (dialect.name.empty()) return;
+  if (PackageOf(dialect).name.empty()) return;
   if (!dialect.epilogue.empty()) units[0].parts.push_back(MakePart("functions", dialect.epilogue));
   for (Unit& unit : units) {
     unit.has_implicit_headers =
@@ -134,9 +130,9 @@ void AddSearchPaths(const CompileOptions& options, const Request& request, HostF
 
 Backend ParseBackend(const std::string& name) {
   if (name.empty()) return Backend::kNone;
-  if (name == "cuda") return Backend::kCuda;
-  if (name == "hip") return Backend::kHip;
-  Refuse("unknown backend '" + name + "'; expected 'cuda' or 'hip'");
+  const Vendor* vendor = FindVendor(name);
+  if (vendor == nullptr) Refuse(DescribeUnknownVendor(name));
+  return vendor->backend;
 }
 
 bool FollowsStream(const CompileOptions& options, Rules rules) {
@@ -166,28 +162,6 @@ std::vector<std::string> FindRelativePaths(const Request& request) {
     if (!StartsWithAny(flag, {"/", "-L/", "-l", "-fopenmp"})) Append(paths, RelativePathsIn(flag));
   }
   return paths;
-}
-
-// Takes a path, or a flag that ends with one.
-std::string Portable(std::string text, const std::string& packages) {
-  const size_t start = text.find('/');
-  if (packages.empty() || start == std::string::npos ||
-      !cache::IsUnder(text.substr(start), packages)) {
-    return text;
-  }
-  return text.replace(start, packages.size(), std::string(1, '\0') + kPackagesRoot);
-}
-
-std::vector<std::string> Portable(std::vector<std::string> texts, const std::string& packages) {
-  for (std::string& text : texts) text = Portable(std::move(text), packages);
-  return texts;
-}
-
-void AddToKey(const HostFlags& flags, const std::string& packages, cache::KeyBuilder& key) {
-  key.Add("code", flags.code).Add("macros", flags.macros);
-  key.Add("search_paths", Portable(flags.search_paths, packages));
-  key.Add("forced_includes", Portable(flags.forced_includes, packages));
-  key.Add("cpu", DescribeCpuIfNative(flags));
 }
 
 }  // namespace
@@ -220,11 +194,7 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
   }
   if (request.backend != Backend::kNone) request.follow_stream = FollowsStream(options, rules);
   if (!request.is_native() && request.backend != Backend::kNone && request.follow_stream) {
-    const std::string text =
-        std::string("#define HOTJIT_IS_HIP ") + (request.backend == Backend::kHip ? "1" : "0") +
-        "\n#define HOTJIT_IS_TORCH " + (request.dialect.name == "torch" ? "1" : "0") +
-        "\n#include <hotjit/prelude/drop_in_streams.h>";
-    request.units.push_back({Language::kC, "", {{"hotjit's streams", text}}, false});
+    request.units.push_back(MakeStreamsUnit(request));
   }
   if (!request.link_flags.empty()) {
     for (const std::string& directory : Split(EnvironmentVariable("LIBRARY_PATH"), ":")) {
@@ -233,59 +203,6 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
   }
   request.relative_paths = FindRelativePaths(request);
   return request;
-}
-
-std::string PackageDirectoryOf(const Request& request) {
-  std::vector<std::string> paths;
-  paths.reserve(request.units.size());
-  for (const Unit& unit : request.units) paths.push_back(unit.path);
-  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
-    for (const std::string& flag : flags->search_paths)
-      paths.push_back(DirectoryOfSearchPath(flag));
-    Append(paths, flags->forced_includes);
-  }
-  for (const std::string& path : paths) {
-    for (const std::string_view name : {"/site-packages/", "/dist-packages/"}) {
-      const size_t start = (path + "/").find(name);
-      if (path.starts_with('/') && start != std::string::npos) {
-        return path.substr(0, start + name.size() - 1);
-      }
-    }
-  }
-  return "";
-}
-
-std::string KeyOf(const Request& request) {
-  const std::string packages = PackageDirectoryOf(request);
-  cache::KeyBuilder key;
-  key.Add("abi", std::to_string(HOTJIT_ABI_VERSION)).Add("platform", HOTJIT_PLATFORM);
-  for (const Unit& unit : request.units) {
-    key.Add("language", std::to_string(static_cast<int>(unit.language)));
-    key.Add("path", Portable(unit.path, packages));
-    key.Add("implicit_headers", unit.has_implicit_headers ? "1" : "0");
-    for (const NamedText& part : unit.parts) key.Add("part", part.text);
-  }
-  const Dialect& dialect = request.dialect;
-  key.Add("dialect", {dialect.name, dialect.identity, dialect.output})
-      .Add("macros", dialect.macros);
-  // Not where the package is, so that its installation may move.
-  for (const std::string& path : dialect.libraries)
-    key.Add("library", std::filesystem::path(path).filename().string());
-  key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
-  AddToKey(request.cpp_flags, packages, key);
-  AddToKey(request.gpu_host_flags, packages, key);
-  key.Add("device_flags", request.device_flags).Add("link_flags", request.link_flags);
-  key.Add("relative_paths", request.relative_paths);
-  key.Add("backend", std::to_string(static_cast<int>(request.backend)));
-  key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);
-  if (request.rules != Rules::kFirstRelease) {
-    key.Add("rules", std::to_string(static_cast<int>(request.rules)));
-  }
-  for (const auto& [target, arch] : request.virtual_archs) key.Add("arch of " + target, arch);
-  for (const std::string& target : request.optional_targets) key.Add("optional", target);
-  if (request.has_fatal_warnings) key.Add("fatal_warnings", "1");
-  if (request.has_static_stubs) key.Add("static_stubs", "1");
-  return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();
 }
 
 }  // namespace hotjit

@@ -6,21 +6,19 @@
 #include "src/jit/request/flags/targets.h"
 #include "src/jit/request/toolkits/toolchain.h"
 #include "src/jit/request/toolkits/toolkit_search.h"
+#include "src/jit/request/vendors.h"
 
 namespace hotjit {
 
 ToolkitInfo DescribeToolkit(const std::string& backend,
                             const std::vector<std::string>& package_directories) {
-  if (backend != "cuda" && backend != "hip") {
-    throw std::invalid_argument("unknown backend '" + backend + "'; expected 'cuda' or 'hip'");
-  }
-  const bool is_cuda = backend == "cuda";
-  const Backend kind = is_cuda ? Backend::kCuda : Backend::kHip;
+  const Vendor* vendor = FindVendor(backend);
+  if (vendor == nullptr) throw std::invalid_argument(DescribeUnknownVendor(backend));
   ToolkitInfo info;
   Toolchain toolchain;
   try {
-    info.targets = DetectTargets(kind, package_directories);
-    toolchain = FindToolchain(kind, package_directories);
+    info.targets = DetectTargets(vendor->backend, package_directories);
+    toolchain = FindToolchain(vendor->backend, package_directories);
   } catch (const std::runtime_error& error) {
     toolchain.missing = error.what();
   }
@@ -31,12 +29,12 @@ ToolkitInfo DescribeToolkit(const std::string& backend,
   }
   info.root = toolkit.root;
   info.version = std::to_string(toolkit.major_version);
-  if (is_cuda) info.version += "." + std::to_string(toolkit.minor_version);
+  if (vendor->has_minor_version) info.version += "." + std::to_string(toolkit.minor_version);
   info.compiler = toolkit.compiler_library;
   info.runtime = toolkit.runtime_library;
   std::vector<std::string> directories = toolkit.include_directories;
   directories.push_back(toolkit.root + "/include");  // which is left out when it is the system's
-  info.runtime_header = FindIn(directories, is_cuda ? "cuda_runtime.h" : "hip/hip_runtime.h");
+  info.runtime_header = FindIn(directories, std::string(vendor->runtime_header));
   info.assembler = toolkit.assembler_library;
   info.math = toolkit.math_bitcode;
   return info;

@@ -6,7 +6,7 @@
 #include "cache/files.h"
 #include "src/jit/request/toolkits/binary_identity.h"
 #include "src/jit/request/toolkits/cuda_toolkit.h"
-#include "src/jit/request/toolkits/rocm_toolkit.h"
+#include "src/jit/request/vendors.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
 
@@ -29,8 +29,7 @@ std::vector<std::string> WithOwnPackageDirectory(std::vector<std::string> direct
 
 void AddGpuToolkit(Backend backend, const std::vector<std::string>& package_directories,
                    Toolchain& toolchain) {
-  const auto find = backend == Backend::kCuda ? FindCudaToolkit : FindRocmToolkit;
-  toolchain.gpu = find(WithOwnPackageDirectory(package_directories));
+  toolchain.gpu = VendorOf(backend).find_toolkit(WithOwnPackageDirectory(package_directories));
   toolchain.environment.tools["device compiler"] = IdentifyBinary(toolchain.gpu.compiler_library) +
                                                    IdentifyBinary(toolchain.gpu.builtins_library);
   if (!toolchain.gpu.assembler_library.empty()) {

@@ -1,0 +1,90 @@
+// A request's key. Stored entries lie under it, so the names and the order here must never change.
+#include <hotjit/abi.h>
+
+#include "cache/digest.h"
+#include "cache/files.h"
+#include "src/jit/request/native_cpu.h"
+#include "src/jit/request/request.h"
+#include "src/support/text.h"
+
+namespace hotjit {
+namespace {
+
+// Replaces the folder `packages` with its fixed name, in a path or in a flag that ends with one.
+std::string Portable(std::string text, const std::string& packages) {
+  const size_t start = text.find('/');
+  if (packages.empty() || start == std::string::npos ||
+      !cache::IsUnder(text.substr(start), packages)) {
+    return text;
+  }
+  return text.replace(start, packages.size(), std::string(1, '\0') + kPackagesRoot);
+}
+
+std::vector<std::string> Portable(std::vector<std::string> texts, const std::string& packages) {
+  for (std::string& text : texts) text = Portable(std::move(text), packages);
+  return texts;
+}
+
+void AddToKey(const HostFlags& flags, const std::string& packages, cache::KeyBuilder& key) {
+  key.Add("code", flags.code).Add("macros", flags.macros);
+  key.Add("search_paths", Portable(flags.search_paths, packages));
+  key.Add("forced_includes", Portable(flags.forced_includes, packages));
+  key.Add("cpu", DescribeCpuIfNative(flags));
+}
+
+}  // namespace
+
+std::string PackageDirectoryOf(const Request& request) {
+  std::vector<std::string> paths;
+  paths.reserve(request.units.size());
+  for (const Unit& unit : request.units) paths.push_back(unit.path);
+  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    for (const std::string& flag : flags->search_paths)
+      paths.push_back(DirectoryOfSearchPath(flag));
+    Append(paths, flags->forced_includes);
+  }
+  for (const std::string& path : paths) {
+    for (const std::string_view name : {"/site-packages/", "/dist-packages/"}) {
+      const size_t start = (path + "/").find(name);
+      if (path.starts_with('/') && start != std::string::npos) {
+        return path.substr(0, start + name.size() - 1);
+      }
+    }
+  }
+  return "";
+}
+
+std::string KeyOf(const Request& request) {
+  const std::string packages = PackageDirectoryOf(request);
+  cache::KeyBuilder key;
+  key.Add("abi", std::to_string(HOTJIT_ABI_VERSION)).Add("platform", HOTJIT_PLATFORM);
+  for (const Unit& unit : request.units) {
+    key.Add("language", std::to_string(static_cast<int>(unit.language)));
+    key.Add("path", Portable(unit.path, packages));
+    key.Add("implicit_headers", unit.has_implicit_headers ? "1" : "0");
+    for (const NamedText& part : unit.parts) key.Add("part", part.text);
+  }
+  const Dialect& dialect = request.dialect;
+  key.Add("dialect", {dialect.name, dialect.identity, dialect.output})
+      .Add("macros", dialect.macros);
+  // Not where the package is, so that its installation may move.
+  for (const std::string& path : dialect.libraries)
+    key.Add("library", std::filesystem::path(path).filename().string());
+  key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
+  AddToKey(request.cpp_flags, packages, key);
+  AddToKey(request.gpu_host_flags, packages, key);
+  key.Add("device_flags", request.device_flags).Add("link_flags", request.link_flags);
+  key.Add("relative_paths", request.relative_paths);
+  key.Add("backend", std::to_string(static_cast<int>(request.backend)));
+  key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);
+  if (request.rules != Rules::kFirstRelease) {
+    key.Add("rules", std::to_string(static_cast<int>(request.rules)));
+  }
+  for (const auto& [target, arch] : request.virtual_archs) key.Add("arch of " + target, arch);
+  for (const std::string& target : request.optional_targets) key.Add("optional", target);
+  if (request.has_fatal_warnings) key.Add("fatal_warnings", "1");
+  if (request.has_static_stubs) key.Add("static_stubs", "1");
+  return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();
+}
+
+}  // namespace hotjit
