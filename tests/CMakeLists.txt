@@ -3,7 +3,7 @@ include(GoogleTest)
 
 # The internals are hidden in libhotjit, so their tests link the object files.
 add_executable(internal_tests cpp/cache_test.cc cpp/capacity_test.cc cpp/property_test.cc
-               cpp/directives_test.cc cpp/request_test.cc
+               cpp/directives_test.cc cpp/key_test.cc cpp/request_test.cc cpp/tiers_test.cc
                $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 target_link_libraries(internal_tests PRIVATE hotjit_protocol GTest::gmock GTest::gtest_main)
 gtest_discover_tests(internal_tests DISCOVERY_MODE PRE_TEST)

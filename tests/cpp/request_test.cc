@@ -5,9 +5,6 @@
 #include <hotjit/compile_error.h>
 #include <hotjit/error.h>
 
-#include <functional>
-#include <set>
-
 #include "cache/files.h"
 #include "src/jit/request/flags/flags.h"
 #include "src/jit/request/flags/targets.h"
@@ -93,44 +90,8 @@ TEST(Dialect, ItsPreludeServesOnlySourcesThatStartWithItsHeaders) {
   EXPECT_FALSE(gets_prelude("#include <vector>"));
   EXPECT_FALSE(gets_prelude("#define OPTION\n#include <main.h>"));
   EXPECT_FALSE(gets_prelude("#if 0\n#include <main.h>\n#endif"));
-}
-
-TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
-  const std::vector<std::function<void(CompileOptions&)>> changes = {
-      [](CompileOptions&) {},
-      [](CompileOptions& options) { options.cuda_sources[0] += " "; },
-      [](CompileOptions& options) { options.cuda_sources.emplace_back(" "); },
-      [](CompileOptions& options) { options.cpp_sources = {" "}; },
-      [](CompileOptions& options) { options.cpp_sources.swap(options.cuda_sources); },
-      [](CompileOptions& options) { options.functions = {"k"}; },
-      [](CompileOptions& options) { options.infer_functions = false; },
-      [](CompileOptions& options) { options.extra_cflags = {"-DA"}; },
-      [](CompileOptions& options) { options.extra_cuda_cflags = {"-DA"}; },
-      [](CompileOptions& options) { options.extra_cuda_cflags = {"-lineinfo"}; },
-      [](CompileOptions& options) { options.extra_ldflags = {"-lz"}; },
-      [](CompileOptions& options) { options.extra_include_paths = {"/a"}; },
-      [](CompileOptions& options) { options.arch = {"sm_90a"}; },
-      [](CompileOptions& options) { options.device_compiler = "nvrtc"; },
-      [](CompileOptions& options) { options.follow_stream = false; },
-  };
-  std::set<std::string> keys;
-  for (const auto& change : changes) {
-    CompileOptions options = CudaOptions();
-    change(options);
-    keys.insert(KeyOf(MakeRequest(options)));
-  }
-  EXPECT_EQ(keys.size(), changes.size());
-}
-
-TEST(Key, IgnoresLabelsSpellingsAndLineEndings) {
-  CompileOptions plain = CudaOptions();
-  plain.cuda_sources = {"int a;\nint b;"};
-  CompileOptions dressed = CudaOptions({"", "--threads=2"});
-  dressed.cuda_sources = {"\xEF\xBB\xBFint a;\r\nint b;"};
-  dressed.arch = {"9.0"};
-  dressed.name = "label";
-  dressed.verbose = true;
-  EXPECT_EQ(KeyOf(MakeRequest(plain)), KeyOf(MakeRequest(dressed)));
+  EXPECT_FALSE(gets_prelude("/*\n#include <main.h>\n*/"));
+  EXPECT_TRUE(gets_prelude("#pragma once // A comment\n#include <main.h>"));
 }
 
 }  // namespace
