@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-// One argument or result. It has no tag: the signature says which member holds.
+// One argument or result. It has no tag: the function's signature says which member is in use.
 // A string is `size` bytes at `pointer`. A container or an optional is `size` values at `pointer`.
 typedef struct HotjitValue {
   union {
@@ -29,7 +29,7 @@ typedef struct HotjitValue {
   int64_t size;
 } HotjitValue;
 
-// What a hotjit::Tensor shares. `view` always has strides, and no byte offset.
+// The counted object behind hotjit::Tensor handles. `view` always has strides, and no byte offset.
 typedef struct HotjitTensorObject {
   DLTensor view;
   uint64_t flags;  // DLPACK_FLAG_BITMASK_*
@@ -41,10 +41,11 @@ typedef struct HotjitTensorObject {
 
 typedef struct HotjitCall HotjitCall;
 
-// C++ exceptions pass through a wrapper to its caller.
+// The function that the compiler generates for each export. It unpacks `arguments`, calls the
+// user's code and packs `result`. C++ exceptions pass through it to its caller.
 typedef void (*HotjitWrapper)(HotjitCall* call, const HotjitValue* arguments, HotjitValue* result);
 
-// These fill `slot` with something that lives as long as the call.
+// These make `slot` point to storage, or to a tensor, that lives as long as the call.
 HOTJIT_API HotjitValue* HotjitStoreList(HotjitCall* call, HotjitValue* slot, int64_t size);
 HOTJIT_API void HotjitStoreString(HotjitCall* call, HotjitValue* slot, const char* text,
                                   int64_t size);
@@ -59,16 +60,22 @@ HOTJIT_API int HotjitSetStream(int32_t device_type, int32_t device_id, void* str
 // Launches `kernel` with the geometry that the caller gave.
 HOTJIT_API void HotjitLaunch(HotjitCall* call, const void* kernel, void** arguments);
 
-// Hooks that the compiler puts around a module's calls to the GPU runtime.
+// The rest are hooks, which the compiler puts around a module's calls to the GPU runtime. `runtime`
+// is what the loader stored in the module to turn the redirection of stream 0 on.
+
+// The module is about to use stream 0, and is not being redirected.
 HOTJIT_API void HotjitNoteDefaultStream(void);
-// `is_unseen` says that the source does not get the status, as with `<<<>>>`.
+// Follows each launch. `is_unseen` says that the source does not get `status`, as with `<<<>>>`.
 HOTJIT_API void HotjitNoteLaunch(int status, const char* kernel, int is_unseen);
 // Follows cudaGetLastError and its kin, and returns what the source is to get in place of `status`.
 HOTJIT_API int HotjitNoteLastError(int status, int is_cleared);
-// The first release's modules call this in place of those two.
+// Modules of the first release call this in place of HotjitNoteLaunch and HotjitNoteLastError.
 HOTJIT_API void HotjitNoteLaunchStatus(int status);
+// Follow a blocking copy or memset that was redirected to `stream` as an asynchronous one. They
+// wait if the original would have.
 HOTJIT_API int HotjitFinishCopy(void* runtime, void* stream, int kind);
 HOTJIT_API int HotjitFinishMemset(void* runtime, void* stream, const void* target);
+// The device whose entry in the stream table stands for stream 0, or -1 if there is none.
 HOTJIT_API int HotjitCurrentDevice(void* runtime);
 
 #ifdef __cplusplus

@@ -36,7 +36,8 @@ HOTJIT_API double CheckedReal(const Type& type, double value);
 // Refuses a tensor that has elements and no memory for them.
 HOTJIT_API void CheckHasData(const DLTensor& tensor);
 
-// The address to pass for a kPointer or kOpaque, once dtype, layout and writability are right.
+// Checks a tensor's dtype, layout and writability against a kPointer or kOpaque parameter, and
+// returns the address to pass.
 HOTJIT_API void* CheckedPointer(const Type& type, const DLTensor& tensor, bool read_only);
 
 }  // namespace hotjit

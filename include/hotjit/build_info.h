@@ -12,10 +12,10 @@ namespace hotjit {
 struct KernelInfo {
   std::string name;    // as C++ spells it
   std::string symbol;  // in the device code
-  // For each thread, each block and each thread, in the code for the last target. Zero for PTX.
-  uint32_t registers = 0;
-  uint32_t shared_bytes = 0;
-  uint32_t spill_bytes = 0;
+  // These describe the code for the last target, and are zero if that is PTX.
+  uint32_t registers = 0;     // for each thread
+  uint32_t shared_bytes = 0;  // for each block
+  uint32_t spill_bytes = 0;   // for each thread
 };
 
 // Where the device code of one GPU source, for one target, lies in the library.
@@ -30,9 +30,9 @@ struct HOTJIT_API BuildInfo {
   std::string path;             // of the library, in the cache
   bool cache_hit = false;       // this call compiled nothing
   std::string miss_reason;      // empty after a hit
-  double seconds = 0;           // that this call took
+  double seconds = 0;           // how long this call took
   std::string device_compiler;  // empty if there is no device code
-  std::string fallback_reason;  // why NVRTC or hiprtc was passed over
+  std::string fallback_reason;  // why Clang compiled the device code, and not NVRTC or hiprtc
   std::string stream_mode;      // "redirect", "fence" or "off"
   std::vector<KernelInfo> kernels;
   std::vector<DeviceImage> device_images;

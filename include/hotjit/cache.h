@@ -32,7 +32,7 @@ struct CacheEntryInputs {
   std::vector<std::string> absent_files;  // looked for and not found
 };
 
-// Hits and misses are those of modules, since the last Clear.
+// Hits and misses are counted since the last Clear, for modules and not for precompiled headers.
 struct CacheStats {
   uint64_t modules = 0;
   uint64_t preludes = 0;
@@ -59,7 +59,7 @@ class HOTJIT_API Cache {
   explicit Cache(const std::string& directory);
 
   const std::string& directory() const { return directory_; }
-  // Why it is not safe to load from, or "".
+  // Says why it is not safe to load code from this cache. Empty if it is safe.
   std::string FindFault() const;
 
   // The most recently used comes first.
@@ -67,7 +67,7 @@ class HOTJIT_API Cache {
   CacheStats Stats() const;
   static CacheEntryInputs InputsOf(const CacheEntry& entry);
 
-  // Checks every byte. It counts the whole entries, and removes and reports the others.
+  // Checks every byte. It counts the intact entries, and removes and reports the damaged ones.
   CacheReport Verify() const;
   // Removes abandoned temporary files, and the least recently used entries until the rest fit in
   // a size such as "500M". The default is HOTJIT_CACHE_SIZE.

@@ -11,7 +11,9 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <optional>
+#include <type_traits>
 #include <vector>
 
 namespace hotjit {
@@ -39,14 +41,14 @@ struct LaunchConfig {
   std::optional<void*> stream = std::nullopt;  // by default, the caller's
 };
 
-// The first launch of a call that failed, and that the source has not dealt with.
+// The first launch that failed during a call, unless the source has dealt with the error.
 struct FailedLaunch {
   int status = 0;
-  const char* kernel = nullptr;  // text in the module; null if the module does not say
-  bool was_peeked = false;       // the source has seen the error, and left it in place
+  const char* kernel = nullptr;  // its name, stored in the module; null if unknown
+  bool was_peeked = false;       // the source has read the error without clearing it
 };
 
-// What the tensor library on the calling side knows.
+// What a call may ask of the tensor library on the calling side, such as torch.
 class HOTJIT_API Caller {
  public:
   virtual ~Caller() = default;
@@ -57,8 +59,8 @@ class HOTJIT_API Caller {
   virtual Tensor Allocate(Shape shape, DLDataType dtype, DLDevice device) = 0;
 };
 
-// Convert the arguments, Enter, Invoke, convert the result. The destructor puts the stream table
-// and the current device back, also after an error.
+// A binding makes one for each call. It converts the arguments, calls Enter and Invoke, and
+// converts the result. The destructor restores the stream table and the current device.
 class HOTJIT_API Call {
  public:
   explicit Call(const Export& target, Caller* caller = nullptr,
@@ -79,9 +81,17 @@ class HOTJIT_API Call {
     for (size_t i = 0; i < count; ++i) values[i] = {};
     return values;
   }
+  // A copy of `record` that lives as long as the call, for bookkeeping that must not allocate.
+  template <class Record>
+  Record* New(const Record& record) {
+    static_assert(std::is_trivially_destructible_v<Record> &&
+                  alignof(Record) <= alignof(HotjitValue));
+    return new (NewValues((sizeof(Record) - 1) / sizeof(HotjitValue) + 1)) Record(record);
+  }
   // Keeps `tensor` alive as long as the call.
   HotjitTensorObject* Keep(const Tensor& tensor);
-  // To be told of each tensor argument, in order. A launch refuses one that is in the wrong place.
+  // Call this for each tensor argument, in order. The first on a GPU decides the call's device. For
+  // a kernel, it throws Error if the tensor is in memory that the kernel cannot reach.
   void SeeTensor(DLDevice device) {
     if (device.device_type != kDLCPU || launch_ != nullptr) SeeDevice(device);
   }
@@ -103,6 +113,11 @@ class HOTJIT_API Call {
  private:
   friend struct CallHooks;
 
+  struct KeptTensor {
+    HotjitTensorObject* tensor;
+    const KeptTensor* next;
+  };
+
   HotjitValue* SpillValues(size_t count);
   void SeeDevice(DLDevice device);
   void PickStream();
@@ -113,13 +128,13 @@ class HOTJIT_API Call {
   Caller* caller_;
   const LaunchConfig* launch_;
   Call* outer_ = nullptr;
-  Call** current_ = nullptr;  // this thread's variable, once the call has been entered
+  Call** current_ = nullptr;  // where this thread keeps its innermost call; set by Enter
 
   std::optional<DLDevice> device_;
   void* stream_ = nullptr;
   bool stream_was_chosen_ = false;
   std::optional<StreamGuard> guard_;
-  std::optional<StreamGuard> cuda_alias_guard_;
+  std::optional<StreamGuard> alias_guard_;  // for the device's other name, if it has one
   std::optional<int> previous_device_;
   bool used_default_stream_ = false;
   FailedLaunch failed_launch_;
@@ -129,7 +144,7 @@ class HOTJIT_API Call {
   std::array<HotjitValue, kInlineValues> inline_values_;
   size_t inline_values_used_ = 0;
   std::vector<std::vector<HotjitValue>> spilled_values_;
-  HotjitValue* kept_tensors_ = nullptr;  // a list of (tensor, next) pairs
+  const KeptTensor* kept_tensors_ = nullptr;
 };
 
 }  // namespace hotjit

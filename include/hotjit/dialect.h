@@ -10,21 +10,21 @@ namespace hotjit {
 // sees none of hotjit's headers, exports its functions itself, and is called through that package.
 struct Dialect {
   std::string name;      // "torch" or "tvm_ffi"; empty for hotjit's own
-  std::string identity;  // of the package's build, for the key
+  std::string identity;  // tells one build of the package from another, in the cache key
   std::vector<std::string> include_paths;
   std::vector<std::string> macros;     // "NAME" or "NAME=value", that its headers depend on
-  std::vector<std::string> libraries;  // paths; their GPU work follows the package's stream
+  std::vector<std::string> libraries;  // paths; they use the package's stream, so need no fence
 
   // Whether every source gets the package's headers. If not, a source gets them precompiled only
   // if it includes one of `main_headers` itself.
   bool has_implicit_headers = true;
   std::vector<std::string> main_headers;
-  std::string epilogue;  // follows cpp_sources, or cuda_sources if there are none
+  std::string epilogue;  // source text to append to cpp_sources, or else to cuda_sources
 
   std::string output = "library";  // or "object" or "program", which cannot be loaded
 
-  // What the package's own variable names. They join the flags' targets where the package adds
-  // them.
+  // The GPU targets in the package's own variable, such as TORCH_CUDA_ARCH_LIST. They are added to
+  // those in the flags whenever the package's loader would add them.
   std::vector<std::string> targets = {};
 };
 

@@ -22,6 +22,13 @@ class HOTJIT_API Error : public std::runtime_error {
   Kind kind_;
 };
 
+// A module was built or found in the cache, and this process could not load it.
+class HOTJIT_API LoadError : public Error {
+ public:
+  explicit LoadError(const std::string& reason);
+  ~LoadError() override;
+};
+
 }  // namespace hotjit
 
 #endif  // HOTJIT_ERROR_H_

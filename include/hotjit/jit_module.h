@@ -22,12 +22,12 @@ namespace hotjit {
 
 using BuildResult = std::variant<BuildInfo, CompileError>;
 
-// The functions are called only on the thread that calls BuildMany.
+// `executor` and `check_interrupt` are called only on the thread that calls BuildMany.
 struct BatchOptions {
   // Draws a bar on stderr, if that is a terminal.
   bool show_progress = true;
-  // Takes each build that the caches lack, with its request's index. It is to pass `order` to
-  // JitModule::FillOrder, on any machine, and to yield what that returns.
+  // If set, it runs the builds that miss. `order` is the request at `index`, serialised. Pass it to
+  // JitModule::FillOrder on any machine, and fulfil the future with what that returns.
   std::function<std::future<std::string>(const std::string& order, size_t index)> executor;
   // Called many times a second. An exception from it, or from `executor`, stops the batch.
   std::function<void()> check_interrupt;
@@ -43,8 +43,9 @@ class HOTJIT_API JitModule {
   // Builds in parallel, and equal requests once. The results are in the order of the requests.
   static std::vector<BuildResult> BuildMany(const std::vector<CompileOptions>& requests,
                                             const BatchOptions& batch = {});
-  // A worker's half of BatchOptions::executor. Of `here`, it reads only `dialect`, for the worker's
-  // own copy of that package, `package_directories` and `check_interrupt`.
+  // Builds an order from BatchOptions::executor, on a worker. `here` describes the worker: only its
+  // `dialect` (the worker's own torch or TVM FFI), `package_directories` and `check_interrupt`
+  // count.
   static std::string FillOrder(const std::string& order, const CompileOptions& here = {});
 
   // These throw Error, with the reason, for a name that is not exported or does not fit.
@@ -58,6 +59,9 @@ class HOTJIT_API JitModule {
   std::vector<std::string> names() const;
   // The functions that the sources define and that are not exported, each with the reason.
   const std::map<std::string, std::string>& left_out() const;
+  // Whether a function was left out because the source seems to want that: it is static, in a
+  // namespace, a __device__ function, or not among the names that were asked for.
+  bool is_helper(const std::string& name) const;
   const BuildInfo& info() const { return info_; }
 
  private:

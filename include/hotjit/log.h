@@ -1,4 +1,4 @@
-// What builds and loads have to say.
+// The messages of builds and loads, and where they go.
 #ifndef HOTJIT_LOG_H_
 #define HOTJIT_LOG_H_
 

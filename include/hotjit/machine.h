@@ -14,7 +14,8 @@ struct ToolkitInfo {
   std::string problem;               // why there is no toolkit; then the rest is empty
   std::string root;
   std::string version;
-  // Files. The last two are for Clang's device back end, and may be empty.
+  // Paths of files. `assembler` (nvJitLink) and `math` (the vendor's bitcode library) are needed
+  // only by Clang's device back end, and may be empty.
   std::string compiler;
   std::string runtime;
   std::string runtime_header;
@@ -28,6 +29,10 @@ HOTJIT_API ToolkitInfo DescribeToolkit(const std::string& backend,
 
 // HOTJIT_REMOTE without its credentials, or "". A bad setting throws std::invalid_argument.
 HOTJIT_API std::string DescribeRemote();
+
+// Whether an on-or-off variable such as HOTJIT_NO_COMPILE is set to on. A value that is neither
+// throws std::invalid_argument.
+HOTJIT_API bool IsSwitchedOn(const std::string& variable);
 
 }  // namespace hotjit
 

@@ -26,7 +26,8 @@ class HOTJIT_API StreamGuard {
   void* previous_ = nullptr;
 };
 
-// Makes `consumer` wait for what `producer` holds now, without blocking the host.
+// Makes the stream `consumer` wait for the work that is now queued on the stream `producer`. It
+// does not block the host.
 HOTJIT_API void OrderStreams(DLDevice device, void* producer, void* consumer);
 
 }  // namespace hotjit

@@ -86,8 +86,9 @@ class HOTJIT_API Tensor {
   const DLTensor* operator->() const { return &object_->view; }
   HotjitTensorObject* object() const { return object_; }
 
-  // These say that the tensor is written, so that torch's autograd can notice. In a compiled
-  // source, they take the place of data_ptr() and -> wherever the pointer may be written through.
+  // These mark the tensor as written, so that torch's autograd can be told after the call. The
+  // compiler puts them in place of data_ptr() and -> wherever a source may write through the
+  // pointer.
   void* data_ptr_for_writing() const { return view_for_writing()->data; }
   const DLTensor* view_for_writing() const {
     object_->was_written = 1;

@@ -110,6 +110,10 @@ const std::map<std::string, std::string>& JitModule::left_out() const {
   return library_->interface().unbound;
 }
 
+bool JitModule::is_helper(const std::string& name) const {
+  return library_->interface().helpers.contains(name);
+}
+
 std::vector<std::string> JitModule::names() const {
   std::vector<std::string> names;
   for (const Export& exported : library_->exports()) names.push_back(exported.signature.name);

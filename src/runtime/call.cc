@@ -3,29 +3,21 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <set>
 
+#include "src/runtime/gpu/failures.h"
+#include "src/runtime/gpu/streams.h"
+#include "src/runtime/gpu/vendors.h"
 #include "src/runtime/gpu_runtime.h"
-#include "src/runtime/launch_advice.h"
 #include "src/runtime/library.h"
-#include "src/support/process_mutex.h"
 #include "src/runtime/stream_table.h"
 #include "src/runtime/thread_launches.h"
+#include "src/support/process_mutex.h"
 
 namespace hotjit {
 namespace {
 
 thread_local Call* current_call = nullptr;
-
-Call& CallOf(HotjitCall* handle) { return *reinterpret_cast<Call*>(handle); }
-
-std::string DescribeLaunchFailure(const Call& call, int status) {
-  const Library& library = *call.target().library;
-  std::string message = library.gpu_runtime()->TakeError(status);
-  if (status != kErrorNoKernelImage || !call.device()) return message;
-  return message + ". " + library.DescribeMismatch(*call.device());
-}
 
 bool CanLearnStream(const Export& target) {
   return target.library->interface().reads_stream_table ||
@@ -48,16 +40,14 @@ void WarnOnceOfLostCapture(const Export& target) {
 
 Call::~Call() {
   if (current_ != nullptr) *current_ = outer_;
-  for (const HotjitValue* kept = kept_tensors_; kept != nullptr;
-       kept = static_cast<const HotjitValue*>(kept[1].pointer)) {
-    auto* tensor = static_cast<HotjitTensorObject*>(kept[0].pointer);
-    if (__atomic_sub_fetch(&tensor->references, 1, __ATOMIC_ACQ_REL) == 0) {
-      HotjitDestroyTensor(tensor);
+  for (const KeptTensor* kept = kept_tensors_; kept != nullptr; kept = kept->next) {
+    if (__atomic_sub_fetch(&kept->tensor->references, 1, __ATOMIC_ACQ_REL) == 0) {
+      HotjitDestroyTensor(kept->tensor);
     }
   }
-  const GpuRuntime* runtime = target_.library->gpu_runtime();
-  if (previous_device_ && runtime->CurrentDevice() != previous_device_)
-    runtime->TrySetDevice(*previous_device_);
+  if (!previous_device_) return;
+  const GpuApi& api = target_.library->gpu_runtime()->api();
+  if (CurrentDevice(api) != previous_device_) api.SetDevice(*previous_device_);
 }
 
 Call* Call::Current() { return current_call; }
@@ -66,9 +56,7 @@ HotjitValue* Call::SpillValues(size_t count) { return spilled_values_.emplace_ba
 
 HotjitTensorObject* Call::Keep(const Tensor& tensor) {
   if (!tensor.defined()) return nullptr;
-  HotjitValue* kept = NewValues(2);
-  kept[0].pointer = tensor.object();
-  kept[1].pointer = std::exchange(kept_tensors_, kept);
+  kept_tensors_ = New(KeptTensor{tensor.object(), kept_tensors_});
   __atomic_fetch_add(&tensor.object()->references, 1, __ATOMIC_RELAXED);
   return tensor.object();
 }
@@ -76,12 +64,10 @@ HotjitTensorObject* Call::Keep(const Tensor& tensor) {
 void Call::SeeDevice(DLDevice device) {
   const std::optional<DLDeviceType> gpu_type = GpuTypeOf(device);
   if (gpu_type) device.device_type = *gpu_type;
-  const bool is_pinned = device.device_type == kDLCUDAHost || device.device_type == kDLROCMHost;
-  if (launch_ != nullptr && !is_pinned) {
-    const DLDeviceType wanted = target_.library->gpu_runtime()->device_type();
-    if (gpu_type != wanted) {
-      throw Error(Error::Kind::kValue, std::string("expected a tensor on a ") +
-                                           (wanted == kDLCUDA ? "CUDA" : "ROCm") +
+  if (launch_ != nullptr && !IsPinnedMemory(device.device_type)) {
+    const GpuVendor& vendor = target_.library->gpu_runtime()->vendor();
+    if (gpu_type != vendor.device_type) {
+      throw Error(Error::Kind::kValue, std::string("expected a tensor on a ") + vendor.name +
                                            " GPU, got one on " + ToString(device));
     }
     if (device_ && *device_ != device) {
@@ -93,13 +79,13 @@ void Call::SeeDevice(DLDevice device) {
 }
 
 void Call::PickStream() {
+  // Caller::AmbientGpu may name a device of no known vendor.
+  const GpuVendor* vendor = FindVendor(device_->device_type);
   std::optional<void*> chosen = launch_ == nullptr ? std::nullopt : launch_->stream;
-  if (!chosen) chosen = ChosenStream(*device_);
-  // Programs on ROCm torch call their GPUs "cuda".
-  const DLDevice cuda_alias{kDLCUDA, device_->device_id};
-  const bool is_rocm = device_->device_type == kDLROCM;
-  if (!chosen && is_rocm) chosen = ChosenStream(cuda_alias);
-
+  if (!chosen) {
+    chosen = vendor == nullptr ? ChosenStream(*device_)
+                               : StreamInTable(*vendor, device_->device_id, ChosenStream);
+  }
   stream_was_chosen_ = chosen.has_value();
   if (chosen) {
     stream_ = *chosen;
@@ -107,25 +93,28 @@ void Call::PickStream() {
     stream_ = caller_->CurrentStream(*device_);
   }
   guard_.emplace(stream_, *device_);
-  if (is_rocm) cuda_alias_guard_.emplace(stream_, cuda_alias);
+  if (vendor != nullptr && vendor->alias_type)
+    alias_guard_.emplace(stream_, DLDevice{*vendor->alias_type, device_->device_id});
 }
 
 void Call::Enter() {
   if (const GpuRuntime* runtime = target_.library->gpu_runtime()) {
-    const std::optional<int> current = runtime->CurrentDevice();
+    const std::optional<int> current = CurrentDevice(runtime->api());
     if (!device_) {
       device_ = DLDevice{runtime->device_type(), current.value_or(0)};
     } else if (current && device_->device_type == runtime->device_type()) {
       if (device_->device_id != *current) runtime->SetDevice(device_->device_id);
       previous_device_ = current;
     }
-    if (runtime->device_type() == kDLROCM && device_->device_type == kDLROCM) {
-      target_.library->RequireCodeFor(*device_);
+    if (runtime->vendor().has_code_for != nullptr &&
+        device_->device_type == runtime->device_type()) {
+      target_.library->RequireCodeFor(device_->device_id);
     }
   } else if (const Interface& interface = target_.library->interface();
              !device_ && caller_ != nullptr &&
              (interface.reads_stream_table || interface.has_foreign_code)) {
-    // Asking costs more than a small call does, so it is left out where nothing could tell.
+    // Asking the caller costs more than a small call does. So a host-only module asks only if it
+    // could notice the stream: it reads the table, or links code that might.
     device_ = caller_->AmbientGpu();
   }
   if (device_) PickStream();
@@ -135,28 +124,25 @@ void Call::Enter() {
 
 void Call::RunFenced(const HotjitValue* arguments, HotjitValue* result) {
   const GpuRuntime& runtime = *target_.library->gpu_runtime();
-  if (runtime.IsCapturing(stream_)) {
-    target_.wrapper(handle(), arguments, result);
-    if (used_default_stream_) {
-      throw Error(Error::Kind::kRuntime,
-                  target_.signature.name +
-                      "() used stream 0 during a graph capture, so that work is not in the graph. "
-                      "Its module calls GPU code that cannot be redirected; pass it the stream "
-                      "from TVMFFIEnvGetCurrentStream explicitly");
-    }
-    if (!CanLearnStream(target_)) WarnOnceOfLostCapture(target_);
-    return;
-  }
-  const int device = device_->device_id;
-  runtime.Order(device, stream_, nullptr);
+  const Fence fence{device_->device_id, stream_};
+  const FenceOpening opening = OpenFence(runtime.api(), fence);
+  runtime.Check(opening.status, kCannotOrderStreams);
   try {
     target_.wrapper(handle(), arguments, result);
   } catch (...) {
-    // What was queued before the error still uses the caller's tensors.
-    runtime.Order(device, nullptr, stream_);
+    runtime.Check(CloseFence(runtime.api(), fence), kCannotOrderStreams);
     throw;
   }
-  runtime.Order(device, nullptr, stream_);
+  runtime.Check(CloseFence(runtime.api(), fence), kCannotOrderStreams);
+  if (!opening.is_capturing) return;
+  if (used_default_stream_) {
+    throw Error(Error::Kind::kRuntime,
+                target_.signature.name +
+                    "() used stream 0 during a graph capture, so that work is not in the graph. "
+                    "Its module calls GPU code that cannot be redirected; pass it the stream "
+                    "from TVMFFIEnvGetCurrentStream explicitly");
+  }
+  if (!CanLearnStream(target_)) WarnOnceOfLostCapture(target_);
 }
 
 HotjitValue Call::Invoke(const HotjitValue* arguments) {
@@ -171,7 +157,7 @@ HotjitValue Call::Invoke(const HotjitValue* arguments) {
       target_.wrapper(handle(), arguments, &result);
     }
   } catch (...) {
-    // Or the next call would be blamed for it.
+    // Drop any launch that failed on the module's own threads, or the next call would raise it.
     if (failed_thread_launches != 0)
       TakeFailedThreadLaunch(reinterpret_cast<const void*>(target_.wrapper));
     throw;
@@ -188,106 +174,9 @@ void Call::RaiseFailedLaunch() {
     if (failure.status == 0) failure = elsewhere;
   }
   if (failure.status == 0) return;
-  const std::string kernel = failure.kernel == nullptr || *failure.kernel == '\0'
-                                 ? ""
-                                 : std::string(" of ") + failure.kernel;
+  const std::string problem = target_.library->TakeLaunchError(failure.status, device_->device_id);
   throw Error(Error::Kind::kRuntime,
-              target_.signature.name + "(): a launch" + kernel +
-                  " failed: " + DescribeLaunchFailure(*this, failure.status));
+              target_.signature.name + "(): " + DescribeFailedLaunch(failure.kernel, problem));
 }
-
-// The parts of abi.h that reach into a Call.
-struct CallHooks {
-  static void Launch(const Call& call, const void* kernel, void** arguments) {
-    const LaunchConfig& config = *call.launch_;
-    if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0) return;
-    void* stream = TVMFFIEnvGetCurrentStream(call.device_->device_type, call.device_->device_id);
-    const GpuRuntime& runtime = *call.target_.library->gpu_runtime();
-    if (const int status = runtime.Launch(kernel, config, arguments, stream)) {
-      throw Error(Error::Kind::kRuntime, "cannot launch " + call.target_.signature.name + ": " +
-                                             DescribeLaunchFailure(call, status));
-    }
-  }
-  static void NoteDefaultStream(Call& call) { call.used_default_stream_ = true; }
-  static FailedLaunch& FailedLaunchOf(Call& call) { return call.failed_launch_; }
-};
 
 }  // namespace hotjit
-
-using hotjit::Call;
-using hotjit::CallHooks;
-using hotjit::CallOf;
-using hotjit::GpuRuntime;
-
-HotjitValue* HotjitStoreList(HotjitCall* call, HotjitValue* slot, int64_t size) {
-  HotjitValue* items = CallOf(call).NewValues(static_cast<size_t>(size));
-  slot->pointer = items;
-  slot->size = size;
-  return items;
-}
-
-void HotjitStoreString(HotjitCall* call, HotjitValue* slot, const char* text, int64_t size) {
-  *slot = {};
-  if (size < 0 && text == nullptr) return;
-  const size_t length = size < 0 ? std::strlen(text) : static_cast<size_t>(size);
-  // The storage is zeroed and one byte longer at least, so the copy ends in a NUL.
-  slot->pointer = CallOf(call).NewValues(length / sizeof(HotjitValue) + 1);
-  slot->size = static_cast<int64_t>(length);
-  std::copy_n(text, length, static_cast<char*>(slot->pointer));
-}
-
-void HotjitStoreTensor(HotjitCall* call, HotjitValue* slot, HotjitTensorObject* tensor) {
-  slot->pointer = CallOf(call).Keep(hotjit::Tensor(tensor));
-}
-
-void HotjitLaunch(HotjitCall* call, const void* kernel, void** arguments) {
-  CallHooks::Launch(CallOf(call), kernel, arguments);
-}
-
-void HotjitNoteDefaultStream() {
-  if (Call* call = Call::Current()) CallHooks::NoteDefaultStream(*call);
-}
-
-void HotjitNoteLaunch(int status, const char* kernel, int is_unseen) {
-  // Missing code is raised whatever the source does about it, since hotjit chose the targets.
-  const bool is_ours = status == hotjit::kErrorNoKernelImage;
-  if (status == 0 || (is_unseen == 0 && !is_ours)) return;
-  Call* call = Call::Current();
-  if (call == nullptr || call->target().library->gpu_runtime() == nullptr) {
-    if (kernel != nullptr) hotjit::NoteFailedThreadLaunch({status, kernel});
-    return;
-  }
-  hotjit::FailedLaunch& first = CallHooks::FailedLaunchOf(*call);
-  if (first.status == 0 || first.was_peeked || (is_ours && first.status != status))
-    first = {status, kernel};
-}
-
-int HotjitNoteLastError(int status, int is_cleared) {
-  hotjit::ForgetLaunchesOfThisThread();
-  Call* call = Call::Current();
-  if (call == nullptr) return status;
-  hotjit::FailedLaunch& failure = CallHooks::FailedLaunchOf(*call);
-  // Another call may have cleared the runtime's own record. Before ROCm 7, each one does.
-  if (status == 0) status = failure.status;
-  if (failure.status == hotjit::kErrorNoKernelImage) return status;
-  failure.was_peeked = true;
-  if (is_cleared != 0) failure = {};
-  return status;
-}
-
-void HotjitNoteLaunchStatus(int status) { HotjitNoteLaunch(status, nullptr, /*is_unseen=*/0); }
-
-// A blocking copy or memset was queued on `stream`. These wait where the original would have.
-int HotjitFinishCopy(void* runtime, void* stream, int kind) {
-  constexpr int kDeviceToDevice = 3;
-  return kind == kDeviceToDevice ? 0 : static_cast<GpuRuntime*>(runtime)->Synchronize(stream);
-}
-
-int HotjitFinishMemset(void* runtime, void* stream, const void* target) {
-  const auto& gpu = *static_cast<GpuRuntime*>(runtime);
-  return target == nullptr || gpu.HostCanReach(target) ? gpu.Synchronize(stream) : 0;
-}
-
-int HotjitCurrentDevice(void* runtime) {
-  return static_cast<GpuRuntime*>(runtime)->CurrentDevice().value_or(0);
-}

@@ -8,6 +8,10 @@ namespace hotjit {
 Error::Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
 Error::~Error() = default;
 
+LoadError::LoadError(const std::string& reason)
+    : Error(Kind::kRuntime, "cannot load the module: " + reason) {}
+LoadError::~LoadError() = default;
+
 namespace detail {
 
 struct CheckFailure::State {

@@ -4,66 +4,45 @@
 #include <hotjit/error.h>
 #include <hotjit/stream.h>
 
-#include <array>
-#include <climits>
+#include <memory>
 
-#include "src/runtime/launch_advice.h"
-#include "src/support/process_mutex.h"
+#include "src/runtime/gpu/failures.h"
+#include "src/runtime/gpu/streams.h"
+#include "src/runtime/gpu/vendors.h"
 #include "src/runtime/shared_object.h"
+#include "src/support/process_mutex.h"
 
 namespace hotjit {
 namespace {
 
-// Values from driver_types.h.
-constexpr int kErrorInvalidValue = 1;
-constexpr int kAttributeMaxDynamicSharedMemory = 8;
-constexpr unsigned kEventDisableTiming = 2;
+// By the library's handle.
+using Runtimes = std::map<void*, std::unique_ptr<const GpuRuntime>>;
 
-// The front of cudaFuncAttributes, with room for what any release puts after it.
-struct FunctionAttributes {
-  std::array<char, 44> leading{};
-  int max_dynamic_shared_bytes = 48 << 10;
-  std::array<int64_t, 64> trailing{};
-};
-
-constexpr const char* kCudaSonames[] = {"libcudart.so.13", "libcudart.so.12"};
-constexpr const char* kHipSonames[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"};
-
-std::map<void*, const GpuRuntime*>& Registry() {
-  static auto* const kRuntimes = new std::map<void*, const GpuRuntime*>;
+Runtimes& Registry() {
+  static auto* const kRuntimes = new Runtimes;
   return *kRuntimes;
 }
 
-// CuPy and JAX link the runtime statically; the driver still knows their device.
-std::optional<int> CurrentDriverDevice() {
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (driver == nullptr) return std::nullopt;
-  const auto get = reinterpret_cast<int (*)(int*)>(dlsym(driver, "cuCtxGetDevice"));
-  int device = 0;
-  const bool known = get != nullptr && get(&device) == 0;
-  dlclose(driver);
-  return known ? std::optional(device) : std::nullopt;
+GpuApi FindApi(void* library, const GpuVendor& vendor) {
+  const auto find = [&](const char* name) {
+    return dlsym(library, (vendor.function_prefix + std::string(name)).c_str());
+  };
+#define HOTJIT_FIND(name, ...) {reinterpret_cast<int (*)(__VA_ARGS__)>(find(#name))},
+  return {vendor, reinterpret_cast<const char* (*)(int)>(find("GetErrorString")),
+          HOTJIT_FOR_EACH_GPU_FUNCTION(HOTJIT_FIND)};
+#undef HOTJIT_FIND
 }
 
 }  // namespace
 
-GpuRuntime::GpuRuntime(void* library, const std::string& soname)
-    : library_(library),
-      device_type_(soname.starts_with("libcudart") ? kDLCUDA : kDLROCM),
-      // HIP took CUDA's numbers in release 6.
-      device_memory_type_(soname == "libamdhip64.so.5" ? 1 : 2) {}
+GpuRuntime::GpuRuntime(void* library, const GpuVendor& vendor) : api_(FindApi(library, vendor)) {}
 
-void* GpuRuntime::Find(const char* name) const {
-  return dlsym(library_, ((device_type_ == kDLCUDA ? "cuda" : "hip") + std::string(name)).c_str());
-}
-
-const GpuRuntime& GpuRuntime::Register(void* library, const std::string& soname) {
-  // dlsym takes the loader's lock, which must not be waited for under ours.
-  const GpuRuntime runtime(library, soname);
+const GpuRuntime& GpuRuntime::Register(void* library, const GpuVendor& vendor) {
+  // Made before locking, because dlsym waits for the dynamic linker's lock. A thread that holds
+  // that one, to run a module's constructors, may be waiting for ours.
+  std::unique_ptr<const GpuRuntime> runtime(new GpuRuntime(library, vendor));
   const std::lock_guard lock(ProcessMutex());
-  const GpuRuntime*& registered = Registry()[library];
-  if (registered == nullptr) registered = new GpuRuntime(runtime);
-  return *registered;
+  return *Registry().try_emplace(library, std::move(runtime)).first->second;
 }
 
 const GpuRuntime& GpuRuntime::Open(const std::string& soname,
@@ -76,147 +55,107 @@ const GpuRuntime& GpuRuntime::Open(const std::string& soname,
   if (library == nullptr) {
     throw Error(Error::Kind::kRuntime, std::string("cannot load the GPU runtime: ") + dlerror());
   }
-  return Register(library, soname);
+  for (const GpuVendor* vendor : kGpuVendors) {
+    if (soname.starts_with(vendor->library_stem)) return Register(library, *vendor);
+  }
+  throw Error(Error::Kind::kRuntime, "'" + soname + "' is no GPU runtime that hotjit knows");
 }
 
 const GpuRuntime* GpuRuntime::FindLoaded(DLDeviceType device_type) {
   {
     const std::lock_guard lock(ProcessMutex());
     for (const auto& [library, runtime] : Registry()) {
-      if (runtime->device_type() == device_type) return runtime;
+      if (runtime->device_type() == device_type) return runtime.get();
     }
   }
-  const auto first_loaded = [](const auto& sonames) -> const GpuRuntime* {
-    for (const char* soname : sonames) {
-      if (void* library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD))
-        return &Register(library, soname);
-    }
-    return nullptr;
-  };
-  if (device_type == kDLCUDA) return first_loaded(kCudaSonames);
-  if (device_type != kDLROCM) return nullptr;
-  if (const GpuRuntime* runtime = first_loaded(kHipSonames)) return runtime;
-  const std::string torchs = FindLoadedFile(kTorchsHipRuntime);
-  return torchs.empty() ? nullptr : &Open(torchs, {});
+  const GpuVendor* vendor = FindVendor(device_type);
+  if (vendor == nullptr) return nullptr;
+  for (const char* soname : vendor->sonames) {
+    if (void* library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)) return &Register(library, *vendor);
+  }
+  const std::string torchs =
+      vendor->torchs_file == nullptr ? "" : FindLoadedFile(vendor->torchs_file);
+  void* library = torchs.empty() ? nullptr : dlopen(torchs.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return library == nullptr ? nullptr : &Register(library, *vendor);
 }
 
-std::string GpuRuntime::TakeError(int status) const {
-  get_last_error_();
-  const auto describe = reinterpret_cast<const char* (*)(int)>(Find("GetErrorString"));
-  return std::string(describe == nullptr ? "unknown error" : describe(status)) + " (error " +
-         std::to_string(status) + ")" + (device_type_ == kDLCUDA ? AdviseOnDriver(status) : "");
-}
-
-void GpuRuntime::Check(int status, const std::string& action) const {
-  if (status != 0)
-    throw Error(Error::Kind::kRuntime, "cannot " + action + ": " + TakeError(status));
-}
-
-std::optional<int> GpuRuntime::CurrentDevice() const {
-  int device = 0;
-  return get_device_(&device) == 0 ? std::optional(device) : std::nullopt;
+void GpuRuntime::Check(int status, std::string_view context) const {
+  if (status == 0) return;
+  api_.GetLastError();  // clears it, or the next caller of the runtime would be blamed
+  throw Error(Error::Kind::kRuntime, std::string(context) + DescribeStatus(api_, status));
 }
 
 void GpuRuntime::SetDevice(int device) const {
-  if (const int status = set_device_(device)) {
-    Check(status, "switch to " + ToString(DLDevice{device_type_, device}));
+  if (const int status = api_.SetDevice(device)) {
+    Check(status, "cannot switch to " + ToString(DLDevice{device_type(), device}) + ": ");
   }
 }
 
+// As OnDevice, but a switch that fails has a message of its own.
 template <class Work>
-void GpuRuntime::OnDevice(int device, Work work) const {
-  const int previous = CurrentDevice().value_or(device);
+int GpuRuntime::RunOnDevice(int device, Work work) const {
+  const int previous = CurrentDevice(api_).value_or(device);
   if (previous != device) SetDevice(device);
-  work();
+  const int status = work();
   if (previous != device) SetDevice(previous);
+  return status;
 }
 
 int GpuRuntime::CountDevices() const {
   int count = 0;
-  return get_device_count_(&count) == 0 ? count : 0;
-}
-
-std::string GpuRuntime::ArchOf(int device) const {
-  return device_type_ == kDLROCM ? ArchOfHipDevice(get_device_properties_, device)
-                                 : ArchOfCudaDevice(device_get_attribute_, device);
+  return api_.GetDeviceCount(&count) == 0 ? count : 0;
 }
 
 void* GpuRuntime::Allocate(int device, size_t bytes) const {
   void* data = nullptr;
-  int status = 0;
-  OnDevice(device, [&] { status = malloc_(&data, bytes); });
-  Check(status, "allocate " + std::to_string(bytes) + " bytes on " +
-                    ToString(DLDevice{device_type_, device}));
+  if (const int status = RunOnDevice(device, [&] { return api_.Malloc(&data, bytes); })) {
+    Check(status, "cannot allocate " + std::to_string(bytes) + " bytes on " +
+                      ToString(DLDevice{device_type(), device}) + ": ");
+  }
   return data;
 }
 
-bool GpuRuntime::HostCanReach(const void* data) const {
-  alignas(void*) std::array<int, 64> attributes{};  // the memory type comes first
-  return pointer_get_attributes_(attributes.data(), data) == 0 &&
-         attributes[0] != device_memory_type_;
-}
-
 int GpuRuntime::AllowSharedMemory(const void* kernel, size_t bytes, bool ask_again) const {
-  if (bytes > INT_MAX) return kErrorInvalidValue;
-  const int device = CurrentDevice().value_or(0);
+  const int device = CurrentDevice(api_).value_or(0);
   const std::lock_guard lock(ProcessMutex());
   size_t& allowed = allowed_shared_bytes_[{kernel, device}];
   if (bytes <= allowed && !ask_again) return 0;
-  // The limit is 48 KiB less the kernel's static share, unless the source has raised it already.
-  FunctionAttributes attributes;
-  func_get_attributes_(&attributes, kernel);
-  if (std::cmp_greater(bytes, attributes.max_dynamic_shared_bytes)) {
-    const int status =
-        func_set_attribute_(kernel, kAttributeMaxDynamicSharedMemory, static_cast<int>(bytes));
-    if (status != 0) return status;
-  }
-  allowed = bytes;
-  return 0;
+  const int status = vendor().allow_shared_memory(api_, kernel, bytes);
+  if (status == 0) allowed = bytes;
+  return status;
 }
 
 int GpuRuntime::Launch(const void* kernel, const LaunchConfig& config, void** arguments,
                        void* stream) const {
-  const bool needs_allowance = config.shared_bytes > 0 && device_type_ == kDLCUDA;
+  const bool needs_allowance = config.shared_bytes > 0 && vendor().allow_shared_memory != nullptr;
   const auto launch = [&](bool ask_again) {
     const int status =
         needs_allowance ? AllowSharedMemory(kernel, config.shared_bytes, ask_again) : 0;
     return status != 0 ? status
-                       : launch_kernel_(kernel, config.grid, config.block, arguments,
-                                        config.shared_bytes, stream);
+                       : api_.LaunchKernel(kernel, config.grid, config.block, arguments,
+                                           config.shared_bytes, stream);
   };
   const int status = launch(false);
   if (status != kErrorInvalidValue || !needs_allowance) return status;
-  // The module's host code may have lowered the limit since.
-  get_last_error_();
+  // The module's host code may have lowered the kernel's limit since we raised it.
+  api_.GetLastError();
   return launch(true);
 }
 
-bool GpuRuntime::IsCapturing(void* stream) const {
-  int capture_status = 0;
-  return stream_is_capturing_(stream, &capture_status) == 0 && capture_status != 0;
-}
-
 void GpuRuntime::Order(int device, void* producer, void* consumer) const {
-  int status = 0;
-  OnDevice(device, [&] {
-    void* event = nullptr;
-    status = event_create_(&event, kEventDisableTiming);
-    if (status != 0) return;
-    status = event_record_(event, producer);
-    if (status == 0) status = stream_wait_event_(consumer, event, 0);
-    event_destroy_(event);
-  });
-  Check(status, "order one stream after another");
+  Check(RunOnDevice(device, [&] { return MakeStreamWait(api_, consumer, producer); }),
+        kCannotOrderStreams);
 }
 
 DLDevice CurrentGpu() {
-  if (const std::optional<int> device = CurrentDriverDevice()) return {kDLCUDA, *device};
-  for (const DLDeviceType type : {kDLCUDA, kDLROCM}) {
-    const GpuRuntime* runtime = GpuRuntime::FindLoaded(type);
-    if (runtime == nullptr) continue;
-    if (const std::optional<int> device = runtime->CurrentDevice()) return {type, *device};
+  for (const GpuVendor* vendor : kGpuVendors) {
+    std::optional<int> device;
+    if (vendor->device_of_driver != nullptr) device = vendor->device_of_driver();
+    const GpuRuntime* runtime = device ? nullptr : GpuRuntime::FindLoaded(vendor->device_type);
+    if (runtime != nullptr) device = CurrentDevice(runtime->api());
+    if (device) return {vendor->device_type, *device};
   }
-  return {kDLCUDA, 0};
+  return {kGpuVendors[0]->device_type, 0};
 }
 
 void OrderStreams(DLDevice device, void* producer, void* consumer) {

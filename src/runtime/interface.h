@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,9 @@ namespace hotjit {
 
 // What stream 0 means inside a module. Cache entries store these numbers.
 enum class StreamMode : uint8_t {
-  kOff,       // what the vendor says
+  kOff,       // the vendor's default stream
   kRedirect,  // the caller's stream
-  kFence,     // what the vendor says, ordered with the caller's stream on entry and exit
+  kFence,     // the default stream, ordered with the caller's stream on entry and exit
 };
 
 // A pointer in each GPU module. The loader sets it to the GpuRuntime to turn redirection on.
@@ -30,10 +31,11 @@ struct Binding {
 struct Interface {
   std::vector<Binding> bindings;
   std::map<std::string, std::string> unbound;  // why each of these functions is not exported
-  std::string gpu_runtime;                     // a soname; empty for host-only code
+  std::set<std::string> helpers;  // those of `unbound` that JitModule::is_helper describes
+  std::string gpu_runtime;        // a soname; empty for host-only code
   std::vector<std::string> targets;
   StreamMode stream_mode = StreamMode::kOff;
-  bool reads_stream_table = false;  // the user's own code may
+  bool reads_stream_table = false;  // the user's own code asks for the current stream
   bool has_foreign_code = false;    // it links code that we did not compile
 };
 

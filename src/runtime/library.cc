@@ -6,15 +6,16 @@
 #include <map>
 #include <memory>
 
+#include "src/runtime/gpu/failures.h"
 #include "src/runtime/gpu_runtime.h"
-#include "src/runtime/launch_advice.h"
-#include "src/support/process_mutex.h"
 #include "src/runtime/shared_object.h"
+#include "src/support/process_mutex.h"
 
 namespace hotjit {
 namespace {
 
-// Made as the library loads, since a fork could come while a thread is making it.
+// Makes the mutex while libhotjit loads. If a thread made it on first use, a fork at that moment
+// would leave the child waiting for ever on the half-initialised static.
 [[maybe_unused]] const void* const kMadeEarly = &ProcessMutex();
 
 void* RequireSymbol(void* handle, const std::string& name) {
@@ -53,7 +54,7 @@ const Library& Library::Load(const std::string& path, Interface interface,
     const std::string problem = dlerror();
     if (const std::string limit = ExplainIfOutOfMappings(); !limit.empty())
       throw LoadRefused(problem + limit);
-    throw Error(Error::Kind::kRuntime, "cannot load the module: " + problem);
+    throw LoadError(problem);
   }
   std::unique_ptr<Library> library(new Library(handle, std::move(interface), gpu_runtime));
 
@@ -62,19 +63,16 @@ const Library& Library::Load(const std::string& path, Interface interface,
   return *kLoaded->try_emplace(handle, std::move(library)).first->second;
 }
 
-std::string Library::DescribeMismatch(DLDevice device) const {
-  return hotjit::DescribeMismatch(targets_, ToString(device),
-                                  gpu_runtime_->ArchOf(device.device_id));
+std::string Library::TakeLaunchError(int status, int device) const {
+  gpu_runtime_->api().GetLastError();
+  return DescribeLaunchStatus(gpu_runtime_->api(), status, targets_, device);
 }
 
-void Library::RequireCodeFor(DLDevice device) const {
-  const uint64_t bit = device.device_id < 64 ? uint64_t{1} << device.device_id : 0;
-  if ((checked_devices_.load(std::memory_order_relaxed) & bit) != 0) return;
-  if (!AnyRunsOnAmdGpu(targets_, gpu_runtime_->ArchOf(device.device_id))) {
-    throw Error(Error::Kind::kRuntime,
-                "there is no code for this GPU. " + DescribeMismatch(device));
+void Library::RequireCodeFor(int device) const {
+  if (const std::optional<std::string> problem =
+          FindMissingCode(gpu_runtime_->api(), targets_.c_str(), device, checked_devices_)) {
+    throw Error(Error::Kind::kRuntime, *problem);
   }
-  checked_devices_ |= bit;
 }
 
 const Export& Library::Find(const std::string& name) const {

@@ -17,17 +17,19 @@ class GpuRuntime;
 // into it.
 class Library {
  public:
-  // `path` must name the content, since dlopen of a known path returns what it loaded before.
+  // Two different libraries must never have the same `path`: given a path that it has seen, dlopen
+  // returns what it loaded before. Throws LoadError if the library does not load.
   static const Library& Load(const std::string& path, Interface interface,
                              const std::vector<std::string>& gpu_runtime_paths);
 
   // Throws Error with the reason if `name` is not exported.
   const Export& Find(const std::string& name) const;
 
-  // Says what the module was built for, and what `device` is.
-  std::string DescribeMismatch(DLDevice device) const;
-  // Throws Error if the module has no code for an AMD GPU. HIP may end the process over that.
-  void RequireCodeFor(DLDevice device) const;
+  // Describes a launch on `device` that failed with `status`. It also clears the runtime's last
+  // error, for which the next caller of the runtime would be blamed.
+  std::string TakeLaunchError(int status, int device) const;
+  // Throws Error if the module has no code for `device`, and its vendor cannot be left to say so.
+  void RequireCodeFor(int device) const;
 
   const std::vector<Export>& exports() const { return exports_; }
   const Interface& interface() const { return interface_; }
@@ -41,7 +43,8 @@ class Library {
   const GpuRuntime* gpu_runtime_;
   std::string targets_;  // separated by spaces
   std::vector<Export> exports_;
-  mutable std::atomic<uint64_t> checked_devices_ = 0;  // a bit for each
+  mutable std::atomic<uint64_t> checked_devices_ =
+      0;  // a bit for each that RequireCodeFor has passed
 };
 
 }  // namespace hotjit

@@ -47,7 +47,8 @@ std::vector<const link_map*> NeededBy(const link_map& library) {
   return needed;
 }
 
-// The dynamic linker takes a library for initialised once its constructors have started.
+// The dynamic linker counts a library as initialised once its constructors have started. So after
+// one has thrown, a second dlopen succeeds. This refuses that library and all that depend on it.
 void RefuseIfHalfInitialised(const std::string& path) {
   Failures failures;
   {
@@ -92,8 +93,8 @@ bool ReleaseLoaderLock() {
 [[noreturn]] void NoteFailedConstructor(const std::string& path, Suspects suspects,
                                         const std::string& what) {
   std::string reason = "a static constructor of '" + path + "' threw an exception: " + what;
-  // Noted while the loader's lock still keeps other threads from this library.
-  // Those that came in with it follow it in the list.
+  // Record the failure before releasing the dynamic linker's lock, so that no other thread can open
+  // the library first. The libraries that were loaded along with it follow it in the linker's list.
   for (const link_map* library = LoadedAs(path.c_str()); library != nullptr;
        library = suspects == Suspects::kItsLibrariesToo ? library->l_next : nullptr) {
     const std::lock_guard lock(ProcessMutex());
@@ -104,7 +105,7 @@ bool ReleaseLoaderLock() {
   throw LoadRefused(reason);
 }
 
-// Nothing here may allocate, since that can need a mapping too.
+// It must not allocate: the process may be out of memory mappings, and malloc may need one.
 template <class Visit>
 void ReadInPieces(const char* path, Visit visit) {
   const int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -153,7 +154,8 @@ std::string FindLoadedFile(const std::string& name) {
 }
 
 std::string ExplainIfOutOfMappings() {
-  // A load that fails gives back what it had mapped, for the module and for its libraries.
+  // A failed load has unmapped the module and its libraries again, so the count is by now a little
+  // under the limit.
   constexpr int64_t kSlack = 64;
   int64_t limit = 0;
   int64_t used = 0;

@@ -10,13 +10,13 @@
 namespace hotjit {
 
 // This process cannot load a module, and building it again would not help.
-class LoadRefused : public Error {
+class LoadRefused : public LoadError {
  public:
-  explicit LoadRefused(const std::string& reason)
-      : Error(Kind::kRuntime, "cannot load the module: " + reason) {}
+  using LoadError::LoadError;
 };
 
-// Whose constructor it may have been. A module's own libraries are opened before it, one by one.
+// Which libraries count as half initialised if a constructor throws while one is opened. For a
+// module it is only itself, because the libraries that it needs were opened before it.
 enum class Suspects : uint8_t { kItself, kItsLibrariesToo };
 
 // Returns null, with dlerror set, as dlopen does. If a static constructor throws, this and every

@@ -26,7 +26,7 @@ struct Entry {
   int32_t type;
   int32_t id;
   void* stream = nullptr;
-  int guards = 0;
+  int guards = 0;  // the live StreamGuards, under which even a null stream counts as chosen
 };
 
 // A thread uses a handful of devices, so a scan beats a map.
@@ -38,7 +38,8 @@ Entry& OwnEntry(int32_t type, int32_t id) {
   return entries.emplace_back(Entry{type, id});
 }
 
-// libtvm_ffi has a table too and cannot be told of ours, so ours defers to it once it is loaded.
+// libtvm_ffi has its own table, and cannot be made to use ours. So once it is loaded, we read and
+// write its table, and the two libraries agree.
 struct TvmTable {
   decltype(&TVMFFIEnvSetStream) set;
   decltype(&TVMFFIEnvGetStream) get;
@@ -72,7 +73,7 @@ const TvmTable* FindTvmTable() {
   return found.load();
 }
 
-// What was set before libtvm_ffi arrived shows through its null entries.
+// Where libtvm_ffi's entry is null, ours counts: it may have been set before that library loaded.
 void* Get(const Entry& own) {
   const TvmTable* tvm = FindTvmTable();
   void* stream = tvm == nullptr ? nullptr : tvm->get(own.type, own.id);

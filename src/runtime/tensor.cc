@@ -14,7 +14,7 @@
 namespace hotjit {
 namespace {
 
-// JAX copies a host buffer that is less aligned than this.
+// JAX would copy a result that is less aligned than this, and not share it.
 constexpr size_t kHostAlignment = 64;
 
 int32_t CheckedAxis(const Tensor& tensor, int64_t axis) {
@@ -46,7 +46,7 @@ struct DeviceAllocation {
 
 void FreeDeviceAllocation(void* owner) {
   const std::unique_ptr<DeviceAllocation> allocation(static_cast<DeviceAllocation*>(owner));
-  allocation->runtime->Free(allocation->data);
+  allocation->runtime->api().Free(allocation->data);
 }
 
 Tensor AllocateOnGpu(DLTensor view, size_t bytes) {

@@ -1,5 +1,5 @@
-// Failed launches on threads that a module has started, which are in no Call of their own. They
-// wait here for a call into that module to end.
+// A thread that a module starts is in no Call, so a launch that fails on it has no call to fail.
+// Such failures are kept here, and raised when the next call into that module ends.
 #ifndef HOTJIT_RUNTIME_THREAD_LAUNCHES_H_
 #define HOTJIT_RUNTIME_THREAD_LAUNCHES_H_
 
@@ -9,14 +9,15 @@
 
 namespace hotjit {
 
-// How many there are. Every call reads it.
+// How many are kept. Every call checks it, and so takes no lock while it is zero.
 extern std::atomic<size_t> failed_thread_launches;
 
 // `failure.kernel` must not be null, since its address tells the module.
 void NoteFailedThreadLaunch(const FailedLaunch& failure);
 // Drops those of this thread, which has read its last error.
 void ForgetLaunchesOfThisThread();
-// Returns the first of the module that holds `address`, if there is one, and drops them all.
+// Drops the failures of the module that holds `address`, and returns the first. Its status is 0 if
+// there was none.
 FailedLaunch TakeFailedThreadLaunch(const void* address);
 
 }  // namespace hotjit

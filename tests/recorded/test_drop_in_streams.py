@@ -104,3 +104,28 @@ def test_a_peer_copy_is_fenced_on_every_device_that_has_a_stream(run):
         ("cudaMemcpyPeer",),
         *(*EXIT_FENCE, there, *EXIT_FENCE, back),
     ]
+
+
+def test_the_objects_of_two_modules_link_into_one_library_without_hotjit(
+    run, cuda, foreign, tmp_path
+):
+    import tvm_ffi
+
+    objects = [
+        hotjit.tvm_ffi.build_inline(
+            name,
+            cuda_sources=f"""void foreign(); __global__ void {name}_kernel() {{}}
+                void {name}() {{ {name}_kernel<<<1, 1>>>(); foreign(); }}""",
+            functions=name,
+            output=f"{name}.o",
+            build_directory=str(tmp_path),
+        )
+        for name in ("first", "second")
+    ]
+    libraries = [*foreign["extra_ldflags"], cuda.path, tvm_ffi.libinfo.find_libtvm_ffi()]
+    toolkit.run("g++", "-shared", "-Wl,-z,defs", *objects, *libraries, "-o", tmp_path / "both.so")
+    module = tvm_ffi.load_module(str(tmp_path / "both.so"))
+    with tvm_ffi.use_raw_stream(tvm_ffi.device("cuda:0"), CALLER):
+        module.first()
+        module.second()
+    assert cuda.work() == [("launch", CALLER), *ENTRY_FENCE, ("cudaFree", 0), *EXIT_FENCE] * 2

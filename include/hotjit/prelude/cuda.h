@@ -9,11 +9,13 @@
 #include <assert.h>
 #include <math.h>
 
-// Clang ignores this for CUDA. The section tells hotjit which variables to register as managed.
+// Clang ignores __managed__ in CUDA. The section tells hotjit which variables to register as
+// managed.
 #undef __managed__
 #define __managed__ __attribute__((device, section(".hotjit_managed")))
 
-// Two of nvcc's built-ins, for Clang's device back end. The widest scope serves for all.
+// Two of nvcc's built-ins, for Clang's device back end. They ignore their scope argument and use
+// the widest scope, which is correct for every narrower one.
 #ifdef __CUDA_ARCH__
 enum {
   __NV_ATOMIC_RELAXED = __ATOMIC_RELAXED,

@@ -5,7 +5,7 @@
 // What hipcc includes by itself. It must come first.
 #include <__clang_hip_runtime_wrapper.h>
 
-// The rest.
+// This comment keeps clang-format from sorting the next header before that one.
 #include <hip/hip_runtime.h>
 
 // The <hip/hip_fp16.h> of ROCm 5 expects these from Clang, which no longer has them.

@@ -2,7 +2,8 @@
 #ifndef HOTJIT_PRELUDE_HOST_H_
 #define HOTJIT_PRELUDE_HOST_H_
 
-// libtvm_ffi exports these two names globally, and would take a module's calls past our table.
+// libtvm_ffi exports these two names too. If it is loaded, the dynamic linker could bind a module's
+// calls to it and bypass hotjit's stream table, so they are renamed to symbols only hotjit has.
 #pragma redefine_extname TVMFFIEnvSetStream HotjitSetStream
 #pragma redefine_extname TVMFFIEnvGetStream TVMFFIEnvGetCurrentStream
 

@@ -2,8 +2,8 @@
 #ifndef HOTJIT_PRELUDE_TORCH_H_
 #define HOTJIT_PRELUDE_TORCH_H_
 
-// torch includes a part of Thrust, whose namespace and CUB's would be named after the targets. One
-// prelude serves them all.
+// torch includes a part of Thrust. By default Thrust and CUB put the GPU targets into the names of
+// their namespaces. Without that, one precompiled header serves every set of targets.
 #define THRUST_DISABLE_ABI_NAMESPACE
 #define THRUST_IGNORE_ABI_NAMESPACE_ERROR
 #define CUB_DISABLE_NAMESPACE_MAGIC
@@ -11,7 +11,8 @@
 
 #include <torch/extension.h>
 
-// torch adds the vendor's headers by itself. Most sources go on to include the others.
+// torch's loader adds the vendor's headers to every GPU source. Most such sources also include the
+// c10 and ATen headers below, so those are precompiled too.
 #if defined(__HIPCC__)
 #include <hip/hip_runtime.h>
 #elif defined(__CUDACC__)
@@ -27,7 +28,8 @@
 #endif
 #endif
 
-// What is instantiated here is instantiated once.
+// Nothing calls these. They instantiate the binding templates for common signatures inside the
+// precompiled header, so that each module need not.
 namespace hotjit_prelude {
 
 template <class Result, class... Parameters>
@@ -55,6 +57,7 @@ inline void BindTypicalFunctions(pybind11::module_& module) {
 
 }  // namespace hotjit_prelude
 
+// The compiler builds this text once, into an object of binding code that every module links.
 #ifndef HOTJIT_TYPICAL_SOURCE
 #define HOTJIT_TYPICAL_SOURCE \
   PYBIND11_MODULE(typical, module) { hotjit_prelude::BindTypicalFunctions(module); }

@@ -8,10 +8,11 @@
 #include <tvm/ffi/extra/c_env_api.h>
 #include <tvm/ffi/function.h>
 
-// Its earlier name.
+// TVM FFI's earlier name for this function, which sources still use.
 #define TVMFFIEnvGetCurrentStream TVMFFIEnvGetStream
 
-// What is instantiated here is instantiated once.
+// Nothing calls these. They instantiate the binding templates for common signatures inside the
+// precompiled header, so that each module need not.
 namespace hotjit_prelude {
 
 template <class... Tensors>
@@ -47,6 +48,7 @@ inline TVMFFISafeCallType TypicalExport(int index) {
 
 }  // namespace hotjit_prelude
 
+// The compiler builds this text once, into an object of binding code that every module links.
 #ifndef HOTJIT_TYPICAL_SOURCE
 #define HOTJIT_TYPICAL_SOURCE \
   TVMFFISafeCallType Typical(int index) { return hotjit_prelude::TypicalExport(index); }

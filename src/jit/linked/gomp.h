@@ -1,8 +1,8 @@
 // Clang turns OpenMP's directives into calls of LLVM's runtime (__kmpc_*), and torch runs on GCC's
 // (GOMP_*). With a second runtime, torch would know neither the number of a module's threads nor
-// that it is inside a parallel region. So gomp_*.cc give torch's modules the first interface on top
-// of the second. The `place` and `thread` parameters of the first are left unnamed, as they are
-// unused.
+// that it is inside a parallel region. So for torch's modules, gomp_*.cc implement LLVM's functions
+// by calling GCC's. LLVM's functions start with a source location and a thread number, which are
+// unused here and left unnamed.
 #ifndef HOTJIT_JIT_LINKED_GOMP_H_
 #define HOTJIT_JIT_LINKED_GOMP_H_
 

@@ -136,7 +136,8 @@ void __kmpc_end_critical(void*, int32_t, void** lock) { GOMP_critical_name_end(l
 void __kmpc_ordered(void*, int32_t) { GOMP_ordered_start(); }
 void __kmpc_end_ordered(void*, int32_t) { GOMP_ordered_end(); }
 
-// 1 tells each thread to add its share itself, which it does under the lock.
+// A reduction. The result 1 tells the calling thread to add its own share, under the lock taken
+// here.
 int32_t __kmpc_reduce_nowait(void*, int32_t, int32_t, size_t, void*, void*, void** lock) {
   GOMP_critical_name_start(lock);
   return 1;

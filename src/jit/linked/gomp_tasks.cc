@@ -19,7 +19,7 @@ struct Task {
   Routine destroy_privates;
 };
 
-// Ours, in front of the block.
+// Our own record of a task. It lies in front of the block, in the same allocation.
 struct alignas(64) Header {
   size_t size;  // of the block, with the addresses of the shared variables behind it
   int32_t flags;
@@ -86,7 +86,8 @@ int32_t __kmpc_omp_task(void*, int32_t, Task* task) {
   return 0;
 }
 
-// Tasks with dependences run at once, and so in the order of the source, which meets them all.
+// A task with dependences is run immediately. Such tasks then run in the order of their creation,
+// which satisfies every dependence.
 int32_t __kmpc_omp_task_with_deps(void*, int32_t, Task* task, int32_t, void*, int32_t, void*) {
   Submit(task, /*may_defer=*/false);
   return 0;

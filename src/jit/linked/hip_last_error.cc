@@ -1,7 +1,5 @@
 // Before ROCm 7, every call that succeeds clears HIP's last error, and so would those that hotjit
 // puts among a module's own. The compiler calls these to carry the error across them.
-//
-// They are weak, so that a program can link the objects of several modules.
 
 extern "C" int hipGetLastError();  // NOLINT(readability-identifier-naming)
 
@@ -16,7 +14,7 @@ extern "C" [[gnu::weak]] void HotjitHoldHipError() {
   if (const int status = hipGetLastError()) held_error = status;
 }
 
-// Before each of the module's own, which would have replaced the error.
+// Before each of the module's own calls, which would have replaced the error even without hotjit.
 extern "C" [[gnu::weak]] void HotjitDropHeldHipError() { held_error = 0; }
 
 // After hipGetLastError and its kin. Returns what the source is to get.

@@ -10,7 +10,7 @@
 
 #include "cache/elf_file.h"
 #include "src/jit/request/toolkits/toolkit_search.h"
-#include "src/runtime/gpu_runtime.h"
+#include "src/runtime/gpu/hip.h"
 #include "src/runtime/shared_object.h"
 #include "src/support/log.h"
 
@@ -60,32 +60,34 @@ std::string MakeAlias(const std::string& soname, const std::string& path) {
 }
 
 void LoadAlias(const std::string& soname, const std::string& path) {
-  // It stays open, or the next library that is loaded under this number would be taken for it.
+  // The descriptor is never closed. dlopen knows a library by its path, so if the number were
+  // reused, another library opened through it would be mistaken for this one.
   const std::string file =
       "/proc/self/fd/" + std::to_string(memfd_create(soname.c_str(), MFD_CLOEXEC));
   cache::WriteFile(file, MakeAlias(soname, path));
   if (dlopen(file.c_str(), RTLD_LAZY) == nullptr) throw LoadRefused(dlerror());
 }
 
-// Of the torch that an import would find.
+// The HIP runtime inside the torch that an import would find, or "".
 std::string InstalledCopy(const std::vector<std::string>& package_directories) {
   const std::string package = FindIn(package_directories, "torch/__init__.py");
-  return package.empty() ? "" : FindIn({cache::ParentOf(package) + "/lib"}, kTorchsHipRuntime);
+  return package.empty() ? ""
+                         : FindIn({cache::ParentOf(package) + "/lib"}, hip_runtime::kTorchsFile);
 }
 
 }  // namespace
 
 void ShareTorchsHipRuntime(const std::string& soname,
                            const std::vector<std::string>& package_directories) {
-  if (!soname.starts_with(kTorchsHipRuntime) ||
+  if (!soname.starts_with(hip_runtime::kTorchsFile) ||
       dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr)
     return;
-  const std::string loaded = FindLoadedFile(kTorchsHipRuntime);
+  const std::string loaded = FindLoadedFile(hip_runtime::kTorchsFile);
   const std::string path = loaded.empty() ? InstalledCopy(package_directories) : loaded;
   const std::optional<cache::InputFile> file = cache::InputFile::Open(path);
   if (!file) return;
   const std::string its_soname = cache::ReadSoname(*file);
-  if (its_soname != soname && its_soname.starts_with(kTorchsHipRuntime + std::string("."))) {
+  if (its_soname != soname && its_soname.starts_with(hip_runtime::kTorchsFile + std::string("."))) {
     const std::string problem =
         "the module needs " + soname + ", and torch's '" + path + "' is " + its_soname +
         ", so they cannot share streams. Set HOTJIT_ROCM_HOME to torch's release of ROCm";

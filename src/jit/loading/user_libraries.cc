@@ -16,7 +16,8 @@
 namespace hotjit {
 namespace {
 
-// Empty on a machine that has the library somewhere else, where the dynamic linker must find it.
+// The file to load for `soname`. Empty if this machine has it neither on LD_LIBRARY_PATH nor where
+// it was at link time; then the search is left to the dynamic linker.
 std::string FileFor(const std::string& soname, const std::string& linked_path) {
   std::vector<std::string> directories = Split(EnvironmentVariable("LD_LIBRARY_PATH"), ":");
   directories.push_back(cache::ParentOf(linked_path));
@@ -27,7 +28,7 @@ std::string FileFor(const std::string& soname, const std::string& linked_path) {
   return linked && (its_soname.empty() || its_soname == soname) ? linked_path : "";
 }
 
-// From memory, since its file may have been replaced.
+// Read from memory, since the library's file may have been replaced after it was loaded.
 std::string BuildIdOfLoaded(const link_map& library) {
   struct Search {
     const link_map& library;
@@ -55,7 +56,8 @@ struct Loaded {
   std::optional<cache::Stamp> stamp;  // of a file that is known to have that identity
 };
 
-// As of the first time that it was asked for, which is all that tells a library with no build ID.
+// The first answer for each library is remembered. One with no build ID can be identified only by
+// its file, and that may be replaced later.
 Loaded Describe(void* handle) {
   static auto* const kSeen = new std::map<void*, Loaded>;
   {

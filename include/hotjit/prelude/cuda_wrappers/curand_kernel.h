@@ -1,4 +1,5 @@
-// The real header would include its sibling directly, and miss the one in this folder.
+// cuRAND's own curand_kernel.h includes the curand_mtgp32_kernel.h beside it, and would skip the
+// wrapper of that name in this folder. So the wrapper is included first.
 #include <curand_mtgp32_kernel.h>
 
 // This must stay second.

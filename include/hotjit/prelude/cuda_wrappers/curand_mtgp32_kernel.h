@@ -1,6 +1,7 @@
-// Clang's CUDA wrapper includes this header to get around its declarations of blockDim and
-// threadIdx. That would put all of cuRAND into every module, and NVIDIA's small wheels lack it, so
-// the same is done here, and only when a source asks for it.
+// cuRAND's header of this name declares blockDim and threadIdx with types that clash with Clang's.
+// Clang's CUDA wrapper works around that by always including it with the types renamed. That would
+// put all of cuRAND into every module, and NVIDIA's small wheels lack it. So this file is empty for
+// Clang's wrapper, and does the same renaming when a source includes it.
 #ifdef HOTJIT_PAST_CLANG_WRAPPER
 #define dim3 __cuda_builtin_blockDim_t
 #define uint3 __cuda_builtin_threadIdx_t

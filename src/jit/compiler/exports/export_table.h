@@ -21,6 +21,7 @@ struct ExportTable {
 
   std::map<std::string, Row> rows;
   std::map<std::string, std::string> unbound;
+  std::set<std::string> helpers;  // as in Interface
   // The functions of the user's sources, to suggest in place of an unknown name.
   std::map<std::string, Place> known;
   size_t wrapper_count = 0;

@@ -98,6 +98,7 @@ void Exporter::Reject(const std::string& name, clang::SourceLocation location,
                       const std::string& reason) {
   if (request_.infer_functions) {
     table_.unbound[name] = reason;
+    table_.helpers.erase(name);
     return;
   }
   clang::DiagnosticsEngine& diagnostics = compiler_.getDiagnostics();
@@ -137,6 +138,7 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
   }
   if (const auto* problem = std::get_if<Unbindable>(&bound)) {
     Reject(name, problem->location, problem->reason);
+    if (problem->is_helper) table_.helpers.insert(name);
     return;
   }
   const size_t number = table_.wrapper_count++;
@@ -192,6 +194,9 @@ void Exporter::ChooseInferred() {
   std::vector<clang::FunctionDecl*> functions;
   CollectFunctions(*compiler_.getASTContext().getTranslationUnitDecl(), functions);
   const clang::SourceManager& sources = compiler_.getSourceManager();
+  const auto leave_out_helper = [&](const std::string& name, const char* reason) {
+    if (table_.unbound.try_emplace(name, reason).second) table_.helpers.insert(name);
+  };
   std::vector<std::string> in_namespaces;
   llvm::MapVector<llvm::StringRef, llvm::SmallSetVector<clang::FunctionDecl*, 2>> by_name;
   for (clang::FunctionDecl* function : functions) {
@@ -204,18 +209,18 @@ void Exporter::ChooseInferred() {
     if (!function->getDeclContext()->getRedeclContext()->isTranslationUnit()) {
       in_namespaces.push_back(name);
     } else if (!request_.infer_functions) {
-      table_.unbound.try_emplace(name, "it is not listed in `functions`");
+      leave_out_helper(name, "it is not listed in `functions`");
     } else if (function->getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate) {
       table_.unbound.try_emplace(name, "it is a template; list an instantiation in `functions`");
     } else if (!function->isExternallyVisible()) {
-      table_.unbound.try_emplace(name, "it is static; list it in `functions`");
+      leave_out_helper(name, "it is static; list it in `functions`");
     } else if (function->isThisDeclarationADefinition() || table_.rows.contains(name)) {
       by_name[function->getName()].insert(function->getCanonicalDecl());
     }
   }
   // These come last, so that the reason given for a global function of the same name wins.
   for (const std::string& name : in_namespaces)
-    table_.unbound.try_emplace(name, "it is in a namespace; list its full name in `functions`");
+    leave_out_helper(name, "it is in a namespace; list its full name in `functions`");
   for (const auto& [name, overloads] : by_name) {
     if (overloads.size() == 1) {
       Offer(*overloads[0], name.str(), CalleeFor(*overloads[0]));
@@ -288,10 +293,12 @@ Interface FinishExports(const Request& request, ExportTable table, Report& repor
   std::map<size_t, Binding> in_order;
   for (auto& [name, row] : table.rows) {
     table.unbound.erase(name);
+    table.helpers.erase(name);
     in_order[row.order] = std::move(row.binding);
   }
   for (auto& [order, binding] : in_order) interface.bindings.push_back(std::move(binding));
   interface.unbound = std::move(table.unbound);
+  interface.helpers = std::move(table.helpers);
   return interface;
 }
 

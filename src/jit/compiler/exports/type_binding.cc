@@ -197,7 +197,8 @@ std::string DefaultValue(const clang::ParmVarDecl& parameter) {
 std::variant<Signature, Unbindable> BindSignature(const clang::FunctionDecl& function,
                                                   const std::string& name) {
   if (std::optional<std::string> reason = WhyNotCallable(function)) {
-    return Unbindable{function.getLocation(), std::move(*reason)};
+    return Unbindable{function.getLocation(), std::move(*reason),
+                      IsDeviceOnly(function) && !IsKernel(function)};
   }
   const clang::ASTContext& context = function.getASTContext();
   const auto quoted = [&](clang::QualType type) {

@@ -12,6 +12,7 @@ namespace hotjit::compiler {
 struct Unbindable {
   clang::SourceLocation location;
   std::string reason;
+  bool is_helper = false;  // it is meant for the source's own use
 };
 
 // Reads the signature of `function`, or says what keeps it from being called from outside.

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "src/jit/request/toolkits/toolkit_search.h"
-#include "src/runtime/launch_advice.h"
+#include "src/runtime/gpu/cuda.h"
 #include "src/support/environment.h"
 #include "src/support/made_once.h"
 
@@ -98,7 +98,7 @@ GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) 
                        search.shortcomings());
   }
   // A runtime works with any driver of its own major release or a later one.
-  const int driver_major = MadeOnce([] { return CudaDriverVersion(); }) / 1000;
+  const int driver_major = MadeOnce([] { return cuda_runtime::DriverVersion(); }) / 1000;
   std::optional<GpuToolkit> too_new;
   const auto fits = [&](GpuToolkit (*lay_out)(const std::string&), const std::string& root) {
     if (!search.Try(lay_out, root)) return false;

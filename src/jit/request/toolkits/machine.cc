@@ -7,6 +7,7 @@
 #include "src/jit/request/toolkits/toolchain.h"
 #include "src/jit/request/toolkits/toolkit_search.h"
 #include "src/jit/request/vendors.h"
+#include "src/support/environment.h"
 
 namespace hotjit {
 
@@ -44,5 +45,7 @@ std::string DescribeRemote() {
   const std::optional<cache::remote::Settings> settings = cache::remote::ReadSettings();
   return settings ? settings->label : "";
 }
+
+bool IsSwitchedOn(const std::string& variable) { return SwitchVariable(variable.c_str(), false); }
 
 }  // namespace hotjit
