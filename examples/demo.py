@@ -42,10 +42,9 @@ def main() -> None:
     try:
         module = timed("cuda_sources", CUDA, arch="native")
     except hotjit.CompileError as error:
-        if "needs a visible GPU" not in str(error):
-            raise
+        # Usually there is no GPU. If the source or the toolkit is at fault, this fails too.
         cubin = timed("cuda_sources", CUDA, arch="sm_90").info.device_code("sm_90")
-        print(f"  {len(cubin)} bytes of code for sm_90; there is no GPU here to run it")
+        print(f"  {len(cubin)} bytes of code for sm_90, which cannot run here: {error}")
     else:
         print("  count_threads(4) =", module.count_threads(4))
 

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arguments.cc src/batch.cc src/cache.cc src/caller.cc src/errors.cc src/function.cc src/gil.cc
   src/log_relay.cc src/module.cc src/numpy_array.cc src/options.cc src/producer.cc src/results.cc
-  src/shared_tensor.cc src/tensor_object.cc src/torch_tensor.cc src/warnings.cc)
+  src/shared_tensor.cc src/tensor_object.cc src/torch.cc src/warnings.cc)
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
@@ -18,3 +18,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND EXISTS "${compiler_directory}/ld.l
   target_link_options(_core PRIVATE -flto "--ld-path=${compiler_directory}/ld.lld")
 endif()
 install(TARGETS _core LIBRARY DESTINATION .)
+
+# The types come from the bindings. Where one cannot be deduced, give it with nb::typed or nb::sig.
+nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
+                  DEPENDS _core)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/_core.pyi" DESTINATION .)

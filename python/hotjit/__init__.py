@@ -1,5 +1,6 @@
 """Compile C++, CUDA and HIP source strings in milliseconds, cache them, and call them."""
 
+from hotjit import _core
 from hotjit._build import build_inline, load, load_inline
 from hotjit._core import BuildInfo, KernelInfo, Tensor
 from hotjit._module import Kernel, Module
@@ -34,6 +35,17 @@ else:
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
+
+
+def _make_compile_error(
+    message: str, diagnostics: list[tuple[str, int, int, str]], log: str
+) -> Exception:
+    from hotjit import _errors  # not before a build fails, since it imports `typing`
+
+    return _errors.CompileError(message, map(_errors.Diagnostic._make, diagnostics), log)
+
+
+_core.set_compile_error_factory(_make_compile_error)
 
 
 def load_ipython_extension(shell: object) -> None:

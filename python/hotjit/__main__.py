@@ -7,7 +7,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from hotjit import _build_command, _cache_commands, _core, _doctor, _run
+from hotjit import _build_command, _cache_commands, _core, _run
+from hotjit._doctor import command as doctor
 from hotjit._doctor.packages import version_of
 
 
@@ -26,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hotjit")
     parser.add_argument("--version", action="version", version=f"hotjit {version_of('hotjit')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    _doctor.define(commands.add_parser("doctor", help="check this machine, and say what to mend"))
+    doctor.define(commands.add_parser("doctor", help="check this machine, and say what to mend"))
     config = commands.add_parser("config", help="print what a C++ program needs to use hotjit")
     config.add_argument("--cxxflags", action="store_true", help="flags for the compiler")
     config.add_argument("--ldflags", action="store_true", help="flags for the linker")

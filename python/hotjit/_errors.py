@@ -24,7 +24,8 @@ class CompileError(RuntimeError):
         super().__init__(message)
         self.diagnostics = list(diagnostics)
         self.log = log
-        # The message itself stays plain, for programs that read it.
+        # Colour is added only when the error ends the program and is printed. The message itself
+        # stays plain, for programs that read it.
         if sys.excepthook is sys.__excepthook__ and _core.color_for_stderr(message) != message:
             sys.excepthook = _print_in_color
 

@@ -1,4 +1,7 @@
-"""What differs between tensor libraries. The extension calls this, and imports none of them."""
+"""What differs between tensor libraries, for the extension.
+
+No library is imported here. Each is taken from `sys.modules` once one of its objects turns up.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,14 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Protocol
 
-    from hotjit._core import Tensor
+    class Tensor(Protocol):
+        """What is used here of a hotjit.Tensor."""
+
+        dtype: str
+        device: str
+
 
 _DLPACK_VERSION = (1, 3)
 _NO_SYNCHRONISATION = -1
@@ -30,11 +38,11 @@ class Library:
             return tensor.__dlpack__(**options)
 
     def empty(self, shape: list[int], dtype: str, device: str, stream: int | None) -> Any:
-        """Allocate with `stream` current, if it is given. None leaves it to hotjit."""
+        """Allocate with `stream` current, if it is given. Return None to let hotjit allocate."""
         return None
 
     def has_dtype(self, dtype: str) -> bool:
-        """For a library that is handed results through DLPack's C exchange API."""
+        """Whether it can hold such a result. Asked if it has DLPack's C exchange API."""
         return True
 
     def adopt(self, tensor: Tensor, example: Any) -> Any:
@@ -129,14 +137,18 @@ class CuPy(Library):
 
 
 def _unless_converted(tensor: Tensor, namespace: Any) -> Any:
-    """JAX without x64 takes int64 and float64, and silently makes them 32 bits wide."""
+    """Hand `tensor` to a library, but keep it as it is if that would change its dtype.
+
+    JAX without x64 accepts int64 and float64, and silently makes them 32 bits wide.
+    """
     try:
         adopted = namespace.from_dlpack(tensor)
     except (BufferError, RuntimeError, TypeError):
         if hasattr(namespace, tensor.dtype):
             raise
         return tensor
-    # A dtype is spelled "float32" or "library.float32". One that is spelled otherwise cannot tell.
+    # Libraries spell a dtype "float32" or "library.float32". Any other spelling says nothing, and
+    # is taken to mean that there was no conversion.
     name = str(getattr(adopted, "dtype", "")).rpartition(".")[2]
     is_other = name != tensor.dtype and name.startswith(("int", "uint", "float", "complex"))
     return tensor if is_other else adopted
@@ -210,7 +222,7 @@ def address_of(value: Any) -> int | None:
     cls = type(value)
     if _is_subclass(cls, "ctypes", "c_void_p"):
         return value.value or 0
-    # Streams from before the protocol.
+    # Older releases of torch and CuPy have streams without __cuda_stream__.
     if cls.__module__.startswith("torch.") and hasattr(value, "cuda_stream"):
         return int(value.cuda_stream)
     if cls.__module__.startswith("cupy.cuda.stream"):

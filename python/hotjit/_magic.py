@@ -8,17 +8,12 @@ from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 
-import hotjit
-from hotjit._module import left_out_of
+from hotjit._build import load_inline
+from hotjit._errors import CompileError
+from hotjit._module import Module, core_of
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 _GPU_CODE = re.compile(r"\b__(?:global|device)__\b|<<<")
-_REASONS_OF_HELPERS = (
-    "it is static",
-    "it is not listed",
-    "it is a __device__ function",
-    "it is in a namespace",
-)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,23 +40,24 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _load(words: list[str], cell: str) -> hotjit.Module:
+def _load(words: list[str], cell: str) -> Module:
     known, rest = _parser().parse_known_args(words)
     options, flags = vars(known), shlex.join(rest)
     source = "\n" + cell  # so that errors count lines as the notebook does
     if known.backend or known.arch or _GPU_CODE.search(_COMMENT_OR_STRING.sub(" ", cell)):
-        return hotjit.load_inline(cuda_sources=source, extra_cuda_cflags=flags, **options)
-    return hotjit.load_inline(source, extra_cflags=flags, **options)
+        return load_inline(cuda_sources=source, extra_cuda_cflags=flags, **options)
+    return load_inline(source, extra_cflags=flags, **options)
 
 
-def _define(shell: Any, module: hotjit.Module, defined: dict[str, object]) -> None:
-    """`defined` has what earlier cells made variables of."""
-    for name, reason in left_out_of(module).items():
+def _define(shell: Any, module: Module, defined: dict[str, object]) -> None:
+    """Make a variable of each function. `defined` has those that earlier cells have made."""
+    core = core_of(module)
+    for name, reason in core.left_out().items():
         is_stale = name in defined and shell.user_ns.get(name) is defined.pop(name)
         if is_stale:
             shell.drop_by_id({name: shell.user_ns[name]})
-        # A helper is meant to stay inside the cell.
-        if is_stale or not reason.startswith(_REASONS_OF_HELPERS):
+        # Nobody expects a helper to be exported, so it is mentioned only if it hides an older one.
+        if is_stale or not core.is_helper(name):
             removal = " The earlier one is removed." * is_stale
             print(f"%%hotjit: '{name}' is left out: {reason}.{removal}", file=sys.stderr)
     functions = {name: module[name] for name in dir(module) if name in module}
@@ -82,7 +78,7 @@ def load_ipython_extension(shell: Any) -> None:
             raise UsageError(f"%%hotjit: {variable!r} is not a name for a variable")
         try:
             module = _load(words, cell)
-        except hotjit.CompileError as error:
+        except CompileError as error:
             # IPython shows this in place of our frames, which say nothing about the cell.
             lines = [f"CompileError: {error}"]
             vars(error)["_render_traceback_"] = lines.copy

@@ -55,10 +55,10 @@ class Kernel:
         return f"<hotjit kernel {self.__name__}>"
 
 
-def left_out_of(module: Module) -> dict[str, str]:
-    """Why each definition that is not exported is not. A module's attributes are the user's."""
+def core_of(module: Module) -> _core.JitModule:
+    """This is no attribute of Module, since any name there could hide one of its functions."""
     core: _core.JitModule = vars(module)["_Module__core"]
-    return core.left_out()
+    return core
 
 
 class Module:

@@ -30,7 +30,7 @@ def _as_gcc_reads(match: re.Match[str]) -> str:
 
 
 def spell(doc: str) -> str:
-    """One that torch accepts keeps its meaning, escapes included. Any other means itself."""
+    """A docstring that compiles under torch keeps its escapes. Any other is taken as plain text."""
     if _LITERALS.fullmatch(doc):
         return re.sub(_ESCAPE, _as_gcc_reads, doc)
     return re.sub(r'["\\?\x00-\x1f]', lambda match: f"\\{ord(match[0]):03o}", doc)

@@ -59,9 +59,9 @@ def translate(arguments: dict[str, Any], with_gpu: bool) -> dict[str, Any]:
         [item.strip() for item in strings(name, arguments[name])]
         for name in ("extra_cflags", "extra_cuda_cflags", "extra_ldflags", "extra_include_paths")
     )
-    # g++ does not optimise unless it is asked to.
     common = [shlex.quote(f"-DTORCH_EXTENSION_NAME={arguments['name']}"), _STANDARD]
     is_hip = torch.version.hip is not None
+    # -O0, because torch's g++ does not optimise unless it is asked to, and hotjit would.
     defaults = [*_HIPCC_FLAGS, *host] if is_hip else [*_NVCC_FLAGS, "-O0"]
     return {
         "extra_cflags": [*common, "-O0", *host],

@@ -57,7 +57,7 @@ def _import(name: str, info: _core.BuildInfo) -> Any:
     with _import_lock:
         versions = _imported.setdefault(name, {})
         if info.path not in versions:
-            # pybind11 would hand out the module that it made before under the same full name.
+            # The full name must be new. Given one that it knows, pybind11 returns the old module.
             full_name = f"hotjit_{Path(info.path).stem}.{name}"
             loader = importlib.machinery.ExtensionFileLoader(full_name, info.path)
             spec = importlib.machinery.ModuleSpec(full_name, loader, origin=info.path)
@@ -107,7 +107,7 @@ def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
         _name_in(error, name)
         raise
     except RuntimeError as error:
-        if not str(error).startswith("cannot load the module"):
+        if not _core.is_load_error(error):
             raise
         raise (ImportError if arguments["is_python_module"] else OSError)(str(error)) from None
 
@@ -131,7 +131,8 @@ def _module_definition(functions: Any, handles_errors: bool, gil_not_used: bool)
         raise ValueError(f"Expected 'functions' to be a list or dict, but was {type(functions)}")
     option = ", pybind11::mod_gil_not_used()" if gil_not_used else ""
     callee = "torch::wrap_pybind_function({})" if handles_errors else "{}"
-    # As an array, each length of docstring would instantiate pybind11's templates again.
+    # The cast makes each docstring a pointer. As an array, each length would be a type of its own,
+    # and pybind11's templates would be instantiated again for it.
     lines = [
         f'm.def("{checked_name("functions", name)}", {callee.format(name)}, '
         f'static_cast<const char*>("{_torch_docstring.spell(str(doc))}"));'

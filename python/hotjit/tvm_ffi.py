@@ -141,7 +141,8 @@ def _place(arguments: dict[str, Any], path: str) -> str:
 
 
 def _load(arguments: dict[str, Any], options: dict[str, object]) -> tvm_ffi.Module:
-    # Loading it here first finds the GPU runtime, and a path in the cache names the content.
+    # hotjit loads the library first, because it knows where the GPU runtime is. TVM FFI is then
+    # given the path in the cache and not the copy: dlopen would ignore new content at an old path.
     path = _core.compile(options).info.path
     _place(arguments, path)
     return tvm_ffi.load_module(path)

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "python/src/shared_tensor.h"
-#include "python/src/torch_tensor.h"
 
 namespace hotjit::python {
 namespace {
@@ -17,13 +16,14 @@ using Kind = Type::Kind;
   ThrowWrongType(type, DescribeObject(object));
 }
 
-// A one-element tensor would convert to a number, by waiting for its GPU.
+// A tensor with one element can convert to a number, but that would wait for its GPU. So no tensor
+// counts as a scalar.
 bool IsScalar(nb::handle object) {
   return !PyUnicode_Check(object.ptr()) && !PyBytes_Check(object.ptr()) &&
          Producer::Of(object) == nullptr;
 }
 
-// Python refuses to print a very long one.
+// Python refuses to turn a very long integer into text, so such a one is described by its size.
 std::string DescribeInteger(nb::handle number) {
   const size_t bits = nb::cast<size_t>(number.attr("bit_length")());
   return bits > 256 ? "an integer of " + std::to_string(bits) + " bits" : ToBytes(nb::str(number));
@@ -87,7 +87,8 @@ std::string NameOf(const Type& type, nb::handle object, const char* helper) {
   return ToBytes(name);
 }
 
-// The array API standard keeps 0 from CUDA, where it is ambiguous, and calls the default stream 1.
+// The `stream` argument of __dlpack__. On CUDA, the array API standard forbids 0 as ambiguous, and
+// uses 1 for the default stream.
 nb::object SpellStream(void* stream, DLDevice device) {
   return nb::int_(
       stream == nullptr && device.device_type != kDLROCM ? 1 : reinterpret_cast<uintptr_t>(stream));
@@ -266,35 +267,7 @@ void Arguments::ConvertTensor(const Type& type, nb::handle object, HotjitValue& 
   producer->Borrow(object, tensor);
   see(tensor.view.device);
   Store(type, object, tensor, slot);
-  if (producer->is_torch()) NoteTorchTensor(type, object, slot);
-}
-
-void Arguments::NoteTorchTensor(const Type& type, nb::handle object, const HotjitValue& slot) {
-  const bool is_written = type.kind == Kind::kDLTensor
-                              ? type.spelling.find("const") == std::string::npos
-                              : type.writable;
-  HotjitValue* noted = call_.NewValues(2);
-  noted[0].pointer = object.ptr();
-  noted[0].size = is_written ? 1 : 0;
-  noted[1].pointer = std::exchange(torch_tensors_, noted);
-  if (type.kind == Kind::kTensor) noted[1].size = reinterpret_cast<intptr_t>(slot.pointer);
-}
-
-void Arguments::BumpVersions() const {
-  for (const HotjitValue* noted = torch_tensors_; noted != nullptr;
-       noted = static_cast<const HotjitValue*>(noted[1].pointer)) {
-    const auto* lent = reinterpret_cast<const HotjitTensorObject*>(noted[1].size);
-    if (noted[0].size != 0 || (lent != nullptr && lent->was_written != 0))
-      BumpVersion(static_cast<PyObject*>(noted[0].pointer));
-  }
-}
-
-bool Arguments::RequiresGrad() const {
-  for (const HotjitValue* noted = torch_tensors_; noted != nullptr;
-       noted = static_cast<const HotjitValue*>(noted[1].pointer)) {
-    if (RequiresGradient(static_cast<PyObject*>(noted[0].pointer))) return true;
-  }
-  return false;
+  if (producer->torch()) torch_.Add(call_, *producer->torch(), object, type, slot);
 }
 
 void Arguments::SeeGpuPointer(DLDevice device) {
@@ -308,10 +281,8 @@ void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor&
                       HotjitValue& slot) {
   if (tensor.view.data == nullptr) CheckHasData(tensor.view);
   if (type.kind == Kind::kTensor || type.kind == Kind::kDLTensor) {
-    HotjitValue* lent = call_.NewValues(2);
-    slot.pointer = lent[0].pointer = Lend(object, tensor);
-    lent[0].size = tensor.view.ndim;
-    lent[1].pointer = std::exchange(lent_, lent);
+    lent_ = call_.New(Lent{Lend(object, tensor), tensor.view.ndim, lent_});
+    slot.pointer = lent_->tensor;
     return;
   }
   slot.pointer = CheckedPointer(type, tensor.view, tensor.is_read_only());
@@ -320,20 +291,15 @@ void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor&
   if (tensor.owner.defined()) call_.Keep(tensor.owner);
 }
 
-template <class Visit>
-void Arguments::ForEachLent(Visit visit) {
-  for (const HotjitValue* lent = lent_; lent != nullptr;
-       lent = static_cast<const HotjitValue*>(lent[1].pointer)) {
-    visit(static_cast<HotjitTensorObject*>(lent[0].pointer), static_cast<int32_t>(lent[0].size));
-  }
+Arguments::~Arguments() {
+  for (const Lent* lent = lent_; lent != nullptr; lent = lent->next)
+    GiveBack(lent->tensor, lent->ndim);
 }
 
-Arguments::~Arguments() { ForEachLent(GiveBack); }
-
 void Arguments::PinKeptTensors() {
-  ForEachLent([](HotjitTensorObject* tensor, int32_t /*ndim*/) {
-    if (__atomic_load_n(&tensor->references, __ATOMIC_RELAXED) > 1) PinStorage(*tensor);
-  });
+  for (const Lent* lent = lent_; lent != nullptr; lent = lent->next) {
+    if (__atomic_load_n(&lent->tensor->references, __ATOMIC_RELAXED) > 1) PinStorage(*lent->tensor);
+  }
 }
 
 void Arguments::Finish() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "python/src/caller.h"
+#include "python/src/torch.h"
 
 namespace hotjit::python {
 
@@ -20,19 +21,23 @@ class Arguments {
 
   // Throws Error, naming the function and the parameter.
   void Convert(size_t index, nb::handle object, HotjitValue& slot);
-  // Reads the tensors whose library had to be told the launch stream. It follows Call::Enter.
+  // Reads the tensors whose library had to be told the launch stream. Call it after Call::Enter.
   void Finish();
-  // Follows Call::Invoke, also one that threw. It tells torch which of its tensors were written.
-  void BumpVersions() const;
-  // Whether one of the tensors is torch's and requires a gradient.
-  bool RequiresGrad() const;
+  const TorchArguments& torch() const { return torch_; }
   // The GPUs of the first tensor that became a T*, and of the first on another GPU than that one.
   const std::optional<DLDevice>& pointer_gpu() const { return pointer_gpu_; }
   const std::optional<DLDevice>& other_pointer_gpu() const { return other_pointer_gpu_; }
-  // Follows Call::Invoke, for the tensors that the function has kept.
+  // Call it after Call::Invoke. It keeps the memory of any tensor that the function has stored.
   void PinKeptTensors();
 
  private:
+  struct Lent {
+    HotjitTensorObject* tensor;
+    int32_t ndim;  // as it was lent; a function can change the tensor's own through a DLTensor*
+    const Lent* next;
+  };
+
+  // A tensor that Finish will read.
   struct Deferred {
     size_t index;
     const Type* type;
@@ -44,8 +49,6 @@ class Arguments {
 
   template <class Work>
   void Blaming(size_t index, Work work);
-  template <class Visit>
-  void ForEachLent(Visit visit);
   void ConvertAs(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertString(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertSequence(const Type& type, nb::handle object, HotjitValue& slot);
@@ -53,17 +56,14 @@ class Arguments {
   void ConvertTensor(const Type& type, nb::handle object, HotjitValue& slot);
   void Store(const Type& type, nb::handle object, const BorrowedTensor& tensor, HotjitValue& slot);
   void SeeGpuPointer(DLDevice device);
-  void NoteTorchTensor(const Type& type, nb::handle object, const HotjitValue& slot);
 
   Call& call_;
   PythonCaller& caller_;
   size_t index_ = 0;
   std::vector<nb::object> kept_;
   std::vector<Deferred> deferred_;
-  HotjitValue* lent_ = nullptr;  // a list of (tensor and its ndim, next) pairs
-  // A list of (object, next) pairs. Beside the object is whether it counts as written in any case,
-  // and beside `next` the lent tensor that can tell later, or 0.
-  HotjitValue* torch_tensors_ = nullptr;
+  const Lent* lent_ = nullptr;
+  TorchArguments torch_;
   std::optional<DLDevice> pointer_gpu_;
   std::optional<DLDevice> other_pointer_gpu_;
 };

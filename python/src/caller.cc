@@ -34,7 +34,8 @@ void* PythonCaller::CurrentStream(DLDevice device) {
 Tensor PythonCaller::Allocate(Shape shape, DLDataType dtype, DLDevice device) {
   if (owner_ == nullptr) return {};
   const WithGil gil;
-  // A caching allocator may hand out a block that its current stream is still using.
+  // A caching allocator may hand out a block that its current stream is still using. That is safe
+  // only for work on the same stream, so the call's stream is made current if it is another.
   const Call& call = *Call::Current();
   const bool switches_stream = call.stream_was_chosen() && GpuTypeOf(device) &&
                                call.device().value_or(device).device_id == device.device_id;

@@ -12,7 +12,7 @@ namespace hotjit::python {
 // The tensor libraries behind the arguments of one call.
 class PythonCaller final : public Caller {
  public:
-  // To be told of each tensor argument, in order. `object` must outlive the call.
+  // Call this for each tensor argument, in order. `object` must outlive the call.
   void SeeTensor(const Producer& producer, nb::handle object, DLDevice device);
 
   std::optional<DLDevice> AmbientGpu() override;
@@ -23,11 +23,13 @@ class PythonCaller final : public Caller {
   nb::object ToPython(const Tensor& tensor, void* stream) const;
 
  private:
-  // Of the first GPU tensor, else of the first tensor.
+  // The library that allocates and receives results: that of the first GPU tensor, or else of the
+  // first tensor. `example_` is that tensor.
   const Producer* owner_ = nullptr;
   nb::handle example_;
   std::optional<DLDevice> gpu_;
-  // Of the first tensor on that GPU whose library has a current stream.
+  // The library whose stream the call takes: the first with a tensor on `gpu_` and a current
+  // stream.
   const Producer* stream_owner_ = nullptr;
 };
 

@@ -9,6 +9,20 @@
 namespace hotjit::python {
 namespace {
 
+// Users see a LoadError as a plain RuntimeError. This attribute tells the package which it was.
+constexpr const char* kLoadErrorMark = "_is_load_error";
+
+// The package sets it once, as it is imported, and it is never released.
+nb::handle& CompileErrorFactory() {
+  static nb::handle factory;
+  return factory;
+}
+
+nb::str Decode(std::string_view bytes, const char* on_error) {
+  return nb::steal<nb::str>(
+      Own(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), on_error)).release());
+}
+
 void Raise(PyObject* type, std::string_view message) {
   PyErr_SetObject(type, ToPrintable(message).ptr());
 }
@@ -29,9 +43,12 @@ PyObject* TypeFor(Error::Kind kind) {
   return PyExc_RuntimeError;
 }
 
-void RaiseCompileError(const CompileError& error) {
-  const nb::object exception = ToException(error);
-  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+void Raise(nb::handle exception) { PyErr_SetObject(exception.type().ptr(), exception.ptr()); }
+
+void RaiseLoadError(const LoadError& error) {
+  const nb::object exception = CallPython(PyExc_RuntimeError, ToPrintable(error.what()));
+  exception.attr(kLoadErrorMark) = true;
+  Raise(exception);
 }
 
 void RaiseSystemError(const std::system_error& error) {
@@ -48,7 +65,9 @@ void Translate() {
   } catch (nb::python_error& error) {
     error.restore();
   } catch (const CompileError& error) {
-    RaiseCompileError(error);
+    Raise(ToException(error));
+  } catch (const LoadError& error) {
+    RaiseLoadError(error);
   } catch (const Error& error) {
     Raise(TypeFor(error.kind()), error.what());
   } catch (const std::bad_alloc& error) {
@@ -85,15 +104,23 @@ void RaiseCurrentException() {
 }
 
 nb::object ToException(const CompileError& error) {
-  const nb::object errors = RunPython([] { return PyImport_ImportModule("hotjit._errors"); });
   nb::list diagnostics;
   for (const Diagnostic& diagnostic : error.diagnostics()) {
-    diagnostics.append(CallPython(nb::getattr(errors, "Diagnostic"), ToStr(diagnostic.file),
-                                  nb::int_(diagnostic.line), nb::int_(diagnostic.column),
-                                  ToPrintable(diagnostic.message)));
+    diagnostics.append(nb::make_tuple(ToStr(diagnostic.file), diagnostic.line, diagnostic.column,
+                                      ToPrintable(diagnostic.message)));
   }
-  return CallPython(nb::getattr(errors, "CompileError"), ToPrintable(error.what()), diagnostics,
+  return CallPython(CompileErrorFactory(), ToPrintable(error.what()), diagnostics,
                     ToPrintable(error.log()));
+}
+
+void DefineErrors(nb::module_& module) {
+  module.def(
+      "set_compile_error_factory",
+      [](nb::callable factory) { CompileErrorFactory() = factory.release(); },
+      "`factory` takes a message, a list of (file, line, column, message) and the log.");
+  module.def(
+      "is_load_error", [](nb::handle error) { return nb::hasattr(error, kLoadErrorMark); },
+      "Whether `error` says that a module was built or found, and did not load.");
 }
 
 nb::object Own(PyObject* object) {
@@ -101,13 +128,9 @@ nb::object Own(PyObject* object) {
   return nb::steal(object);
 }
 
-nb::object ToStr(std::string_view bytes) {
-  return Own(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "surrogateescape"));
-}
+nb::str ToStr(std::string_view bytes) { return Decode(bytes, "surrogateescape"); }
 
-nb::object ToPrintable(std::string_view bytes) {
-  return Own(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
-}
+nb::str ToPrintable(std::string_view bytes) { return Decode(bytes, "backslashreplace"); }
 
 std::string ToBytes(nb::handle str_or_bytes) {
   const nb::object bytes =
@@ -117,7 +140,7 @@ std::string ToBytes(nb::handle str_or_bytes) {
   return {PyBytes_AS_STRING(bytes.ptr()), static_cast<size_t>(PyBytes_GET_SIZE(bytes.ptr()))};
 }
 
-nb::list ToList(const std::vector<std::string>& texts) {
+List<nb::str> ToList(const std::vector<std::string>& texts) {
   nb::list list;
   for (const std::string& text : texts) list.append(ToStr(text));
   return list;

@@ -12,20 +12,26 @@ namespace hotjit::python {
 
 namespace nb = nanobind;
 
+// A list whose items have a type in the generated _core.pyi.
+template <class Item>
+using List = nb::typed<nb::list, Item>;
+
 // Sets the Python exception that stands for the C++ exception being handled.
 void RaiseCurrentException();
 nb::object ToException(const CompileError& error);
+// Defines set_compile_error_factory and is_load_error.
+void DefineErrors(nb::module_& module);
 
 // Takes a new reference from the C API, and throws the pending Python exception for a null one.
 nb::object Own(PyObject* object);
 
 // Bytes that are not UTF-8 survive the trip both ways, as surrogates.
-nb::object ToStr(std::string_view bytes);
+nb::str ToStr(std::string_view bytes);
 std::string ToBytes(nb::handle str_or_bytes);
-nb::list ToList(const std::vector<std::string>& texts);
+List<nb::str> ToList(const std::vector<std::string>& texts);
 std::vector<std::string> ToStrings(nb::handle list);
 // For messages, where such bytes become escapes.
-nb::object ToPrintable(std::string_view bytes);
+nb::str ToPrintable(std::string_view bytes);
 
 // "None" or "a value of type 'list'", for "expected ..., got ...".
 std::string DescribeObject(nb::handle object);

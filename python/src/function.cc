@@ -101,10 +101,10 @@ PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject*
   } catch (const abi::__forced_unwind&) {
     SleepForever();
   } catch (...) {
-    arguments.BumpVersions();
+    arguments.torch().BumpVersions();
     throw;
   }
-  arguments.BumpVersions();
+  arguments.torch().BumpVersions();
   arguments.PinKeptTensors();
   FinishPostponedReleases();
   nb::object returned = ResultToPython(signature.result, result, call, caller);
@@ -141,8 +141,8 @@ PyMethodDef Define(const Function& function, decltype(&CallFunction) entry) {
           METH_FASTCALL | METH_KEYWORDS, function.doc.c_str()};
 }
 
-void Initialize(Function* self, const Export& target, const nb::list& keywords, nb::handle doc,
-                bool releases_gil) {
+void Initialize(Function* self, const Export& target, const List<nb::str>& keywords,
+                const nb::str& doc, bool releases_gil) {
   new (self) Function{&target, {}, ToBytes(doc), releases_gil, CallWarnings(target)};
   for (const nb::handle keyword : keywords) self->keywords.push_back(nb::borrow(keyword));
   self->definition = Define(*self, CallFunction);
@@ -186,7 +186,7 @@ nb::object Configure(nb::pointer_and_handle<Function> self, nb::handle subscript
   return Own(PyCFunction_New(&self.p->launch_definition, nb::cast(std::move(launcher)).ptr()));
 }
 
-nb::list ParametersOf(const Export& target) {
+List<nb::typed<nb::tuple, nb::str, nb::str>> ParametersOf(const Export& target) {
   nb::list parameters;
   for (const Parameter& parameter : target.signature.parameters) {
     parameters.append(nb::make_tuple(ToStr(parameter.name), ToPrintable(parameter.default_value)));
@@ -205,11 +205,15 @@ void DefineFunctionTypes(nb::module_& module) {
   const nb::class_<Launcher> launcher(module, "Launcher");
   nb::class_<Function>(module, "Function")
       .def("__init__", Initialize)
-      .def("builtin",
-           [](nb::pointer_and_handle<Function> self) {
-             return Own(PyCFunction_New(&self.p->definition, self.h.ptr()));
-           })
-      .def("configure", Configure, nb::arg("subscript").none());
+      .def(
+          "builtin",
+          [](nb::pointer_and_handle<Function> self) {
+            return Own(PyCFunction_New(&self.p->definition, self.h.ptr()));
+          },
+          nb::sig("def builtin(self) -> collections.abc.Callable[..., typing.Any]"))
+      .def(
+          "configure", Configure, nb::arg("subscript").none(),
+          nb::sig("def configure(self, subscript: object) -> collections.abc.Callable[..., None]"));
 }
 
 }  // namespace hotjit::python

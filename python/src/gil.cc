@@ -39,10 +39,11 @@ WithoutGil::~WithoutGil() {
 }
 
 WithGil::WithGil() {
-  // PyGILState_Ensure crashes once Python has ended. Resuming notices that, and ends the thread.
+  // PyGILState_Ensure crashes once Python has shut down. Resume is safe then: it never returns,
+  // except on the thread that is doing the shutdown.
   if (suspended != nullptr && Py_IsInitialized() == 0) {
     Resume(suspended);
-    PyEval_SaveThread();  // so this is the thread that is ending Python, which may go on
+    PyEval_SaveThread();
   }
   SleepIfUnwound([&] { state_ = PyGILState_Ensure(); });
   outer_state_ = std::exchange(suspended, nullptr);

@@ -10,8 +10,9 @@ namespace hotjit::python {
 // under Python 3.14.
 [[noreturn]] void SleepForever();
 
-// A handler cannot do this, since libstdc++ aborts if that unwinding is caught inside another
-// handler. Inlined into a noexcept function, the destructor might not run.
+// Runs `work`, and sleeps if Python unwinds the thread meanwhile. It uses a destructor and not
+// `catch`, since libstdc++ aborts if such an unwinding is caught while another exception is being
+// handled. It is never inlined, since in a noexcept function the destructor might not run.
 template <class Work>
 [[gnu::noinline]] void SleepIfUnwound(Work work) {
   struct Guard {

@@ -16,11 +16,11 @@ namespace {
 struct Message {
   LogLevel level;
   std::string text;
-  pid_t process;  // a forked child has copies of its parent's
+  pid_t process;  // so that a forked child can skip its parent's messages
   Message* next;
 };
 
-// The newest first. A lock could be left taken in a forked child.
+// The newest first. It has no mutex, which a forked child could inherit locked.
 std::atomic<Message*> queue = nullptr;
 int active_relays = 0;
 LogHandler displaced_handler = nullptr;
@@ -31,7 +31,7 @@ void Enqueue(LogLevel level, const std::string& text) {
   }
 }
 
-// Null in a program that has not imported `logging`, which takes longer than a hit.
+// Null if the program has not imported `logging`. Importing it would take longer than a cache hit.
 nb::object FindLogger() {
   PyObject* logging = PyDict_GetItemString(PyImport_GetModuleDict(), "logging");
   if (logging == nullptr || !nb::hasattr(logging, "getLogger")) return {};

@@ -3,9 +3,9 @@
 
 namespace hotjit::python {
 
-// While one lives, and if the `hotjit` logger has a handler, that gets what the library logs.
-// Messages wait in a queue, since their threads hold locks that a holder of the GIL may want.
-// All of this needs the GIL.
+// While one lives, what libhotjit logs goes to Python's `hotjit` logger, if that has a handler.
+// Messages wait in a queue. A thread that logs may hold a lock that the holder of the GIL is
+// waiting for, so it must not wait for the GIL. All of this needs the GIL.
 class LogRelay {
  public:
   LogRelay();

@@ -2,6 +2,7 @@
 #include <hotjit/jit_module.h>
 #include <hotjit/log.h>
 #include <hotjit/machine.h>
+#include <nanobind/stl/optional.h>
 
 #include "python/src/arguments.h"
 #include "python/src/batch.h"
@@ -31,7 +32,7 @@ auto Text(std::string Class::* member) {
 
 auto TextOrNone(std::string BuildInfo::* member) {
   return [member](const BuildInfo& self) {
-    return (self.*member).empty() ? nb::none() : ToStr(self.*member);
+    return (self.*member).empty() ? std::nullopt : std::optional(ToStr(self.*member));
   };
 }
 
@@ -61,7 +62,7 @@ void DefineBuildInfo(nb::module_& module) {
       .def_prop_ro("log", [](const BuildInfo& self) { return ToPrintable(self.log); })
       .def_prop_ro("kernels",
                    [](const BuildInfo& self) {
-                     nb::list kernels;
+                     List<KernelInfo> kernels;
                      for (const KernelInfo& kernel : self.kernels)
                        kernels.append(nb::cast(kernel, nb::rv_policy::copy));
                      return kernels;
@@ -90,11 +91,13 @@ void DefineModule(nb::module_& module) {
           nb::rv_policy::reference)
       .def("left_out",
            [](const JitModule& self) {
-             nb::dict reasons;
+             nb::typed<nb::dict, nb::str, nb::str> reasons;
              for (const auto& [name, reason] : self.left_out())
                reasons[ToStr(name)] = ToPrintable(reason);
              return reasons;
            })
+      .def("is_helper",
+           [](const JitModule& self, const nb::str& name) { return self.is_helper(ToBytes(name)); })
       .def("names", [](const JitModule& self) { return ToList(self.names()); });
   module.def("color_for_stderr",
              [](const nb::str& text) { return ToStr(ColorForStderr(ToBytes(text))); });
@@ -113,14 +116,17 @@ void DefineMachine(nb::module_& module) {
       .def_prop_ro("runtime_header", Text(&ToolkitInfo::runtime_header))
       .def_prop_ro("assembler", Text(&ToolkitInfo::assembler))
       .def_prop_ro("math", Text(&ToolkitInfo::math));
-  module.def("describe_toolkit", [](const nb::str& backend, const nb::list& directories) {
+  module.def("describe_toolkit", [](const nb::str& backend, const List<nb::str>& directories) {
     return DescribeToolkit(ToBytes(backend), ToStrings(directories));
   });
+  module.def("is_switched_on",
+             [](const nb::str& variable) { return IsSwitchedOn(ToBytes(variable)); });
   module.def("describe_remote", [] { return ToStr(DescribeRemote()); });
 }
 
 void DefineStreams(nb::module_& module) {
-  // It is closed by hand, because the garbage collector might do so on another thread.
+  // A guard must end on the thread that made it, and the garbage collector may run on any thread.
+  // So Python calls `close`, and the destructor does nothing.
   struct OpenGuard {
     StreamGuard* guard;
   };
@@ -160,6 +166,7 @@ NB_MODULE(_core, module) {
   python::DefineBatch(module);
   python::DefineBuildInfo(module);
   python::DefineCache(module);
+  python::DefineErrors(module);
   python::DefineFunctionTypes(module);
   python::DefineMachine(module);
   python::DefineModule(module);

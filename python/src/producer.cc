@@ -9,15 +9,9 @@
 #include "python/src/numpy_array.h"
 #include "python/src/shared_tensor.h"
 #include "python/src/tensor_object.h"
-#include "python/src/torch_tensor.h"
 
 namespace hotjit::python {
 namespace {
-
-// For a name that is used on every call. It is never released.
-PyObject* Interned(const char* name) {
-  return Own(PyUnicode_InternFromString(name)).release().ptr();
-}
 
 const DLPackExchangeAPI* FindExchangeApi(nb::handle type) {
   for (const char* name : {"__dlpack_c_exchange_api__", "__c_dlpack_exchange_api__"}) {
@@ -75,43 +69,30 @@ void ReadCapsule(nb::handle capsule, bool consume, BorrowedTensor& tensor) {
   TakeOver(Tensor::View(managed->dl_tensor, 0, managed, release), tensor);
 }
 
-// torch keeps these as bits beside the data, and exports the data without them.
-[[noreturn]] void RefusePendingBit(const char* what, const char* remedy) {
-  throw Error(Error::Kind::kValue,
-              std::string("expected a materialised tensor, got one with a pending ") + what +
-                  "; call " + remedy + "() first");
-}
-
 }  // namespace
 
-nb::handle Libraries() {
-  // Not a static initialiser: an import may let go of the GIL, and that would deadlock.
-  static nb::handle module;
-  if (!module) module = nb::module_::import_("hotjit._libraries").release();
-  return module;
-}
-
-Producer::Producer(nb::handle type)
-    : type_(nb::borrow(type)),
-      library_(Libraries().attr("library_of")(type)),
-      api_(FindExchangeApi(type)),
+Producer::Producer(nb::handle example)
+    : type_(nb::borrow(example.type())),
+      library_(Libraries().attr("library_of")(type_)),
+      api_(FindExchangeApi(type_)),
       is_numpy_(nb::cast<bool>(library_.attr("is_numpy"))),
-      is_capsule_(type.ptr() == reinterpret_cast<PyObject*>(&PyCapsule_Type)),
+      is_capsule_(PyCapsule_CheckExact(example.ptr())),
       has_python_stream_(nb::cast<bool>(library_.attr("has_stream"))),
-      type_has_protocol_(nb::hasattr(type, "__dlpack__")) {
+      type_has_protocol_(nb::hasattr(type_, "__dlpack__")) {
   if (nb::object version = library_.attr("torch_version"); !version.is_none())
-    torch_version_ = std::move(version);
+    torch_.emplace(example, std::move(version));
 }
 
 const Producer* Producer::Of(nb::handle object) {
-  // The GIL guards these. Each producer holds its type, so an address is never reused.
+  // The GIL guards these. Each producer keeps its type alive, so no other type can get its address.
   static auto* const kProducers = new std::unordered_map<PyObject*, std::unique_ptr<Producer>>;
   static const Producer* latest = nullptr;
   const nb::handle type = object.type();
   if (latest == nullptr || !latest->type_.is(type)) {
     auto known = kProducers->find(type.ptr());
     if (known == kProducers->end()) {
-      known = kProducers->emplace(type.ptr(), std::unique_ptr<Producer>(new Producer(type))).first;
+      known =
+          kProducers->emplace(type.ptr(), std::unique_ptr<Producer>(new Producer(object))).first;
     }
     latest = known->second.get();
   }
@@ -122,14 +103,9 @@ const Producer* Producer::Of(nb::handle object) {
   return is_tensor ? producer : nullptr;
 }
 
-bool Producer::IsRocmTorch() const {
-  static PyObject* const kHip = Interned("hip");
-  return torch_version_ && !nb::getattr(torch_version_, kHip, nb::none()).is_none();
-}
-
 void* Producer::CurrentStream(DLDevice device) const {
   // Some ROCm builds of torch answer wrongly through the exchange API.
-  if (api_ == nullptr || IsRocmTorch()) {
+  if (api_ == nullptr || (torch_ && torch_->IsRocm())) {
     return reinterpret_cast<void*>(
         nb::cast<uintptr_t>(library_.attr("current_stream")(device.device_id)));
   }
@@ -147,10 +123,10 @@ std::optional<DLDevice> Producer::DeviceIfStreamIsNeeded(nb::handle object) cons
 }
 
 void Producer::BorrowThroughApi(nb::handle object, BorrowedTensor& tensor) const {
-  if (api_->dltensor_from_py_object_no_sync != nullptr && torch_version_) {
+  if (api_->dltensor_from_py_object_no_sync != nullptr && torch_) {
     return CheckApiStatus(api_->dltensor_from_py_object_no_sync(object.ptr(), &tensor.view));
   }
-  // Only the managed form can say that a tensor is read-only, which torch's never are.
+  // The quicker function above cannot say that a tensor is read-only. Only torch's never are.
   DLManagedTensorVersioned* managed = nullptr;
   CheckApiStatus(api_->managed_tensor_from_py_object_no_sync(object.ptr(), &managed));
   TakeOver(Tensor::FromDLPack(managed), tensor);
@@ -166,19 +142,14 @@ void Producer::Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stre
     ReadCapsule(CallPython(nb::getattr(library_, "export"), object, stream), /*consume=*/true,
                 tensor);
   }
-  if (!torch_version_) return;
-  static PyObject* const kIsConj = Interned("is_conj");
-  if (tensor.view.dtype.code == kDLComplex && object.attr(kIsConj)().is(Py_True))
-    RefusePendingBit("conjugate", "resolve_conj");
-  if (HasPendingNegation(object)) RefusePendingBit("negation", "resolve_neg");
-  if (tensor.view.device.device_type == kDLCUDA && IsRocmTorch())
-    tensor.view.device.device_type = kDLROCM;
+  if (torch_) torch_->CheckAndCorrect(object, tensor.view);
 }
 
 Tensor Producer::Allocate(Shape shape, DLDataType dtype, DLDevice device,
                           std::optional<void*> stream) const {
-  // torch's own `empty` gives a tensor that record_stream works on, and its exchange API does not.
-  if (api_ != nullptr && !torch_version_) {
+  // torch is asked through Python, because record_stream does not work on a tensor that its
+  // exchange API has allocated.
+  if (api_ != nullptr && !torch_) {
     DLTensor prototype{nullptr,
                        device,
                        static_cast<int32_t>(shape.size()),

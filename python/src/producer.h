@@ -1,4 +1,4 @@
-// Reads the tensors of any library. Neither way here copies data or waits for a GPU.
+// Reads the tensors of any library, without copying their data or waiting for a GPU.
 #ifndef HOTJIT_PYTHON_PRODUCER_H_
 #define HOTJIT_PYTHON_PRODUCER_H_
 
@@ -8,6 +8,8 @@
 #include <optional>
 
 #include "python/src/errors.h"
+#include "python/src/libraries.h"
+#include "python/src/torch.h"
 
 namespace hotjit::python {
 
@@ -33,7 +35,8 @@ class Producer {
 
   // Whether the library has a current stream. One that has not is told the launch stream instead.
   bool has_stream() const { return api_ != nullptr || has_python_stream_; }
-  bool is_torch() const { return static_cast<bool>(torch_version_); }
+  // Nothing, unless the library is torch.
+  const std::optional<TorchType>& torch() const { return torch_; }
   void* CurrentStream(DLDevice device) const;
 
   // The device of a tensor that cannot be read until the launch stream is known; else nothing.
@@ -41,29 +44,27 @@ class Producer {
   // `stream` is spelled as `__dlpack__` wants it.
   void Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stream = nb::none()) const;
 
-  // Undefined if the library cannot. `stream` is to be current meanwhile, if it is given.
+  // Returns an undefined tensor if the library cannot allocate such a one. If `stream` is given, it
+  // is made the library's current stream during the allocation.
   Tensor Allocate(Shape shape, DLDataType dtype, DLDevice device,
                   std::optional<void*> stream) const;
-  // As the type of `example`, if its library can hold it. `stream` has the work that fills it.
+  // Turns a result into the type of `example`, or into a hotjit.Tensor if that library cannot hold
+  // it. `stream` has the work that fills the tensor.
   nb::object Adopt(const Tensor& tensor, void* stream, nb::handle example) const;
 
  private:
-  explicit Producer(nb::handle type);
-  bool IsRocmTorch() const;
+  explicit Producer(nb::handle example);
   void BorrowThroughApi(nb::handle object, BorrowedTensor& tensor) const;
 
   nb::object type_;
   nb::object library_;
   const DLPackExchangeAPI* api_ = nullptr;
-  nb::object torch_version_;  // null unless it is torch
+  std::optional<TorchType> torch_;
   bool is_numpy_ = false;
   bool is_capsule_ = false;
   bool has_python_stream_ = false;
   bool type_has_protocol_ = false;
 };
-
-// hotjit._libraries, imported on first use.
-nb::handle Libraries();
 
 }  // namespace hotjit::python
 

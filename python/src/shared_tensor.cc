@@ -4,11 +4,13 @@
 #include <utility>
 
 #include "python/src/gil.h"
+#include "python/src/torch.h"
 
 namespace hotjit::python {
 namespace {
 
-// For each number of dimensions, a list that is linked through `owner`.
+// Tensor objects that earlier calls have given back, for reuse. There is a list for each number of
+// dimensions, linked through `owner`.
 std::array<HotjitTensorObject*, 9> spares = {};
 
 bool HasSpares(int32_t ndim) { return static_cast<uint32_t>(ndim) < spares.size(); }
@@ -79,8 +81,8 @@ void GiveBack(HotjitTensorObject* tensor, int32_t ndim) {
 void PinStorage(HotjitTensorObject& tensor) {
   if (tensor.release_owner != ReleaseObject) return;
   const nb::handle source = static_cast<PyObject*>(tensor.owner);
-  if (!nb::hasattr(source, "untyped_storage")) return;
-  nb::object storage = source.attr("untyped_storage")();
+  nb::object storage = TorchStorageOf(source);
+  if (!storage) return;
   tensor.owner = new ExportedObject{nb::steal(source), {}, std::move(storage)};
   tensor.release_owner = ReleaseExportedObject;
 }

@@ -14,7 +14,8 @@ Tensor Share(nb::handle object, const BorrowedTensor& borrowed);
 HotjitTensorObject* Lend(nb::handle object, const BorrowedTensor& borrowed);
 void GiveBack(HotjitTensorObject* tensor, int32_t ndim);
 
-// A torch tensor can be given other storage, as by `module.half()`. This keeps the present one.
+// For a lent tensor that the function has kept. It makes the tensor keep its present memory alive,
+// even if the Python object is given other storage later.
 void PinStorage(HotjitTensorObject& tensor);
 // The object that was shared or lent, or a null handle.
 nb::handle SourceOf(const Tensor& tensor);

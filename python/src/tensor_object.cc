@@ -25,7 +25,7 @@ nb::object MakeCapsule(Managed* managed) {
   }));
 }
 
-nb::tuple DeviceOf(const TensorObject& self) {
+nb::typed<nb::tuple, int, int> DeviceOf(const TensorObject& self) {
   return nb::make_tuple(static_cast<int>(self.tensor.device().device_type),
                         self.tensor.device().device_id);
 }
@@ -51,7 +51,7 @@ nb::object Export(const TensorObject& self, nb::handle stream, nb::handle max_ve
                                          }});
 }
 
-nb::tuple ShapeOf(const TensorObject& self) {
+nb::typed<nb::tuple, int, nb::ellipsis> ShapeOf(const TensorObject& self) {
   nb::list sizes;
   for (const int64_t size : self.tensor.shape()) sizes.append(size);
   return nb::tuple(sizes);
@@ -64,7 +64,11 @@ void DefineTensorType(nb::module_& module) {
   nb::class_<TensorObject>(module, "Tensor",
                            "A result that belongs to no library. Pass it to any from_dlpack.")
       .def("__dlpack__", Export, nb::kw_only(), optional("stream"), optional("max_version"),
-           optional("dl_device"), optional("copy"))
+           optional("dl_device"), optional("copy"),
+           nb::sig("def __dlpack__(self, *, stream: int | None = None, "
+                   "max_version: tuple[int, int] | None = None, "
+                   "dl_device: tuple[int, int] | None = None, copy: bool | None = None) "
+                   "-> typing.Any"))
       .def("__dlpack_device__", DeviceOf)
       .def_prop_ro("shape", ShapeOf)
       .def_prop_ro("dtype",

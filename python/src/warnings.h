@@ -13,12 +13,12 @@ class CallWarnings {
  public:
   explicit CallWarnings(const Export& target);
 
-  // Before the call, which such a mistake may crash.
+  // This comes before the call, because a pointer to the wrong device may crash it.
   void CheckPointers(const Arguments& arguments) {
     if (arguments.pointer_gpu() && !has_warned_of_pointers_) WarnOfPointers(arguments);
   }
   void CheckResult(const Arguments& arguments, nb::handle result) {
-    if (may_cut_graph_ && arguments.RequiresGrad()) WarnOfCutGraph(result);
+    if (may_cut_graph_ && arguments.torch().AnyRequiresGradient()) WarnOfCutGraph(result);
   }
 
  private:
@@ -28,7 +28,7 @@ class CallWarnings {
 
   const Export* target_;
   bool has_warned_of_pointers_ = false;
-  bool may_cut_graph_;  // it returns tensors, and has not been warned of
+  bool may_cut_graph_;  // the function returns tensors, and this warning is still to be given
 };
 
 }  // namespace hotjit::python

@@ -98,6 +98,22 @@ def test_other_bad_variables_are_named_in_their_fixes():
     assert fixes == ["unset HOTJIT_REMOTE", "unset HOTJIT_JOBS", "unset HOTJIT_ARCH"]
 
 
+def test_the_fix_names_the_variable_at_fault_and_not_the_others_that_are_set(tmp_path):
+    remote = {"HOTJIT_REMOTE": tmp_path, "HOTJIT_REMOTE_SECRET": "s", "HOTJIT_REMOTE_TIMEOUT": "x"}
+    limits = {"HOTJIT_JOBS": 1, "HOTJIT_MAX_SOURCE_SIZE": 1}
+    found = examine(1, HOTJIT_CACHE_SIZE="much", **remote, **limits, **NO_TOOLKITS)
+    assert [found[name]["fix"] for name in ("cache", "remote cache", "C++ trial")] == [
+        "export HOTJIT_CACHE_SIZE=10G",
+        "unset HOTJIT_REMOTE_TIMEOUT",
+        "unset HOTJIT_MAX_SOURCE_SIZE",
+    ]
+
+
+def test_a_switch_is_read_as_builds_read_it():
+    found = examine(HOTJIT_NO_COMPILE="Yes", **NO_TOOLKITS)
+    assert found["cache"]["detail"].endswith("so a miss is an error")
+
+
 def test_with_no_toolkit_anywhere_the_fix_installs_the_wheels(driver):
     command = [*DOCTOR, "--json"]
     wheels = Path(sysconfig.get_path("purelib"), "nvidia")

@@ -170,3 +170,14 @@ def test_a_check_that_holds_evaluates_no_message_and_steals_no_else():
 def test_a_kernel_among_the_cpp_sources_is_told_where_it_belongs():
     with pytest.raises(hotjit.CompileError, match=r"^[^\n]*GPU code belongs in cuda_sources"):
         hotjit.load_inline("__global__ void k() {}")
+
+
+def test_a_module_that_does_not_load_raises_a_plain_runtime_error_that_the_package_can_tell():
+    with pytest.raises(RuntimeError, match="cannot load the module") as not_loaded:
+        hotjit.load_inline("int fail() { throw 1; } static int a = fail();")
+    module = hotjit.load_inline('void f() { throw std::runtime_error("cannot load the module"); }')
+    with pytest.raises(RuntimeError) as thrown:
+        module.f()
+    assert not_loaded.type is thrown.type is RuntimeError
+    assert hotjit._core.is_load_error(not_loaded.value)
+    assert not hotjit._core.is_load_error(thrown.value)

@@ -103,3 +103,13 @@ def test_a_helper_is_left_out_in_silence_and_the_users_own_variable_stays(shell,
     run(shell, "f = 5")
     assert run(shell, "%%hotjit\nstatic int f() { return 2; }")["f"] == 5
     assert capsys.readouterr().err == ""
+
+
+def test_only_what_looks_like_a_helper_is_left_out_in_silence(shell, capsys):
+    cell = """%%hotjit --arch sm_90
+        __device__ int on_gpu() { return 1; }
+        namespace inner { int nested() { return 2; } int twin() { return 3; } }
+        template <int N> int twin() { return N; }
+        __global__ void k(int* x) { *x = on_gpu(); }"""
+    run(shell, cell)
+    assert re.findall(r"'(\w+)' is left out", capsys.readouterr().err) == ["twin"]

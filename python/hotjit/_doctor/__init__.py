@@ -1,16 +1,1 @@
 """`hotjit doctor`: lists what this machine has, tries it, and says how to mend what is wrong."""
-
-import argparse
-
-
-def _run(arguments: argparse.Namespace) -> int:
-    # The other commands need not wait for these imports.
-    from hotjit._doctor import report
-
-    return report.run(arguments.json)
-
-
-def define(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "It fails only if a trial build fails with a toolchain that was found."
-    parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.set_defaults(run=_run)

@@ -1,8 +1,8 @@
 """Whether the cache can keep what is built."""
 
 import os
-import re
 import shlex
+import stat
 from pathlib import Path
 
 from hotjit import _core
@@ -14,13 +14,24 @@ _MOVE = "export HOTJIT_CACHE_DIR=/a/folder/of/your/own"
 _LEAST_FREE_BYTES = 64 << 20
 
 
+def _has_world_writable_folder(directory: Path) -> bool:
+    return any(os.stat(folder).st_mode & stat.S_IWOTH for folder, _, _ in os.walk(directory))
+
+
+def _is_compiling_forbidden() -> bool:
+    try:
+        return _core.is_switched_on("HOTJIT_NO_COMPILE")
+    except ValueError:
+        return False
+
+
 def _find_problem(cache: _core.Cache) -> tuple[str, str] | None:
     directory = Path(cache.directory)
     nearest = next(path for path in (directory, *directory.parents) if os.path.exists(path))
     if not nearest.is_dir():
         return f"{nearest} is not a folder", _MOVE
     if fault := cache.find_fault():
-        is_too_open = fault.startswith("any user can write")
+        is_too_open = _has_world_writable_folder(directory)
         return fault, shlex.join(["chmod", "-R", "o-w", str(directory)]) if is_too_open else _MOVE
     if not os.access(nearest, os.W_OK):
         return f"{nearest} is not writable, so new builds are not kept", _MOVE
@@ -41,10 +52,11 @@ def examine() -> Finding:
             return Finding("cache", "problem", path=directory, detail=problem[0], fix=problem[1])
         stats = cache.stats()
     except trials.ERRORS as error:
-        fix = "export HOTJIT_CACHE_SIZE=10G" if "HOTJIT_CACHE_SIZE" in str(error) else _MOVE
+        # The size is the only setting of the cache whose value can be malformed.
+        fix = "export HOTJIT_CACHE_SIZE=10G" if isinstance(error, ValueError) else _MOVE
         return Finding("cache", "problem", path=directory, detail=str(error), fix=fix)
     detail = f"{_size(stats['size'])} of {_size(stats['size_limit'])}, modules: {stats['modules']}"
-    if os.environ.get("HOTJIT_NO_COMPILE", "").lower() in ("1", "true", "yes", "on"):
+    if _is_compiling_forbidden():
         detail += "; HOTJIT_NO_COMPILE is set, so a miss is an error"
     return Finding("cache", "ok", path=directory, detail=detail)
 
@@ -53,8 +65,9 @@ def examine_remote() -> Finding:
     try:
         address = _core.describe_remote()
     except ValueError as error:
-        variable = re.search(r"(HOTJIT|AWS)_\w+", str(error))
-        fix = f"unset {variable[0] if variable else 'HOTJIT_REMOTE'}"
+        details = [name for name in os.environ if name.startswith(("HOTJIT_REMOTE_", "AWS_"))]
+        culprit = trials.find_culprit(_core.describe_remote, details)
+        fix = f"unset {culprit or 'HOTJIT_REMOTE'}"
         return Finding("remote cache", "problem", detail=str(error), fix=fix)
     if not address:
         return Finding("remote cache", "absent", detail="HOTJIT_REMOTE is not set")

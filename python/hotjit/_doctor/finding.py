@@ -7,7 +7,7 @@ from typing import Literal
 
 @dataclass
 class Finding:
-    """Something "absent" may not be needed. Only a trial build can be "failed"."""
+    """One row of the report. "absent" is no fault in itself, and "failed" is for trial builds."""
 
     name: str
     status: Literal["ok", "absent", "problem", "failed"]

@@ -1,5 +1,6 @@
 """The C++ trial, and what it shows of the compiler and the system's headers."""
 
+import functools
 import os
 from collections.abc import Iterator
 
@@ -28,10 +29,11 @@ def _folder_of(header: str, inputs: list[str]) -> str:
 
 
 def examine() -> Iterator[Finding]:
+    load = functools.partial(hotjit.load_inline, _SOURCE)
     try:
-        module = hotjit.load_inline(_SOURCE)
+        module = load()
     except trials.ERRORS as error:
-        yield trials.failure("C++ trial", error)
+        yield trials.failure("C++ trial", load, error)
         return
     inputs = _core.Cache.inputs_of(module.info.path)["toolchain_files"]
     glibc = "glibc {}.{}".format(*module.glibc())

@@ -1,5 +1,6 @@
 """The CUDA and ROCm toolkits that a build would use, and a trial of each device compiler."""
 
+import functools
 import os
 import re
 import shlex
@@ -33,10 +34,13 @@ def _macro(header: Path, name: str) -> int:
 
 
 def _try(name: str, compiler: str, targets: list[str], fix: str) -> Finding:
+    build = functools.partial(
+        hotjit.build_inline, cuda_sources=_SOURCE, arch=targets, device_compiler=compiler
+    )
     try:
-        hotjit.build_inline(cuda_sources=_SOURCE, arch=targets, device_compiler=compiler)
+        build()
     except trials.ERRORS as error:
-        return trials.failure(name, error, fix)
+        return trials.failure(name, build, error, fix)
     return Finding(name, "ok", detail=f"built by {compiler} for {', '.join(targets)}")
 
 
@@ -70,7 +74,7 @@ def _install_cuda(major: int, toolkit: ToolkitInfo) -> str:
     command = pip_install(f"hotjit[{extra}]")
     if toolkit.root.startswith(os.path.realpath(wheels)):
         if not toolkit.version.startswith(f"{major}."):
-            # Where there are wheels of both releases, the newer would be taken.
+            # With the wheels of both releases installed, hotjit would take the newer, so name one.
             home = wheels if major == 12 else f"{wheels}/{extra}"
             return f"{command} && export HOTJIT_CUDA_HOME={shlex.quote(home)}"
         command = pip_install("--force-reinstall", *packages.requirements_of(extra))
@@ -139,9 +143,10 @@ def examine_hip() -> Iterator[Finding]:
 
 def examine_arch() -> Iterator[Finding]:
     if arch := os.environ.get("HOTJIT_ARCH"):
+        build = functools.partial(hotjit.build_inline, cuda_sources=_SOURCE)
         try:
-            hotjit.build_inline(cuda_sources=_SOURCE)
+            build()
         except trials.ERRORS as error:
-            yield trials.failure("HOTJIT_ARCH", error, "unset HOTJIT_ARCH")
+            yield trials.failure("HOTJIT_ARCH", build, error, "unset HOTJIT_ARCH")
         else:
             yield Finding("HOTJIT_ARCH", "ok", arch)

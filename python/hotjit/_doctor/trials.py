@@ -4,17 +4,19 @@ import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from hotjit._doctor.finding import Finding, pip_install
 
 # What a build or a load may raise when the machine is to blame.
 ERRORS = (OSError, RuntimeError, ValueError)
 
+_LIMITS = ("HOTJIT_MAX_", "HOTJIT_JOBS")
+
+# Faults that other processes and the dynamic linker report, and that reach us only as text.
 _FIXES = {
     r"headers are missing": "apt-get install g++  # or: dnf install gcc-c++",
     r"version `(GLIBCXX|CXXABI)_": "conda install -c conda-forge libstdcxx-ng",
-    r"HOTJIT_(MAX_\w+|JOBS)": "unset {}",
 }
 
 
@@ -37,11 +39,32 @@ def empty_cache() -> Iterator[None]:
         yield
 
 
-def failure(name: str, error: Exception, fix: str = "") -> Finding:
-    """`fix` serves unless the error names a cause of its own."""
+def find_culprit(attempt: Callable[[], object], variables: Iterable[str]) -> str | None:
+    """The first of `variables` without which `attempt`, which has failed, succeeds."""
+    for variable in sorted(variables):
+        with without(variable), contextlib.suppress(*ERRORS):
+            attempt()
+            return variable
+    return None
+
+
+def _limits_to_unset(attempt: Callable[[], object]) -> str | None:
+    limits = sorted(name for name in os.environ if name.startswith(_LIMITS))
+    if (culprit := find_culprit(attempt, limits)) or len(limits) < 2:
+        return culprit
+    with without(*limits), contextlib.suppress(*ERRORS):
+        attempt()
+        return " ".join(limits)
+    return None
+
+
+def failure(name: str, attempt: Callable[[], object], error: Exception, fix: str = "") -> Finding:
+    """Describe how `attempt` failed. `fix` is the advice if no more exact cause is found."""
     for pattern, command in _FIXES.items():
-        if cause := re.search(pattern, str(error)):
-            fix = command.format(cause[0])
+        if re.search(pattern, str(error)):
+            fix = command
+    if limits := _limits_to_unset(attempt):
+        fix = f"unset {limits}"
     first_lines = "\n".join(str(error).splitlines()[:6])
     fix = fix or pip_install("--force-reinstall", "hotjit")
     return Finding(name, "failed", detail=first_lines, fix=fix)

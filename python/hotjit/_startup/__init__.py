@@ -1,1 +1,1 @@
-"""`hotjit run` puts this folder on PYTHONPATH, so it must hold nothing else."""
+"""`hotjit run` puts this folder on PYTHONPATH, so it must hold nothing but sitecustomize.py."""

@@ -1,6 +1,7 @@
 """Redirects torch's and TVM FFI's loaders, in `hotjit run` and in each Python that it starts.
 
-That may be another installation, with no hotjit, so this imports nothing of ours until it must.
+Such a Python may belong to another installation, with no hotjit. So this imports nothing of
+hotjit's until one of those loaders is imported.
 """
 
 from __future__ import annotations
@@ -33,7 +34,8 @@ class _InstallAfterImport:
 
         def execute_and_install(module: ModuleType) -> None:
             execute(module)
-            # A drop-in may be what imported the package, and is whole only at its own end.
+            # A drop-in is installed when its own import ends, and not when the loader's does. It
+            # may be the drop-in that is importing the loader, and then it is still incomplete.
             if name not in _DROP_INS:
                 module.install()
             elif _has_hotjit():
@@ -53,7 +55,8 @@ def redirect_on_import() -> None:
     sys.meta_path.insert(0, _InstallAfterImport())
 
 
-def _give_way_to_hidden_namesake() -> None:
+def _run_the_hidden_sitecustomize() -> None:
+    """Python imports only the first module of this name, and the installation may have one too."""
     folder = os.path.dirname(__file__)
     sys.path[:] = [entry for entry in sys.path if entry != folder]
     if PathFinder.find_spec(__name__) is not None:
@@ -63,4 +66,4 @@ def _give_way_to_hidden_namesake() -> None:
 
 if __name__ == "sitecustomize":
     redirect_on_import()
-    _give_way_to_hidden_namesake()
+    _run_the_hidden_sitecustomize()
