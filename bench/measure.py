@@ -34,16 +34,20 @@ def calls() -> dict[str, list[float]]:
     import numpy as np
     import torch
 
-    functions = ["take_tensors", "add", "matmul", "mandelbrot"]
+    functions = ["take_tensors", "add", "make_like", "matmul", "mandelbrot"]
     source = workloads.CALLED + workloads.HOST_LOOPS
     modules = [
-        workloads.loader(name)("cpp", source, functions) for name in ("hotjit", "tvm_ffi.cpp")
+        workloads.loader(name)("cpp", source + workloads.RETURNING[name], functions)
+        for name in ("hotjit", "tvm_ffi.cpp")
     ]
+    for module in modules:
+        assert isinstance(module["make_like"](*torch.ones(2, 8)), torch.Tensor)
     matrices = np.random.default_rng(0).random((2, 256, 256), np.float32)
     medians = {}
     for work, name, (a, b), count in (
         ("Call with two NumPy arrays", "take_tensors", np.ones((2, 8), np.float32), 20_000),
         ("Call with two torch tensors", "take_tensors", torch.ones(2, 8), 20_000),
+        ("Call that returns a new torch tensor", "make_like", torch.ones(2, 8), 2_000),
         ("Call with two ints", "add", (1, 2), 20_000),
         ("Host loop: matrix product", "matmul", matrices, 1),
         ("Host loop: Mandelbrot set", "mandelbrot", matrices, 1),

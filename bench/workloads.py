@@ -44,6 +44,20 @@ void take_tensors(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {}
 int64_t add(int64_t a, int64_t b) { return a + b; }
 """
 
+# Each loader has its own way to ask the caller's library for a tensor.
+RETURNING = {
+    "hotjit": r"""
+hotjit::Tensor make_like(hotjit::Tensor x, hotjit::Tensor y) {
+  return hotjit::Tensor::EmptyLike(x);
+}
+""",
+    "tvm_ffi.cpp": r"""
+tvm::ffi::Tensor make_like(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
+  return tvm::ffi::Tensor::FromEnvAlloc(TVMFFIEnvTensorAlloc, x.shape(), x.dtype(), x.device());
+}
+""",
+}
+
 # Each function takes two square matrices of floats, reads the first and writes the second.
 HOST_LOOPS = r"""
 void matmul(tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
