@@ -10,8 +10,7 @@ nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
-# A call passes through many small functions of several files, and indirect jumps are its main cost.
-target_compile_options(_core PRIVATE -fno-plt -fno-jump-tables -fno-builtin-memset)
+# A call passes through small functions in many files. Inlining across them saves about a tenth.
 get_filename_component(compiler_directory "${CMAKE_CXX_COMPILER}" DIRECTORY)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND EXISTS "${compiler_directory}/ld.lld")
   target_compile_options(_core PRIVATE -flto)
