@@ -82,7 +82,7 @@ add_subdirectory(cache)
 add_subdirectory(src/runtime)
 add_subdirectory(src/jit)
 
-add_library(hotjit SHARED src/runtime/map_early.cc src/runtime/older_libstdcxx.cc
+add_library(hotjit SHARED src/runtime/older_libstdcxx.cc
             $<TARGET_OBJECTS:hotjit_support> $<TARGET_OBJECTS:hotjit_runtime> $<TARGET_OBJECTS:hotjit_jit>)
 add_library(hotjit::hotjit ALIAS hotjit)
 if(TARGET hotjit-compiler)
