@@ -8,14 +8,15 @@ add_library(hotjit_jit OBJECT
   batch/batch.cc batch/dispatch.cc batch/order.cc batch/user_files.cc batch/worker.cc
   client/capacity.cc client/compiler_pool.cc client/compiler_process.cc client/limits.cc
   client/progress.cc
-  loading/torch_hip_runtime.cc loading/user_libraries.cc
+  loading/user_libraries.cc
   request/directives.cc request/key.cc request/main_header.cc request/packages.cc request/request.cc
   request/vendors.cc
   request/flags/flags.cc request/flags/gpu_choice.cc request/flags/hipcc_flags.cc
   request/flags/nvcc_flags.cc request/flags/nvcc_targets.cc request/flags/nvcc_warnings.cc
   request/flags/targets.cc
   request/toolkits/binary_identity.cc request/toolkits/cuda_toolkit.cc request/toolkits/machine.cc
-  request/toolkits/rocm_toolkit.cc request/toolkits/toolchain.cc)
+  request/toolkits/rocm_toolkit.cc request/toolkits/toolchain.cc
+  request/toolkits/torch_hip_runtime.cc)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 

@@ -4,9 +4,9 @@
 #include "src/jit/artifact.h"
 #include "src/jit/build_module.h"
 #include "src/jit/find_module.h"
-#include "src/jit/loading/torch_hip_runtime.h"
 #include "src/jit/loading/user_libraries.h"
 #include "src/jit/plan.h"
+#include "src/jit/request/toolkits/torch_hip_runtime.h"
 #include "src/runtime/library.h"
 #include "src/runtime/shared_object.h"
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "cache/files.h"
-#include "src/jit/loading/torch_hip_runtime.h"
 #include "src/jit/request/toolkits/rocm_toolkit.h"
+#include "src/jit/request/toolkits/torch_hip_runtime.h"
 #include "src/runtime/gpu_runtime.h"
 #include "src/support/made_once.h"
 #include "src/support/text.h"

@@ -1,4 +1,4 @@
-#include "src/jit/loading/torch_hip_runtime.h"
+#include "src/jit/request/toolkits/torch_hip_runtime.h"
 
 #include <dlfcn.h>
 #include <elf.h>

@@ -1,5 +1,5 @@
-#ifndef HOTJIT_JIT_LOADING_TORCH_HIP_RUNTIME_H_
-#define HOTJIT_JIT_LOADING_TORCH_HIP_RUNTIME_H_
+#ifndef HOTJIT_JIT_REQUEST_TOOLKITS_TORCH_HIP_RUNTIME_H_
+#define HOTJIT_JIT_REQUEST_TOOLKITS_TORCH_HIP_RUNTIME_H_
 
 #include <string>
 #include <vector>
@@ -15,4 +15,4 @@ void ShareTorchsHipRuntime(const std::string& soname,
 
 }  // namespace hotjit
 
-#endif  // HOTJIT_JIT_LOADING_TORCH_HIP_RUNTIME_H_
+#endif  // HOTJIT_JIT_REQUEST_TOOLKITS_TORCH_HIP_RUNTIME_H_
