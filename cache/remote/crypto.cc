@@ -7,9 +7,9 @@
 
 #include <array>
 
-#include "src/support/made_once.h"
 #include "cache/remote/exit_delay.h"
 #include "cache/remote/system_library.h"
+#include "src/support/made_once.h"
 
 namespace hotjit::cache::remote {
 namespace {

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "cache/kept_descriptor.h"
-#include "src/support/made_once.h"
 #include "cache/remote/exit_delay.h"
 #include "cache/remote/s3_signature.h"
 #include "cache/remote/system_library.h"
 #include "cache/remote/transport.h"
+#include "src/support/made_once.h"
 
 // curl.h defines macros of these names, which would hide the functions that are loaded at run time.
 #undef curl_easy_getinfo

@@ -35,10 +35,13 @@ void Change(Enum& value) {
 
 // Changes each field within `value` in turn, and calls `visit` with its path while it is changed.
 template <class Value>
-void VaryEachField(Value& value, const std::string& path, const std::function<void(const std::string&)>& visit) {
+void VaryEachField(Value& value, const std::string& path,
+                   const std::function<void(const std::string&)>& visit) {
   const Value original = value;
   if constexpr (HasFields<Value>) {
-    ForEachField(value, [&](const char* name, auto& field) { VaryEachField(field, path + "." + name, visit); });
+    ForEachField(value, [&](const char* name, auto& field) {
+      VaryEachField(field, path + "." + name, visit);
+    });
   } else if constexpr (requires { Change(value); }) {
     Change(value);
     visit(path);
@@ -57,16 +60,15 @@ TEST(Key, ChangesWithEveryFieldOfARequest) {
   VaryEachField(request, "request", [&](const std::string& path) {
     if (!keys.insert(KeyOf(request)).second) left_out.push_back(path);
   });
-  EXPECT_THAT(left_out, UnorderedElementsAre(
-      // Only messages show it.
-      "request.units[0].parts[0].name",
-      // A package may move. Its headers are among the entry's inputs.
-      "request.dialect.include_paths",
-      // MakeRequest has turned these into units and targets, as the next test shows.
-      "request.dialect.has_implicit_headers",
-      "request.dialect.main_headers",
-      "request.dialect.epilogue",
-      "request.dialect.targets"));
+  EXPECT_THAT(left_out,
+              UnorderedElementsAre(
+                  // Only messages show it.
+                  "request.units[0].parts[0].name",
+                  // A package may move. Its headers are among the entry's inputs.
+                  "request.dialect.include_paths",
+                  // MakeRequest has turned these into units and targets, as the next test shows.
+                  "request.dialect.has_implicit_headers", "request.dialect.main_headers",
+                  "request.dialect.epilogue", "request.dialect.targets"));
 }
 
 TEST(Key, ChangesWithTheFieldsOfADialectThatBecomeUnitsAndTargets) {
@@ -96,7 +98,11 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
       {"cuda_sources", [](auto& options) { options.cuda_sources.emplace_back(" "); }},
       {"cpp_sources", [](auto& options) { options.cpp_sources = {" "}; }},
       {"cpp_sources", [](auto& options) { options.cpp_sources.swap(options.cuda_sources); }},
-      {"backend", [](auto& options) { options.cpp_sources.swap(options.cuda_sources); options.backend = "hip"; }},
+      {"backend",
+       [](auto& options) {
+         options.cpp_sources.swap(options.cuda_sources);
+         options.backend = "hip";
+       }},
       {"files", [&](auto& options) { options.files = {file}; }},
       {"functions", [](auto& options) { options.functions = {"k"}; }},
       {"infer_functions", [](auto& options) { options.infer_functions = false; }},
@@ -123,7 +129,8 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
     if (!changes.contains(name)) unvaried.emplace_back(name);
   });
   // The package directories choose the toolchain, which is among the entry's inputs.
-  EXPECT_THAT(unvaried, UnorderedElementsAre("name", "build_directory", "verbose", "check_interrupt", "package_directories"));
+  EXPECT_THAT(unvaried, UnorderedElementsAre("name", "build_directory", "verbose",
+                                             "check_interrupt", "package_directories"));
 }
 
 TEST(Key, IgnoresLabelsSpellingsAndLineEndings) {
@@ -138,7 +145,6 @@ TEST(Key, IgnoresLabelsSpellingsAndLineEndings) {
   EXPECT_EQ(KeyOf(MakeRequest(plain)), KeyOf(MakeRequest(dressed)));
 }
 
-
 std::string KeyOfTorchSource(const std::string& source, Rules rules) {
   CompileOptions options;
   options.cpp_sources = {source};
@@ -152,14 +158,20 @@ std::string KeyOfTorchSource(const std::string& source, Rules rules) {
 }
 
 TEST(Key, IsTheOneThatStoredEntriesLieUnder) {
-  EXPECT_EQ(KeyOfTorchSource("#include <main.h>", Rules::kCurrent), "77c99dd4afaca58013c1ffd9ebfc886f");
-  EXPECT_EQ(KeyOfTorchSource("#include <main.h>", Rules::kFirstRelease), "412f2fdf95e20f618266f7062d57e41d");
+  EXPECT_EQ(KeyOfTorchSource("#include <main.h>", Rules::kCurrent),
+            "77c99dd4afaca58013c1ffd9ebfc886f");
+  EXPECT_EQ(KeyOfTorchSource("#include <main.h>", Rules::kFirstRelease),
+            "412f2fdf95e20f618266f7062d57e41d");
 }
 
 TEST(Key, OfTheFirstReleaseStillTakesCommentsForCode) {
-  EXPECT_EQ(KeyOfTorchSource("/*\n#include <main.h>\n*/", Rules::kFirstRelease), "756555445b22738485aa90c9bfdba271");
-  EXPECT_EQ(KeyOfTorchSource("#pragma once // c\n#include <main.h>\n", Rules::kFirstRelease), "6b1a44d1bb6454414e4d38164145b81d");
-  EXPECT_EQ(KeyOfTorchSource("#ifndef A\n#define A\n#endif // A\n#include <main.h>", Rules::kFirstRelease), "eac6bcc5a583b0d78578a2bf55952760");
+  EXPECT_EQ(KeyOfTorchSource("/*\n#include <main.h>\n*/", Rules::kFirstRelease),
+            "756555445b22738485aa90c9bfdba271");
+  EXPECT_EQ(KeyOfTorchSource("#pragma once // c\n#include <main.h>\n", Rules::kFirstRelease),
+            "6b1a44d1bb6454414e4d38164145b81d");
+  EXPECT_EQ(KeyOfTorchSource("#ifndef A\n#define A\n#endif // A\n#include <main.h>",
+                             Rules::kFirstRelease),
+            "eac6bcc5a583b0d78578a2bf55952760");
 }
 
 }  // namespace

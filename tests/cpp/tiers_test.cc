@@ -30,7 +30,8 @@ class Tiers : public ::testing::Test {
   Entry MakeEntry() const { return {{query_.key, "module", "", NowNs(), 0, {}}, "code", "", ""}; }
 
   // Returns the cache folder of each attempt. Only the first runs `first_attempt`.
-  static std::vector<std::string> Build(Answer& missed, const std::function<void(const Workspace&)>& first_attempt) {
+  static std::vector<std::string> Build(
+      Answer& missed, const std::function<void(const Workspace&)>& first_attempt) {
     std::vector<std::string> tried;
     missed.claim.value().Build([&](const Workspace& workspace) {
       tried.push_back(workspace.cache_directory());
