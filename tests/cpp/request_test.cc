@@ -44,6 +44,22 @@ TEST(NvccFlags, GoToTheHalfThatTheyAreFor) {
   EXPECT_THAT(request.cpp_flags.code, IsEmpty());
 }
 
+TEST(LinkFlags, AVendorsLibraryChoosesItsBackEndOnlyUnderRulesThatKnewIt) {
+  const auto backend_for = [](const char* flag, Rules rules) {
+    CompileOptions options;
+    options.cpp_sources = {"void f();"};
+    options.extra_ldflags = {flag};
+    return MakeRequest(options, rules).backend;
+  };
+  for (const char* flag : {"-lcutensor", "-lnppc", "/opt/libcutensor.so.2"}) {
+    EXPECT_EQ(backend_for(flag, Rules::kCurrent), Backend::kCuda) << flag;
+    EXPECT_EQ(backend_for(flag, Rules::kFirstRelease), Backend::kNone) << flag;
+  }
+  EXPECT_EQ(backend_for("-lcublas", Rules::kFirstRelease), Backend::kCuda);
+  EXPECT_EQ(backend_for("-lrocblas", Rules::kCurrent), Backend::kHip);
+  EXPECT_EQ(backend_for("-lcurl", Rules::kCurrent), Backend::kNone);
+}
+
 TEST(NvccFlags, TheLastValueWins) {
   EXPECT_THAT(MakeRequest(CudaOptions({"-fmad=true", "--fmad", "false"})).device_flags,
               ElementsAre("--fmad=false"));

@@ -82,8 +82,9 @@ std::string KeyOf(const Request& request) {
   }
   for (const auto& [target, arch] : request.virtual_archs) key.Add("arch of " + target, arch);
   for (const std::string& target : request.optional_targets) key.Add("optional", target);
-  if (request.has_fatal_warnings) key.Add("fatal_warnings", "1");
-  if (request.has_static_stubs) key.Add("static_stubs", "1");
+  ForEachField(request.switches, [&](const char* name, bool is_on) {
+    if (is_on) key.Add(name, "1");
+  });
   return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();
 }
 

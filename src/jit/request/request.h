@@ -75,6 +75,14 @@ inline bool IsTargetGroup(const std::string& target) {
   return target == "all" || target == "all-major";
 }
 
+// Each one that is on joins the key under its name. So a new switch changes no existing key, and
+// renaming one would.
+struct Switches {
+  bool fatal_warnings = false;  // of the device compiler
+  bool static_stubs = false;    // each source launches its own copy of a kernel template
+};
+HOTJIT_FIELDS(Switches, fatal_warnings, static_stubs)
+
 struct Request {
   Rules rules = Rules::kCurrent;
   std::vector<Unit> units;
@@ -93,8 +101,7 @@ struct Request {
   // Targets that the user did not name, such as the visible GPU's. If a source does not compile for
   // one, that target is left out, and the build goes on.
   std::vector<std::string> optional_targets;
-  bool has_fatal_warnings = false;  // of the device compiler
-  bool has_static_stubs = false;    // each source launches its own copy of a kernel template
+  Switches switches;
   std::string device_compiler;
   bool follow_stream = true;
   Dialect dialect;
@@ -103,8 +110,7 @@ struct Request {
 };
 HOTJIT_FIELDS(Request, rules, units, functions, infer_functions, cpp_flags, gpu_host_flags,
               device_flags, link_flags, relative_paths, backend, targets, virtual_archs,
-              optional_targets, has_fatal_warnings, has_static_stubs, device_compiler,
-              follow_stream, dialect)
+              optional_targets, switches, device_compiler, follow_stream, dialect)
 
 // Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
 Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent);

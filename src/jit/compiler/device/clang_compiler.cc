@@ -65,7 +65,7 @@ std::string ClangCompiler::RunDevicePass(const DeviceHalf& half,
   // Most warnings would repeat those of the host pass, so they are given only if they are errors.
   const auto is_fatal = [](const std::string& flag) { return flag.starts_with("-Werror"); };
   const Request& request = session.job.request;
-  if (!request.has_fatal_warnings && llvm::none_of(request.device_flags, is_fatal))
+  if (!request.switches.fatal_warnings && llvm::none_of(request.device_flags, is_fatal))
     arguments.emplace_back("-w");
   Append(arguments, pass_flags);
 

@@ -67,7 +67,7 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
     const bool is_users = !slice.self_slicing.empty() && IsAssertionInFunction(errors[0]);
     if (cause != errors.end() && !is_users && request.device_compiler == "auto") return *cause;
     for (const Problem& error : errors) report.AddError(error);
-  } else if (request.has_fatal_warnings) {
+  } else if (request.switches.fatal_warnings) {
     for (Problem& warning : WarningsOfTheSource(ReadWarnings(code, slice), slice, *half.unit)) {
       warning.text += " [-Werror all-warnings]";
       report.AddError(warning);

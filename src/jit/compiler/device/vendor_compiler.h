@@ -32,7 +32,7 @@ class VendorCompiler : public DeviceCompiler {
                              const DeviceTarget& target, std::vector<std::string> flags) const = 0;
   // The errors in the log, at the user's own lines.
   virtual std::vector<Problem> ReadErrors(const DeviceCode& code, const Slice& slice) const = 0;
-  // Likewise, for the warnings that Request::has_fatal_warnings makes errors.
+  // Likewise, for the warnings that Switches::fatal_warnings makes errors.
   virtual std::vector<Problem> ReadWarnings(const DeviceCode& /*code*/,
                                             const Slice& /*slice*/) const {
     return {};

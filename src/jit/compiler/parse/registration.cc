@@ -69,7 +69,7 @@ std::vector<DeviceEntity> DetachNames(TranslationUnit& unit, llvm::Function& reg
     entities.push_back(
         {entity,
          llvm::cast<llvm::ConstantDataArray>(clang_name->getInitializer())->getAsCString().str()});
-    if (job.request.has_static_stubs) KeepStubPrivate(*host_address);
+    if (job.request.switches.static_stubs) KeepStubPrivate(*host_address);
     BackendOf(job).container.CorrectRegistrationOf(*entity, *call, unit);
   }
   return entities;

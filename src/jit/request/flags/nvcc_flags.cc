@@ -234,7 +234,7 @@ class Translation {
         }
         break;
       case Action::kStaticStubs:
-        request_.has_static_stubs = value == "true";
+        request_.switches.static_stubs = value == "true";
         break;
       case Action::kOnlyValue:
         if (value != option.only_value) {

@@ -50,8 +50,8 @@ void NvccWarnings::AddFrontEndOptions(const std::string& value) {
 void NvccWarnings::AddTo(Request& request, bool are_disabled) const {
   std::vector<std::string>& host = request.gpu_host_flags.code;
   std::vector<std::string>& device = request.device_flags;
-  request.has_fatal_warnings = are_all_fatal_ && !are_disabled;
-  if (request.has_fatal_warnings) {
+  request.switches.fatal_warnings = are_all_fatal_ && !are_disabled;
+  if (request.switches.fatal_warnings) {
     // These go before the flags from -Xcompiler, so that those win. The warning that is turned off
     // is one that g++ does not give.
     host.insert(host.begin(), {"-Werror", "-Wno-error=vla-cxx-extension"});
@@ -64,7 +64,7 @@ void NvccWarnings::AddTo(Request& request, bool are_disabled) const {
     device.push_back(std::string("--diag-suppress=") + kDeprecation);
   }
   // Otherwise these change nothing but the log.
-  if (!request.has_fatal_warnings) return;
+  if (!request.switches.fatal_warnings) return;
   for (const std::string& warning : suppressed_) {
     RequireNumber(warning);
     device.push_back("--diag-suppress=" + warning);
