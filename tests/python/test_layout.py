@@ -33,7 +33,7 @@ def includes(folder):
         ("src/support/", []),
         ("cache/", ["src/support/"]),
         ("src/runtime/", ["src/support/"]),
-        ("src/jit/request/", ["src/support/", "cache/"]),
+        ("src/jit/request/", ["src/support/", "cache/", "src/runtime/"]),
         (
             COMPILER,
             [
@@ -84,3 +84,18 @@ def test_the_compilers_shared_code_names_no_library_and_no_vendor(names, home):
     }
     assert naming
     assert {path for path in naming if not path.startswith(home)} == set()
+
+
+def test_the_architecture_page_names_only_files_and_code_that_exist():
+    page = re.sub(r"```.*?```", "", (ROOT / "docs/architecture.md").read_text(), flags=re.DOTALL)
+    spans = set(re.findall(r"`([^` ]+)`", page))
+    paths = {span for span in spans if "/" in span}
+    names = {name for span in spans - paths for name in re.findall(r"\b\w*[A-Z][a-z]\w*", span)}
+    code = "".join(
+        text
+        for folder in ("cache", "include", "python/src", "src")
+        for text in sources(folder).values()
+    )
+    assert paths and names
+    assert {p for p in paths if not (ROOT / p).exists() and not (ROOT / COMPILER / p).exists()} == set()
+    assert names - set(re.findall(r"\w+", code)) == set()
