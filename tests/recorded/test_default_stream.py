@@ -134,6 +134,7 @@ def test_the_default_stream_and_direct_launches_need_no_fence(cuda, linked_objec
             "redirect",
         ),
         ("dlfcn.h", 'dlsym(RTLD_DEFAULT, "cublasSscal_v2")', "fence"),
+        ("dlfcn.h", 'dlsym(RTLD_DEFAULT, "hipblasSscal")', "fence"),
         ("thread", "std::thread([] { k<<<1, 1>>>(); }).join()", "fence"),
         ("cuda.h", 'cudaGetDriverEntryPointByVersion("cuLaunchKernel", 0, 0, 0)', "fence"),
     ],

@@ -20,17 +20,26 @@ const Words kThreadStarters = {"pthread_create", "thrd_create", "_ZNSt6thread15_
                                "__kmpc_fork_"};
 const Words kThreadJoiners = {"pthread_join", "thrd_join", "_ZNSt6thread4join"};
 
-bool IsDriverName(llvm::StringRef name, const VendorNames& vendor) {
-  return !vendor.driver_prefix.empty() && name.consume_front(vendor.driver_prefix) &&
-         !name.empty() && llvm::isUpper(name[0]);
+// Every vendor's names count, whichever the build is for: hipBLAS, for one, also runs on CUDA.
+bool HasVendorPrefix(llvm::StringRef name, Words VendorNames::* list) {
+  return llvm::any_of(AllBackends(), [&](const GpuBackend* backend) {
+    return HasAnyPrefix(name, backend->names.*list);
+  });
+}
+
+bool IsDriverName(llvm::StringRef name) {
+  return llvm::any_of(AllBackends(), [&](const GpuBackend* backend) {
+    const llvm::StringRef prefix = backend->names.driver_prefix;
+    return !prefix.empty() && name.starts_with(prefix) && name.size() > prefix.size() &&
+           llvm::isUpper(name[prefix.size()]);
+  });
 }
 
 // Whether a call of `callee` may queue GPU work in code that hotjit did not compile.
 bool IsForeign(const llvm::Function& callee, const TranslationUnit& unit, const Units& all_units) {
   const llvm::StringRef name = callee.getName();
   if (!callee.isDeclaration()) return false;
-  const VendorNames& vendor = BackendOf(unit.session().job).names;
-  if (IsDriverName(name, vendor)) return !HasAnyPrefix(name, vendor.driver_queries);
+  if (IsDriverName(name)) return !HasVendorPrefix(name, &VendorNames::driver_queries);
   if (IsGpuLibraryFunction(name) || HasAnyPrefix(name, kThreadStarters) ||
       HasAnyPrefix(name, kThreadJoiners))
     return true;
@@ -127,7 +136,6 @@ bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Functio
 
 bool QueuesWorkOutOfReach(const TranslationUnit& unit) {
   const llvm::Module& module = unit.module();
-  const VendorNames& vendor = BackendOf(unit.session().job).names;
   bool looks_up_names = false;
   for (const llvm::Function& function : module) {
     const llvm::StringRef name = function.getName();
@@ -135,9 +143,10 @@ bool QueuesWorkOutOfReach(const TranslationUnit& unit) {
     // is not redirected.
     if (name.contains("thrust") && name.contains("default_stream")) return true;
     if (!function.isDeclaration() || function.use_empty()) continue;
-    if (IsDriverName(name, vendor) && !HasAnyPrefix(name, vendor.driver_queries)) return true;
+    if (IsDriverName(name) && !HasVendorPrefix(name, &VendorNames::driver_queries)) return true;
     if (HasAnyPrefix(name, kThreadStarters)) return true;
-    looks_up_names |= name.starts_with("dlsym") || HasAnyPrefix(name, vendor.function_lookups);
+    looks_up_names |=
+        name.starts_with("dlsym") || HasVendorPrefix(name, &VendorNames::function_lookups);
   }
   return looks_up_names && llvm::any_of(module.globals(), [&](const llvm::GlobalVariable& global) {
            const auto* text = global.hasInitializer()
@@ -145,8 +154,8 @@ bool QueuesWorkOutOfReach(const TranslationUnit& unit) {
                                   : nullptr;
            if (text == nullptr || !text->isCString()) return false;
            const llvm::StringRef name = text->getAsCString();
-           return HasAnyPrefix(name, vendor.function_prefixes) &&
-                  !HasAnyPrefix(name, vendor.driver_queries) &&
+           return HasVendorPrefix(name, &VendorNames::function_prefixes) &&
+                  !HasVendorPrefix(name, &VendorNames::driver_queries) &&
                   name.find_first_of(" (:[") == llvm::StringRef::npos;
          });
 }
