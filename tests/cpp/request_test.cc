@@ -57,7 +57,8 @@ TEST(LinkFlags, AVendorsLibraryChoosesItsBackEndOnlyUnderRulesThatKnewIt) {
   }
   EXPECT_EQ(backend_for("-lcublas", Rules::kFirstRelease), Backend::kCuda);
   EXPECT_EQ(backend_for("-lrocblas", Rules::kCurrent), Backend::kHip);
-  EXPECT_EQ(backend_for("-lcurl", Rules::kCurrent), Backend::kNone);
+  for (const char* flag : {"-lcurl", "-lnpparser", "/opt/libnpp_utils.a", "-lcutensor_helpers"})
+    EXPECT_EQ(backend_for(flag, Rules::kCurrent), Backend::kNone) << flag;
 }
 
 TEST(NvccFlags, TheLastValueWins) {
@@ -66,7 +67,8 @@ TEST(NvccFlags, TheLastValueWins) {
 }
 
 TEST(NvccFlags, WhatCannotBeHonouredIsRefusedByName) {
-  for (const char* flag : {"-rdc=true", "-dlto", "--no-such-flag", "-maxrregcount"}) {
+  for (const char* flag :
+       {"-rdc=true", "-dlto", "-lto", "-ltoir", "-lib", "--no-such-flag", "-maxrregcount"}) {
     EXPECT_THAT([&] { MakeRequest(CudaOptions({flag})); },
                 ThrowsMessage<CompileError>(HasSubstr(flag)));
   }

@@ -7,7 +7,7 @@ namespace {
 
 struct GpuLibrary {
   Backend backend;
-  std::string_view name_prefix;      // of what follows "-l" or "lib"
+  std::string_view name_prefix;      // of what follows "-l" or "lib"; a whole name ends in "."
   std::string_view function_prefix;  // empty for a runtime or a driver
   // The back end is in the key, so earlier rules must not know a library that was added later.
   Rules since = Rules::kFirstRelease;
@@ -22,9 +22,21 @@ constexpr GpuLibrary kGpuLibraries[] = {
     {Backend::kCuda, "curand", "curand"},
     {Backend::kCuda, "cusolver", "cusolver"},
     {Backend::kCuda, "cusparse", "cusparse"},
-    {Backend::kCuda, "cutensor", "cutensor", Rules::kCurrent},
+    {Backend::kCuda, "cutensor.", "cutensor", Rules::kCurrent},
+    {Backend::kCuda, "cutensorMg.", "cutensor", Rules::kCurrent},
+    {Backend::kCuda, "cutensornet.", "cutensor", Rules::kCurrent},
     {Backend::kCuda, "nccl", "nccl"},
-    {Backend::kCuda, "npp", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppc.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppial.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppicc.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppidei.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppif.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppig.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppim.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppist.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppisu.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "nppitc.", "npp", Rules::kCurrent},
+    {Backend::kCuda, "npps.", "npp", Rules::kCurrent},
     {Backend::kHip, "amdhip64", ""},
     {Backend::kHip, "hipblas", "hipblas"},
     {Backend::kHip, "hipfft", "hipfft"},

@@ -126,6 +126,8 @@ std::optional<Match> FindOption(const std::string& word) {
     if (equals == std::string::npos) return Match{&option, std::nullopt};
     return Match{&option, body.substr(equals + 1)};
   }
+  // These are options of nvcc's own, and not -l with a library.
+  if (IsOneOf(name, {"lto", "ltoir", "lib", "link", "ldir"})) return std::nullopt;
   // A one-letter option's value may follow with no separator: -O3, -DNAME, -lcublas.
   for (const Option& option : kOptions) {
     const bool is_numeric = IsOneOf(option.short_name, {"O", "t", "m"});
