@@ -110,12 +110,15 @@ def test_a_fence_that_fails_says_so_and_waits_for_no_unrecorded_event(
 
 
 @pytest.mark.parametrize("capturing", [set(), {CALLER}])
-def test_a_memset_waits_for_pinned_memory_alone_even_during_a_capture(clear, cuda, capturing):
+def test_a_memset_waits_for_pinned_memory_alone_unless_a_drop_in_captures_it(
+    kind, clear, cuda, capturing
+):
     cuda.capturing = capturing
     clear()
     cuda.pinned.add(ADDRESS)
     clear()
-    assert cuda.work() == [MEMSET, MEMSET, WAIT]
+    waits = [] if kind == "drop-in" and capturing else [WAIT]
+    assert cuda.work() == [MEMSET, MEMSET, *waits]
 
 
 def test_a_memset_of_unknown_memory_waits_unless_that_would_end_a_capture(clear, cuda):

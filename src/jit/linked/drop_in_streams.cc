@@ -77,7 +77,9 @@ using hotjit::GpuApi;
 
 [[gnu::weak]] int HotjitDropInFinishMemset(const HotjitDropIn* module, void* stream,
                                            const void* target) {
-  return hotjit::FinishMemset(ApiOf(*module), stream, target);
+  // Waiting would end a capture, and programs rely on a drop-in's memsets being captured.
+  const GpuApi& api = ApiOf(*module);
+  return hotjit::IsCapturing(api, stream) ? 0 : hotjit::FinishMemset(api, stream, target);
 }
 
 [[gnu::weak]] void HotjitDropInFence(const HotjitDropIn* module, int is_entry,
