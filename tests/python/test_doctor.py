@@ -109,6 +109,16 @@ def test_the_fix_names_the_variable_at_fault_and_not_the_others_that_are_set(tmp
     ]
 
 
+def test_the_fix_names_both_of_two_variables_at_fault(tmp_path):
+    remote = {
+        "HOTJIT_REMOTE_READ_ONLY": "x",
+        "HOTJIT_REMOTE_SECRET": "s",
+        "HOTJIT_REMOTE_TIMEOUT": "x",
+    }
+    found = examine(1, HOTJIT_REMOTE=tmp_path, **remote, **NO_TOOLKITS)
+    assert found["remote cache"]["fix"] == "unset HOTJIT_REMOTE_READ_ONLY HOTJIT_REMOTE_TIMEOUT"
+
+
 def test_a_switch_is_read_as_builds_read_it():
     found = examine(HOTJIT_NO_COMPILE="Yes", **NO_TOOLKITS)
     assert found["cache"]["detail"].endswith("so a miss is an error")

@@ -65,9 +65,8 @@ def examine_remote() -> Finding:
     try:
         address = _core.describe_remote()
     except ValueError as error:
-        details = [name for name in os.environ if name.startswith(("HOTJIT_REMOTE_", "AWS_"))]
-        culprit = trials.find_culprit(_core.describe_remote, details)
-        fix = f"unset {culprit or 'HOTJIT_REMOTE'}"
+        culprits = trials.find_culprits(_core.describe_remote, ("HOTJIT_REMOTE_", "AWS_"))
+        fix = f"unset {culprits or 'HOTJIT_REMOTE'}"
         return Finding("remote cache", "problem", detail=str(error), fix=fix)
     if not address:
         return Finding("remote cache", "absent", detail="HOTJIT_REMOTE is not set")

@@ -1,10 +1,11 @@
 """Trial builds, which neither use nor fill the user's caches."""
 
 import contextlib
+import itertools
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from hotjit._doctor.finding import Finding, pip_install
 
@@ -12,6 +13,7 @@ from hotjit._doctor.finding import Finding, pip_install
 ERRORS = (OSError, RuntimeError, ValueError)
 
 _LIMITS = ("HOTJIT_MAX_", "HOTJIT_JOBS")
+_MOST_CULPRITS = 3
 
 # Faults that other processes and the dynamic linker report, and that reach us only as text.
 _FIXES = {
@@ -39,22 +41,14 @@ def empty_cache() -> Iterator[None]:
         yield
 
 
-def find_culprit(attempt: Callable[[], object], variables: Iterable[str]) -> str | None:
-    """The first of `variables` without which `attempt`, which has failed, succeeds."""
-    for variable in sorted(variables):
-        with without(variable), contextlib.suppress(*ERRORS):
-            attempt()
-            return variable
-    return None
-
-
-def _limits_to_unset(attempt: Callable[[], object]) -> str | None:
-    limits = sorted(name for name in os.environ if name.startswith(_LIMITS))
-    if (culprit := find_culprit(attempt, limits)) or len(limits) < 2:
-        return culprit
-    with without(*limits), contextlib.suppress(*ERRORS):
-        attempt()
-        return " ".join(limits)
+def find_culprits(attempt: Callable[[], object], prefixes: tuple[str, ...]) -> str | None:
+    """The fewest variables with those prefixes without which the failed `attempt` succeeds."""
+    variables = sorted(name for name in os.environ if name.startswith(prefixes))
+    for count in range(1, _MOST_CULPRITS + 1):
+        for suspects in itertools.combinations(variables, count):
+            with without(*suspects), contextlib.suppress(*ERRORS):
+                attempt()
+                return " ".join(suspects)
     return None
 
 
@@ -63,7 +57,7 @@ def failure(name: str, attempt: Callable[[], object], error: Exception, fix: str
     for pattern, command in _FIXES.items():
         if re.search(pattern, str(error)):
             fix = command
-    if limits := _limits_to_unset(attempt):
+    if limits := find_culprits(attempt, _LIMITS):
         fix = f"unset {limits}"
     first_lines = "\n".join(str(error).splitlines()[:6])
     fix = fix or pip_install("--force-reinstall", "hotjit")
