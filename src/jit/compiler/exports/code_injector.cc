@@ -28,9 +28,11 @@ class CodeInjector::Pragma : public clang::PragmaHandler {
 
 CodeInjector::CodeInjector(clang::CompilerInstance& compiler,
                            std::vector<std::function<void()>> steps)
-    : compiler_(compiler), steps_(std::move(steps)) {
-  compiler.getPreprocessor().AddPragmaHandler(new Pragma(*this));
+    : compiler_(compiler), steps_(std::move(steps)), pragma_(std::make_unique<Pragma>(*this)) {
+  compiler.getPreprocessor().AddPragmaHandler(pragma_.get());
 }
+
+CodeInjector::~CodeInjector() { compiler_.getPreprocessor().RemovePragmaHandler(pragma_.get()); }
 
 std::string CodeInjector::Trailer(Language language, int steps) {
   // The parser reads one token ahead: the assertion lets it finish what came before the pragma.

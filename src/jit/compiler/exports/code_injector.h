@@ -5,6 +5,7 @@
 #include <clang/Lex/Token.h>
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ namespace hotjit::compiler {
 class CodeInjector {
  public:
   CodeInjector(clang::CompilerInstance& compiler, std::vector<std::function<void()>> steps);
+  CodeInjector(const CodeInjector&) = delete;
+  CodeInjector& operator=(const CodeInjector&) = delete;
+  ~CodeInjector();
 
   static std::string Trailer(Language language, int steps);
 
@@ -38,6 +42,7 @@ class CodeInjector {
 
   clang::CompilerInstance& compiler_;
   std::vector<std::function<void()>> steps_;
+  std::unique_ptr<Pragma> pragma_;
   size_t next_step_ = 0;
   clang::SourceLocation location_;
   std::vector<clang::Token> tokens_;
