@@ -21,7 +21,7 @@ namespace hotjit::cache {
 struct Query {
   std::string key;
   Environment environment;
-  // If not, an entry from another machine hits even though the compiler that built it is absent.
+  // When false, an imported entry hits even if the compiler that built it is not installed here.
   bool can_build = true;
   bool uses_remote = true;
   // What to call the build, in the notice that another process is being waited for.

@@ -1,5 +1,5 @@
-// The C interface between generated code and the runtime. Cached libraries depend on it, so an
-// incompatible change must raise HOTJIT_ABI_VERSION, which is part of every key.
+// The C interface between generated code and the runtime. Released modules depend on it, so it may
+// only grow. Raising HOTJIT_ABI_VERSION, which is part of every key, would make all of them miss.
 #ifndef HOTJIT_ABI_H_
 #define HOTJIT_ABI_H_
 

@@ -1,5 +1,5 @@
-// Moves C++ values in and out of HotjitValue. Generated wrappers cast scalars and pointers
-// themselves, and come here only for classes.
+// Moves C++ values in and out of HotjitValue. A generated wrapper casts plain scalars and pointers
+// itself. Classes, the elements of containers and all of a C++ caller's values come through here.
 #ifndef HOTJIT_VALUES_H_
 #define HOTJIT_VALUES_H_
 

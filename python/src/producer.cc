@@ -126,7 +126,8 @@ void Producer::BorrowThroughApi(nb::handle object, BorrowedTensor& tensor) const
   if (api_->dltensor_from_py_object_no_sync != nullptr && torch_) {
     return CheckApiStatus(api_->dltensor_from_py_object_no_sync(object.ptr(), &tensor.view));
   }
-  // The quicker function above cannot say that a tensor is read-only. Only torch's never are.
+  // The quicker function above drops the read-only flag. That is safe only for torch, which has
+  // no read-only tensors.
   DLManagedTensorVersioned* managed = nullptr;
   CheckApiStatus(api_->managed_tensor_from_py_object_no_sync(object.ptr(), &managed));
   TakeOver(Tensor::FromDLPack(managed), tensor);

@@ -21,7 +21,7 @@ const Library& Load(Artifact& artifact, const Plan& plan) {
     return FindLibrary(soname, plan.toolchain, plan.options.package_directories);
   };
   Interface& interface = artifact.description.interface;
-  // Before any library that would bring in a runtime by itself.
+  // torch's HIP runtime is loaded first, or a library below could bring in a second copy.
   ShareTorchsHipRuntime(interface.gpu_runtime, plan.options.package_directories);
   for (const auto& [soname, path] : artifact.description.user_libraries)
     LoadUserLibrary(soname, path);
@@ -86,7 +86,8 @@ JitModule JitModule::Compile(const CompileOptions& options) {
       throw;
     } catch (const Error& error) {
       if (!module.is_hit()) {
-        // The rebuild is no better than the rejected entry. If it stayed, each call would add one.
+        // The rebuilt entry does not load either. Unless it is removed, each request would leave
+        // another unusable entry.
         if (!query.rejected.empty()) module.store.Remove(module.path);
         throw;
       }

@@ -28,7 +28,8 @@ struct Plan {
 // Throws as MakeRequest does. The plan refers to `options`.
 Plan MakePlan(const CompileOptions& options);
 
-// The tools for a request, with its dialect's folders among the roots.
+// The tools for a request. Its dialect's include folders get the names $DIALECT0 and so on, so that
+// the paths in an entry survive a move of the package.
 Toolchain ToolchainFor(const Request& request, const CompileOptions& options);
 
 cache::Query MakeQuery(const Plan& plan, std::string key);

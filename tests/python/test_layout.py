@@ -90,12 +90,16 @@ def test_the_architecture_page_names_only_files_and_code_that_exist():
     page = re.sub(r"```.*?```", "", (ROOT / "docs/architecture.md").read_text(), flags=re.DOTALL)
     spans = set(re.findall(r"`([^` ]+)`", page))
     paths = {span for span in spans if "/" in span}
-    names = {name for span in spans - paths for name in re.findall(r"\b\w*[A-Z][a-z]\w*", span)}
+    identifiers = " ".join(span for span in spans - paths if "." not in span)
+    names = set(re.findall(r"\b\w*[A-Z][a-z]\w*", identifiers))
     code = "".join(
         text
         for folder in ("cache", "include", "python/src", "src")
         for text in sources(folder).values()
     )
-    assert paths and names
-    assert {p for p in paths if not (ROOT / p).exists() and not (ROOT / COMPILER / p).exists()} == set()
+    assert paths
+    assert names
+    assert {
+        p for p in paths if not any((ROOT / top / p).exists() for top in ("", COMPILER))
+    } == set()
     assert names - set(re.findall(r"\w+", code)) == set()

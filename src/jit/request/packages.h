@@ -20,8 +20,7 @@ struct Package {
   bool (*adds_own_targets)(const Flags& words, Backend backend);
   // Whether the first release built for Dialect::targets, in place of the targets in `flags`.
   bool (*first_release_took_list)(const Flags& flags);
-  // Whether a list of just "native" means the visible GPUs as if there were no list, except that
-  // HOTJIT_ARCH is not read.
+  // If true, a target list of just "native" selects the visible GPUs, and HOTJIT_ARCH is ignored.
   bool takes_native_as_default = false;
   // Whether the visible GPUs' targets come with PTX for the newest of them.
   bool adds_ptx_to_visible_targets = false;

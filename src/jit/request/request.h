@@ -38,7 +38,7 @@ struct Unit {
   std::vector<NamedText> parts;
   bool has_implicit_headers = true;
 
-  // Only hotjit adds inline C.
+  // Whether this is the unit that hotjit adds to a drop-in's module. Users cannot pass inline C.
   bool is_ours() const { return language == Language::kC && path.empty(); }
 };
 HOTJIT_FIELDS(Unit, language, path, parts, has_implicit_headers)
@@ -75,8 +75,8 @@ inline bool IsTargetGroup(const std::string& target) {
   return target == "all" || target == "all-major";
 }
 
-// Each one that is on joins the key under its name. So a new switch changes no existing key, and
-// renaming one would.
+// Each is off by default, and joins the key under its name when it is on. So a new switch changes
+// no existing key, and renaming one would.
 struct Switches {
   bool fatal_warnings = false;  // of the device compiler
   bool static_stubs = false;    // each source launches its own copy of a kernel template
@@ -120,7 +120,7 @@ Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent
 inline constexpr const char* kPackagesRoot = "$site-packages";
 std::string PackageDirectoryOf(const Request& request);
 
-// The first level of a lookup. The toolchain and the included files are the second.
+// The key selects the candidate entries. Each is then checked against its tools and its files.
 //
 // Stored entries are found by it, so a new field goes into it only where that field differs from
 // its default. Then no existing key changes.

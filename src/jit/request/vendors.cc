@@ -70,7 +70,16 @@ constexpr Vendor kHip = {
 
 }  // namespace
 
-const Vendor& VendorOf(Backend backend) { return backend == Backend::kHip ? kHip : kCuda; }
+const Vendor& VendorOf(Backend backend) {
+  switch (backend) {
+    case Backend::kHip:
+      return kHip;
+    case Backend::kCuda:
+    case Backend::kNone:
+      break;
+  }
+  return kCuda;
+}
 
 const Vendor* FindVendor(std::string_view name) {
   for (const Vendor* vendor : {&kCuda, &kHip}) {

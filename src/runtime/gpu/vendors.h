@@ -1,4 +1,4 @@
-// The list of vendors. The rest of the runtime names none of them.
+// The list of vendors. The rest of the runtime knows only DLPack's names for their devices.
 #ifndef HOTJIT_RUNTIME_GPU_VENDORS_H_
 #define HOTJIT_RUNTIME_GPU_VENDORS_H_
 

@@ -8,7 +8,14 @@
 namespace hotjit::compiler {
 
 const GpuBackend& BackendOf(const Job& job) {
-  return job.request.backend == Backend::kHip ? HipBackend() : CudaBackend();
+  switch (job.request.backend) {
+    case Backend::kHip:
+      return HipBackend();
+    case Backend::kCuda:
+    case Backend::kNone:
+      break;
+  }
+  return CudaBackend();
 }
 
 llvm::ArrayRef<const GpuBackend*> AllBackends() {

@@ -31,9 +31,9 @@ struct VendorNames {
   Words function_lookups;   // prefixes of the functions that find another by its name
   Words function_prefixes;  // of all the vendor's functions, in its runtime and its libraries
 
-  // Hooks of src/jit/linked/drop_in_launches.cc. The first, if there is one, goes before a launch.
-  const char* target_check;
-  int number_in_launch_check;
+  // For the hooks of src/jit/linked/drop_in_launches.cc.
+  const char* target_check;    // the hook that is called before a launch, or null
+  int number_in_launch_check;  // what HotjitCheckLaunch gets as `is_hip`
 
   Words runtime_libraries;  // as they follow -l
   // Also as it follows -l. A toolkit may lack it, since it comes with the driver.
@@ -47,9 +47,9 @@ struct VendorNames {
   llvm::StringRef option_macro_prefix;  // of the macros that configure its headers
   // Prefixes of the macros that describe the compiler. Each half of a source has its own.
   Words compiler_macros;
-  // Prefixes of those of GpuLanguage::Macros that the vendor's compiler defines by itself.
+  // Prefixes of the macros that GpuLanguage::Macros gives Clang, and NVRTC or hiprtc predefines.
   Words predefined_macros;
-  // The one of those that lists the targets. A prelude ignores it, and so serves all targets.
+  // The macro that lists the targets. A prelude ignores it, and so serves all targets.
   llvm::StringRef target_list_macro;
 };
 

@@ -32,8 +32,8 @@ bool IsDueToSlicing(const Problem& error, const Slice& slice) {
                       [&](const std::string& name) { return slice.withheld.contains(name); });
 }
 
-// The host pass has checked the assertions of classes, so one of those fails only because of the
-// slice. It has not seen those in device functions, which may well be the user's mistake.
+// Clang has already checked each static_assert in a class, so a failure there comes from slicing.
+// It skipped the bodies of device functions, so a failure there may be the user's mistake.
 bool IsAssertionInFunction(const Problem& error) {
   return error.text.starts_with("static assertion") && !error.notes.empty() &&
          llvm::StringRef(error.notes.back().text).contains("instantiation of \"");

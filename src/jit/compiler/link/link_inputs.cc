@@ -100,7 +100,7 @@ LinkDependencies RecordLinkInputs(Session& session, const FileWatch::Files& file
       continue;
     }
     needs.extra_libraries.push_back(soname);
-    // Calls to these two were examined one by one, when the module was compiled.
+    // libomp and the GPU driver force no fence here: QueuesWorkOutOfReach has checked each call.
     if (!soname.starts_with("libomp.") && !IsDriver(soname)) needs.has_foreign_code = true;
   }
   // With no flags, the linker searches only the system's folders, for the system's libraries. Those
