@@ -185,7 +185,8 @@ void Connection::NoteBadDownload(const std::string& problem, Clock::time_point s
 
 void Connection::Warn(const std::string& problem) {
   if (has_warned_.exchange(true)) return;
-  Warn("the remote cache '" + settings_.label + "' " + problem + ". Loads go on without it.");
+  hotjit::Warn("the remote cache '" + settings_.label + "' " + problem +
+               ". Loads go on without it.");
 }
 
 }  // namespace hotjit::cache::remote

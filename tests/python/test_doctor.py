@@ -115,7 +115,7 @@ def test_the_fix_names_both_of_two_variables_at_fault(tmp_path):
         "HOTJIT_REMOTE_SECRET": "s",
         "HOTJIT_REMOTE_TIMEOUT": "x",
     }
-    found = examine(1, HOTJIT_REMOTE=tmp_path, **remote, **NO_TOOLKITS)
+    found = examine(HOTJIT_REMOTE=tmp_path, **remote, **NO_TOOLKITS)
     assert found["remote cache"]["fix"] == "unset HOTJIT_REMOTE_READ_ONLY HOTJIT_REMOTE_TIMEOUT"
 
 
