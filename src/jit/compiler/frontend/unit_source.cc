@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cache/digest.h"
 #include "src/jit/compiler/frontend/driver.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/frontend/loose_syntax.h"
@@ -29,6 +30,15 @@ std::string PathFor(const Unit& unit) {
          (unit.language == Language::kGpu ? "/cuda_sources.cu" : "/cpp_sources.cc");
 }
 
+// A library hides its symbols. But a program may link the objects of several requests, so theirs
+// must differ.
+std::string SymbolPrefixFor(const Request& request) {
+  if (request.dialect.output != "object") return "hotjit";
+  Job bare;
+  bare.request = request;
+  return "hotjit_" + cache::Digest::Of(Serialize(bare)).Hex();
+}
+
 }  // namespace
 
 std::string UnitSource::GeneratedName() const {
@@ -39,12 +49,14 @@ std::string UnitSource::GeneratedName() const {
 
 std::vector<UnitSource> PrepareSources(Session& session) {
   const Job& job = session.job;
+  const std::string symbol_prefix = SymbolPrefixFor(job.request);
   std::vector<UnitSource> sources;
   for (const Unit& unit : job.request.units) {
     UnitSource source{&unit,
                       sources.size(),
                       PathFor(unit),
                       JoinParts(unit),
+                      symbol_prefix + "_unit" + std::to_string(sources.size()),
                       unit.is_ours() ? HostFlags() : FlagsFor(job, unit.language),
                       nullptr};
     // The parse adds the wrappers to this.

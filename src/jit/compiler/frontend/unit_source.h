@@ -13,9 +13,10 @@ namespace hotjit::compiler {
 // One of the request's units, as Clang is to read it.
 struct UnitSource {
   const Unit* unit;
-  size_t index;      // among the request's units
-  std::string path;  // inline sources get one in kVirtualDirectory
-  std::string text;  // the unit's parts, joined with #line directives
+  size_t index;               // among the request's units
+  std::string path;           // inline sources get one in kVirtualDirectory
+  std::string text;           // the unit's parts, joined with #line directives
+  std::string symbol_prefix;  // of the symbols that join its host half to its device code
   HostFlags flags;
   std::shared_ptr<clang::CompilerInvocation> invocation;  // for the host pass
 

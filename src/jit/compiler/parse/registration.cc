@@ -78,11 +78,11 @@ std::vector<DeviceEntity> DetachNames(TranslationUnit& unit, llvm::Function& reg
 }  // namespace
 
 std::string SymbolOfFatBinary(const TranslationUnit& unit) {
-  return "hotjit_unit" + std::to_string(unit.index()) + "_fatbin";
+  return unit.source().symbol_prefix + "_fatbin";
 }
 
 std::string SymbolOfEntityName(const TranslationUnit& unit, size_t entity) {
-  return "hotjit_unit" + std::to_string(unit.index()) + "_name" + std::to_string(entity);
+  return unit.source().symbol_prefix + "_name" + std::to_string(entity);
 }
 
 std::vector<DeviceEntity> DetachRegistration(TranslationUnit& unit) {
