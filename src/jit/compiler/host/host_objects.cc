@@ -2,7 +2,6 @@
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/InstrTypes.h>
-#include <llvm/Transforms/IPO/GlobalDCE.h>
 
 #include "src/jit/compiler/exports/wrapper_writer.h"
 #include "src/jit/compiler/frontend/file_watch.h"
@@ -30,9 +29,6 @@ std::string EmitHostObject(TranslationUnit& unit) {
   llvm::Module& module = unit.module();
   KeepCalleesOutOfWrappers(module);
   AvoidBalancedChunks(module);
-  // Headers define much that a source never uses, and the optimiser would drop it only at the end.
-  llvm::ModuleAnalysisManager analyses;
-  llvm::GlobalDCEPass().run(module, analyses);
   FileWatch watch;  // inline assembly can read files
   std::string object = unit.EmitObject(module, unit.compiler().getCodeGenOpts());
   watch.FinishInto(unit.session().recorder);

@@ -82,7 +82,7 @@ class NvrtcCompiler : public VendorCompiler {
   DeviceCode Compile(const GpuToolkit& toolkit, const Slice& slice, const DeviceTarget& target,
                      std::vector<std::string> flags) const override {
     const bool keep_report = AskForPtxasReport(flags);
-    // Declaring the runtime and textures is a third of NVRTC's time for a small kernel.
+    // Declaring the runtime and textures is a tenth of a small kernel's whole build.
     const bool is_minimal = !slice.includes_toolkit &&
                             llvm::none_of(slice.names, MayBeRuntimeName) &&
                             toolkit.IsAtLeast(12, 4);
