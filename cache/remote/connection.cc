@@ -20,8 +20,9 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds kPollInterval{0.02};
 constexpr double kSlowestBytesPerSecond = 128 << 10;
 // Each failure adds at least this share of the timeout to the time lost to failures, so that even a
-// remote which refuses at once is given up in the end.
-constexpr double kLeastShareOfTimeout = 0.1;
+// remote which refuses at once is given up in the end. It is a little over a tenth, so that ten
+// failures reach the timeout despite rounding.
+constexpr double kLeastShareOfTimeout = 0.1001;
 // An answer that takes longer than this share of the timeout is used, but the wait is added to the
 // time lost to failures.
 constexpr double kPatientShareOfTimeout = 0.5;

@@ -120,6 +120,7 @@ def test_descriptors_that_the_program_has_closed_and_reused_are_left_alone(
     (tmp_path / "server").mkdir()
     with servers.nginx(tmp_path / "server") as server:
         remote = {"HOTJIT_REMOTE": server.http if has_remote else None, "no_proxy": "*"}
+        remote["HOTJIT_REMOTE_TIMEOUT"] = 60  # a busy machine must not cause a warning
         assert run(python(code, tmp_path, unseen), **remote) == ("2 0 True 0", "")
 
 

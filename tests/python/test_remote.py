@@ -20,6 +20,12 @@ from support.servers import PASSWORD, READER, TOKEN, WRITER
 SECRET = "shared-secret-5d"
 CREDENTIALS = [PASSWORD, TOKEN, SECRET, *WRITER.values(), *READER.values()]
 
+# hotjit does not count the time for which its process is paused, so a test that waits for a timeout
+# needs room for the pauses of a busy machine.
+SHORT_TIMEOUT = 2.5
+# No other test may reach this one. In floating point, ten tenths of it add up to a little less.
+LONG_TIMEOUT = 64
+
 
 @pytest.fixture(autouse=True)
 def use(monkeypatch):
@@ -27,6 +33,7 @@ def use(monkeypatch):
     for name in list(os.environ):
         if name.startswith("AWS_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("HOTJIT_REMOTE_TIMEOUT", str(LONG_TIMEOUT))
 
     def set_variables(**variables):
         for name, value in variables.items():
@@ -313,7 +320,8 @@ def silent(handler):
 
 
 def slow(handler):
-    time.sleep(0.3)
+    """Answers midway between half the timeout, which counts as slow, and the timeout."""
+    time.sleep(0.75 * SHORT_TIMEOUT)
     handler.send_response(201 if handler.command == "PUT" else 404)
     handler.end_headers()
 
@@ -326,28 +334,36 @@ def endless(handler, chunk=b"x" * 65536, pause=0):
         time.sleep(pause)
 
 
+def silent_upload(handler):
+    return silent(handler) if handler.command == "PUT" else handler.send_error(404)
+
+
+def endless_download(handler):
+    return handler.send_error(500) if handler.command == "PUT" else endless(handler)
+
+
 @pytest.mark.parametrize(
-    ("respond", "expected", "loads", "still_asked"),
+    ("respond", "timeout", "expected", "loads", "still_asked"),
     [
-        (silent, "silent or too slow for 0.5 s", 1, []),
-        (lambda handler: endless(handler, b"x", 0.05), "silent or too slow", 1, []),
-        (slow, "too slow", 2, []),
-        (lambda handler: handler.send_error(503), "status 503", 11, []),
-        (lambda handler: None, "cannot be read", 11, []),
-        (lambda h: silent(h) if h.command == "PUT" else h.send_error(404), "written", 1, ["GET"]),
-        (lambda h: h.send_error(500) if h.command == "PUT" else endless(h), "damaged", 11, ["GET"]),
+        (silent, SHORT_TIMEOUT, f"silent or too slow for {SHORT_TIMEOUT} s", 1, []),
+        (lambda handler: endless(handler, b"x", 0.05), SHORT_TIMEOUT, "silent or too slow", 1, []),
+        (slow, SHORT_TIMEOUT, "answers too slowly", 2, []),
+        (lambda handler: handler.send_error(503), LONG_TIMEOUT, "status 503", 10, []),
+        (lambda handler: None, LONG_TIMEOUT, "cannot be read", 10, []),
+        (silent_upload, SHORT_TIMEOUT, "written", 1, ["GET"]),
+        (endless_download, LONG_TIMEOUT, "damaged", 10, ["GET"]),
     ],
     ids=["silent", "trickling", "slow", "failing", "hanging up", "silent upload", "endless"],
 )
 def test_a_bad_server_is_one_warning_and_is_then_left_alone(
-    respond, expected, loads, still_asked, use, load, capfd
+    respond, timeout, expected, loads, still_asked, use, load, capfd
 ):
     with servers.misbehaving(respond) as (url, requests):
-        use(HOTJIT_REMOTE=f"{url}/{uuid.uuid4()}", HOTJIT_REMOTE_TIMEOUT=0.5)
+        use(HOTJIT_REMOTE=f"{url}/{uuid.uuid4()}", HOTJIT_REMOTE_TIMEOUT=timeout)
         assert not any(load(n) for n in range(loads))
         requests.clear()
         assert not load(-1)
-    assert [request.command for request in requests] in ([], still_asked)
+    assert [request.command for request in requests] == still_asked
     assert expected in the_warning(capfd)
 
 
