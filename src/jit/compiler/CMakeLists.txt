@@ -19,6 +19,18 @@ if(EXISTS "${LLVM_PREFIX}/bin/ld.lld")
   target_link_options(hotjit_compiler INTERFACE "-B${LLVM_PREFIX}/bin" -fuse-ld=lld)
 endif()
 
+# See backends/cuda/execution_spaces.cc.
+foreach(symbol
+    _ZN5clang8SemaCUDA23maybeAddHostDeviceAttrsEPNS_12FunctionDeclERKNS_12LookupResultE
+    _ZN5clang8SemaCUDA18inheritTargetAttrsEPNS_12FunctionDeclERKNS_20FunctionTemplateDeclE
+    _ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb
+    _ZN5clang8SemaCUDA14IdentifyTargetERKNS_20ParsedAttributesViewE
+    _ZN5clang8SemaCUDA18IdentifyPreferenceEPKNS_12FunctionDeclES3_
+    _ZN5clang8SemaCUDA9CheckCallENS_14SourceLocationEPNS_12FunctionDeclE
+    _ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE)
+  target_link_options(hotjit_compiler INTERFACE LINKER:--wrap=${symbol})
+endforeach()
+
 add_executable(hotjit-compiler main.cc)
 target_link_libraries(hotjit-compiler PRIVATE hotjit_compiler)
 set_target_properties(hotjit-compiler PROPERTIES POSITION_INDEPENDENT_CODE OFF

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "src/jit/compiler/device/device_warnings.h"
+#include "src/jit/compiler/device/second_opinion.h"
 #include "src/jit/compiler/slice/layout_checks.h"
 #include "src/jit/compiler/threads.h"
 #include "src/support/text.h"
@@ -10,40 +11,33 @@
 namespace hotjit::compiler {
 namespace {
 
-// Whether an error may come from something that the slice lacks, and so is not the user's mistake.
-bool IsDueToSlicing(const Problem& error, const Slice& slice) {
-  if (error.place.file.empty()) return false;
-  if (!slice.originals.contains(error.place.file)) return !IsLayoutMismatch(error.text);
-  // Not all of such a library works under the vendor's compiler.
-  if (!error.notes.empty() && slice.self_slicing.contains(error.notes.front().place.file)) {
-    return true;
-  }
-  // The compiler's built-in header may declare more than the source asked for.
-  if (error.text.starts_with("redefinition of") && !error.notes.empty() &&
-      !slice.originals.contains(error.notes.back().place.file)) {
-    return true;
-  }
-  const llvm::StringRef at_caret =
-      llvm::StringRef(error.place.source_line).substr(error.place.column - 1);
-  std::vector<std::string> names = Split(error.text, "\"'");
-  names.emplace_back(
-      at_caret.take_while([](char letter) { return llvm::isAlnum(letter) || letter == '_'; }));
-  return llvm::any_of(names,
-                      [&](const std::string& name) { return slice.withheld.contains(name); });
-}
-
 // A slice gets its macros from the host pass, which may have gone without some headers.
-bool LooksLikeMacro(llvm::StringRef word) {
-  return word.contains('_') && llvm::all_of(word, [](char letter) {
-           return llvm::isUpper(letter) || llvm::isDigit(letter) || letter == '_';
-         });
+bool PointsAtMacro(const Place& place) {
+  const llvm::StringRef word =
+      llvm::StringRef(place.source_line).substr(place.column - 1).take_while([](char letter) {
+        return llvm::isAlnum(letter) || letter == '_';
+      });
+  return word.contains('_') && word.upper() == word;
 }
 
-// Clang has already checked each static_assert in a class, so a failure there comes from slicing.
-// It skipped the bodies of device functions, so a failure there may be the user's mistake.
-bool IsAssertionInFunction(const Problem& error) {
-  return error.text.starts_with("static assertion") && !error.notes.empty() &&
-         llvm::StringRef(error.notes.back().text).contains("instantiation of \"");
+// The vendor's compiler was asked for the kernel by name, and so cannot say who wanted it.
+void AddLaunch(const Slice& slice, Problem& error) {
+  if (error.notes.empty()) return;
+  const auto without_spaces = [](llvm::StringRef text) { return Join(Split(text, " "), ""); };
+  const std::string note = without_spaces(error.notes.back().text);
+  const SlicedEntity* best = nullptr;
+  std::ptrdiff_t most = 0;
+  for (const SlicedEntity& entity : slice.entities) {
+    // The two spell a kernel differently, so this counts the words that they share.
+    const std::vector<std::string> words = Split(entity.address, "&:<>,() *");
+    const auto is_in_note = [&](const std::string& word) { return note.find(word) != std::string::npos; };
+    if (entity.first_use.file.empty() || note.find(entity.name + "<") == std::string::npos) continue;
+    if (const std::ptrdiff_t shared = llvm::count_if(words, is_in_note); shared > most) {
+      most = shared;
+      best = &entity;
+    }
+  }
+  if (best != nullptr) error.notes.push_back({best->first_use, "host code uses that kernel here"});
 }
 
 }  // namespace
@@ -68,15 +62,21 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
   if (!code.succeeded) {
     std::vector<Problem> errors = ReadErrors(code, slice);
     if (errors.empty()) errors.push_back(DescribeFailure(code));
-    // One missing name can cause errors before the one that names it, but only on its own line.
-    const auto cause = llvm::find_if(errors, [&](const Problem& error) {
-      return error.place.line == errors[0].place.line && IsDueToSlicing(error, slice);
-    });
-    const bool is_users = !slice.self_slicing.empty() && IsAssertionInFunction(errors[0]);
-    if (cause != errors.end() && !is_users && request.device_compiler == "auto") return *cause;
-    if (llvm::any_of(Split(errors[0].text, "\"'"), LooksLikeMacro))
-      errors[0].cause = Cause::kMayLackHeader;
-    for (const Problem& error : errors) report.AddError(error);
+    const Problem& first = errors[0];
+    const SecondOpinion opinion(*half.unit, slice_rules().DeviceMacros(code.target));
+    // The slice is not at fault if the compiler's front end has accepted it.
+    const bool is_past_front_end = IsPastFrontEnd(code);
+    if (const std::optional<Problem>& call = opinion.host_call();
+        call && (is_past_front_end || call->place.line == first.place.line))
+      report.Fail(*call);
+    const bool is_certain = is_past_front_end || first.place.file.empty() ||
+                            IsLayoutMismatch(first.text) || opinion.Confirms(first);
+    if (!is_certain && request.device_compiler == "auto") return first;
+    if (PointsAtMacro(first.place)) errors[0].cause = Cause::kMayLackHeader;
+    for (Problem& error : errors) {
+      AddLaunch(slice, error);
+      report.AddError(error);
+    }
   } else if (request.switches.fatal_warnings) {
     for (Problem& warning : WarningsOfTheSource(ReadWarnings(code, slice), slice, *half.unit)) {
       warning.text += " [-Werror all-warnings]";

@@ -56,6 +56,11 @@ struct LibraryNames {
   // declaration of its namespaces.
   Words stand_ins = {};
   const char* namespace_declarations = "";
+  // Prefixes of those of its headers that a slice can read as they are, after this stand-in.
+  Words device_headers = {};
+  const char* device_header_support = "";
+  Words host_checks = {};  // macros in their host functions, which a slice ignores
+  Words overload_headers = {};  // those of them that add to std's functions for the others' types
   // Parts of the names of classes whose stand-ins cannot be named as the real ones are.
   Words renamed_classes = {};
 };
@@ -68,6 +73,9 @@ class Library {
   virtual const LibraryNames& names() const = 0;
   // Corrects what its search folder says of a header, if it is this library's.
   virtual void Classify(Header& /*header*/) const {}
+
+  // The one of `device_headers` to include for what another of them declares.
+  virtual std::string WholeHeaderOf(std::string name) const { return name; }
 
   // How many of `prelude_parts` a source with these words seems to need. See AddWords.
   virtual size_t CountNeededParts(const llvm::StringSet<>& /*words*/) const { return 0; }

@@ -78,10 +78,31 @@ class SiteFinder {
 
 }  // namespace
 
-class TokenLog::IncludeWatcher : public clang::PPCallbacks {
+class TokenLog::Watcher : public clang::PPCallbacks {
  public:
-  IncludeWatcher(TokenLog& log, const clang::SourceManager& sources, const Origins& origins)
-      : log_(log), sources_(sources), origins_(origins) {}
+  Watcher(TokenLog& log, const clang::Preprocessor& preprocessor, const Origins& origins)
+      : log_(log),
+        preprocessor_(preprocessor),
+        sources_(preprocessor.getSourceManager()),
+        origins_(origins) {}
+
+  void SourceRangeSkipped(clang::SourceRange range, clang::SourceLocation /*endif*/) override {
+    const Header& header = origins_.Of(range.getBegin());
+    if (header.origin == Origin::kUser && header.self_slicing_library == nullptr)
+      log_.skipped_.push_back(range);
+  }
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro,
+                    clang::SourceRange range, const clang::MacroArgs* /*arguments*/) override {
+    const clang::SourceLocation at = name.getLocation();
+    if (at.isFileID() && (at < outermost_.getBegin() || outermost_.getEnd() < at))
+      outermost_ = range;
+    if (macro.getMacroInfo()->isBuiltinMacro() &&
+        name.getIdentifierInfo()->getName() == "__COUNTER__" && origins_.IsUser(at)) {
+      log_.counter_uses_.push_back(
+          {at.isFileID() ? range : outermost_, preprocessor_.getCounterValue()});
+    }
+  }
 
   void InclusionDirective(clang::SourceLocation hash, const clang::Token& /*keyword*/,
                           llvm::StringRef /*name*/, bool /*is_angled*/,
@@ -96,9 +117,30 @@ class TokenLog::IncludeWatcher : public clang::PPCallbacks {
 
  private:
   TokenLog& log_;
+  const clang::Preprocessor& preprocessor_;
   const clang::SourceManager& sources_;
   const Origins& origins_;
+  clang::SourceRange outermost_;
 };
+
+std::optional<size_t> TokenLog::IndexOf(clang::SourceLocation token) const {
+  if (indices_.empty()) {
+    for (size_t i = 0; i < tokens_.size(); ++i) indices_[tokens_[i].location] = i;
+  }
+  const auto found = indices_.find(token);
+  return found == indices_.end() ? std::nullopt : std::optional(found->second);
+}
+
+size_t TokenLog::Next(size_t index, std::initializer_list<clang::tok::TokenKind> kinds) const {
+  namespace tok = clang::tok;
+  for (int depth = 0; index + 1 < tokens_.size(); ++index) {
+    const tok::TokenKind kind = tokens_[index].kind;
+    if (depth <= 0 && llvm::is_contained(kinds, kind)) break;
+    if (llvm::is_contained({tok::l_paren, tok::l_square, tok::l_brace}, kind)) ++depth;
+    if (llvm::is_contained({tok::r_paren, tok::r_square, tok::r_brace}, kind)) --depth;
+  }
+  return index;
+}
 
 std::optional<std::string> TokenLog::IncludedAt(const std::string& real_path, size_t offset) const {
   const auto found = computed_includes_.find({real_path, offset});
@@ -107,8 +149,7 @@ std::optional<std::string> TokenLog::IncludedAt(const std::string& real_path, si
 
 void TokenLog::Watch(clang::Preprocessor& preprocessor, const Origins& origins,
                      std::function<void(const clang::Token&)> also) {
-  preprocessor.addPPCallbacks(
-      std::make_unique<IncludeWatcher>(*this, preprocessor.getSourceManager(), origins));
+  preprocessor.addPPCallbacks(std::make_unique<Watcher>(*this, preprocessor, origins));
   preprocessor.setTokenWatcher([this, &origins, also = std::move(also)](const clang::Token& token) {
     if (also) also(token);
     if (!token.isAnnotation() && token.isNot(clang::tok::eof) &&
@@ -118,9 +159,9 @@ void TokenLog::Watch(clang::Preprocessor& preprocessor, const Origins& origins,
   });
 }
 
-// The count of tokens, each one's location and kind, and then the computed includes.
+// The tokens and the skipped ranges, each after their count, and then the computed includes.
 std::string TokenLog::Save() const {
-  if (tokens_.empty() && computed_includes_.empty()) return "";
+  if (tokens_.empty() && skipped_.empty() && computed_includes_.empty()) return "";
   std::string saved;
   llvm::raw_string_ostream stream(saved);
   llvm::support::endian::Writer writer(stream, llvm::endianness::little);
@@ -128,6 +169,11 @@ std::string TokenLog::Save() const {
   for (const LoggedToken& token : tokens_) {
     writer.write<uint32_t>(token.location.getRawEncoding());
     writer.write<uint16_t>(token.kind);
+  }
+  writer.write<uint32_t>(skipped_.size());
+  for (const clang::SourceRange& range : skipped_) {
+    writer.write<uint32_t>(range.getBegin().getRawEncoding());
+    writer.write<uint32_t>(range.getEnd().getRawEncoding());
   }
   for (const auto& [place, path] : computed_includes_) {
     writer.write<uint64_t>(place.second);
@@ -140,10 +186,14 @@ void TokenLog::Restore(std::string_view saved, int32_t shift) {
   if (saved.empty()) return;
   const llvm::DataExtractor reader(saved, /*IsLittleEndian=*/true, /*AddressSize=*/8);
   uint64_t at = 0;
+  const auto read_location = [&] {
+    return clang::SourceLocation::getFromRawEncoding(reader.getU32(&at)).getLocWithOffset(shift);
+  };
+  for (uint32_t count = reader.getU32(&at); count > 0; --count)
+    tokens_.push_back({read_location(), static_cast<clang::tok::TokenKind>(reader.getU16(&at))});
   for (uint32_t count = reader.getU32(&at); count > 0; --count) {
-    const auto location = clang::SourceLocation::getFromRawEncoding(reader.getU32(&at));
-    tokens_.push_back(
-        {location.getLocWithOffset(shift), static_cast<clang::tok::TokenKind>(reader.getU16(&at))});
+    const clang::SourceLocation begin = read_location();
+    skipped_.emplace_back(begin, read_location());
   }
   while (at < saved.size()) {
     const uint64_t offset = reader.getU64(&at);
@@ -170,7 +220,7 @@ std::map<std::string, std::vector<Span>> TokenLog::Trace(const std::vector<Cut>&
   std::map<std::string, std::vector<Span>> spans;
   for (const Cut& cut : cuts) {
     clang::FileID previous_context;
-    bool owes_semicolon = cut.leaves_semicolon;
+    std::string owed = cut.replacement;
     for (size_t i = cut.first; i <= cut.last; ++i) {
       const llvm::SmallVector<Site> sites = finder.SitesOf(tokens_[i].location);
       const Site* site = llvm::find_if(
@@ -190,7 +240,7 @@ std::map<std::string, std::vector<Span>> TokenLog::Trace(const std::vector<Cut>&
         of_file.back().end = std::max(of_file.back().end, end);
       } else {
         of_file.push_back({site->begin, end, site->range.getBegin().isMacroID(),
-                           std::exchange(owes_semicolon, false)});
+                           std::exchange(owed, "")});
       }
       previous_context = context;
     }

@@ -21,7 +21,7 @@ struct LoggedToken {
 struct Cut {
   size_t first;
   size_t last;
-  bool leaves_semicolon = false;  // where a function's body was
+  std::string replacement = {};  // for a function's body
 };
 
 // Bytes of a file, as written.
@@ -29,7 +29,13 @@ struct Span {
   size_t begin;
   size_t end;
   bool is_in_macro_definition;
-  bool leaves_semicolon;
+  std::string replacement;
+};
+
+// One expansion of __COUNTER__.
+struct CounterUse {
+  clang::SourceRange text;  // the token itself, or else the outermost macro invocation
+  unsigned value;
 };
 
 // The tokens that the parser got from the user's files, after macro expansion.
@@ -46,6 +52,15 @@ class TokenLog {
 
   const std::vector<LoggedToken>& tokens() const { return tokens_; }
 
+  // The branches of #if that the preprocessor passed over in the user's files.
+  const std::vector<clang::SourceRange>& skipped() const { return skipped_; }
+  // A prelude does not keep these.
+  const std::vector<CounterUse>& counter_uses() const { return counter_uses_; }
+
+  std::optional<size_t> IndexOf(clang::SourceLocation token) const;
+  // The next token of these kinds that is in no bracket.
+  size_t Next(size_t index, std::initializer_list<clang::tok::TokenKind> kinds) const;
+
   // Finds the text to blank so that the cut tokens disappear, and no others. For a macro that makes
   // both a kernel and its launcher, that is a part of the macro's definition. The result is keyed
   // by each file's real path.
@@ -57,9 +72,12 @@ class TokenLog {
   std::optional<std::string> IncludedAt(const std::string& real_path, size_t offset) const;
 
  private:
-  class IncludeWatcher;
+  class Watcher;
 
   std::vector<LoggedToken> tokens_;
+  std::vector<clang::SourceRange> skipped_;
+  std::vector<CounterUse> counter_uses_;
+  mutable llvm::DenseMap<clang::SourceLocation, size_t> indices_;
   std::map<std::pair<std::string, size_t>, std::string> computed_includes_;
 };
 

@@ -42,12 +42,24 @@ void Editor::Blank(const Span& span) {
     const size_t index = token - tokens_.begin();
     if (span.is_in_macro_definition || !OutlivesItsFunction(index)) is_blank_[index] = true;
   }
-  if (span.leaves_semicolon && first != tokens_.end()) insertions_[first - tokens_.begin()] = ";";
+  if (!span.replacement.empty() && first != tokens_.end())
+    insertions_[first - tokens_.begin()] = span.replacement;
 }
 
 void Editor::Replace(size_t first, size_t last, std::string text) {
   for (size_t index = first; index <= last; ++index) is_blank_[index] = true;
   insertions_[first] = std::move(text);
+}
+
+void Editor::Surround(size_t index, const std::string& before, const std::string& after) {
+  const std::string own = is_blank_[index] ? insertions_[index] : tokens_[index].text;
+  Replace(index, index, before + own + after);
+}
+
+std::optional<size_t> Editor::TokenAt(size_t offset) const {
+  const auto token = std::ranges::lower_bound(tokens_, offset, {}, &RawToken::begin);
+  if (token == tokens_.end() || token->begin != offset) return std::nullopt;
+  return token - tokens_.begin();
 }
 
 std::string Editor::Result() const {

@@ -2,6 +2,7 @@
 #define HOTJIT_JIT_COMPILER_SLICE_EDITOR_H_
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,11 +26,13 @@ class Editor {
   std::string_view DirectiveOf(size_t index, size_t word = 1) const;
   // The last token of the directive that a token is in.
   size_t EndOfDirective(size_t index) const;
+  std::optional<size_t> TokenAt(size_t offset) const;
   std::string TextBetween(size_t first, size_t last) const;
 
   // Turns the span's tokens into spaces, but for the directives that matter to later code.
   void Blank(const Span& span);
   void Replace(size_t first, size_t last, std::string text);
+  void Surround(size_t index, const std::string& before, const std::string& after);
 
   std::string Result() const;
 

@@ -5,19 +5,12 @@
 
 #include <optional>
 
+#include "src/jit/compiler/slice/slice.h"
+
 namespace hotjit::compiler {
 namespace {
 
 namespace tok = clang::tok;
-
-const clang::Decl* Unwrap(const clang::Decl* declaration) {
-  if (const auto* friendship = llvm::dyn_cast<clang::FriendDecl>(declaration)) {
-    if (friendship->getFriendDecl() != nullptr) declaration = friendship->getFriendDecl();
-  }
-  const auto* generic = llvm::dyn_cast<clang::TemplateDecl>(declaration);
-  return generic == nullptr || generic->getTemplatedDecl() == nullptr ? declaration
-                                                                      : generic->getTemplatedDecl();
-}
 
 bool IsWritten(const clang::Decl& declaration) {
   const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(&declaration);
@@ -33,12 +26,20 @@ bool IsWritten(const clang::Decl& declaration) {
          !llvm::isa<clang::AccessSpecDecl, clang::EmptyDecl>(declaration);
 }
 
+// Where only the host runs the caller, the device compiler drops both functions. Otherwise it misses
+// this symbol.
+std::string StubFor(const clang::FunctionDecl& function) {
+  const std::string symbol = kHostFunctionPrefix + function.getName().str();
+  return "{ [[noreturn]] void " + symbol + "(); " + symbol + "(); }";
+}
+
 class HostCodeFinder {
  public:
   HostCodeFinder(const TranslationUnit& unit, HostOnly& host_only)
-      : origins_(unit.origins()), tokens_(unit.tokens().tokens()), host_only_(host_only) {
-    for (size_t i = 0; i < tokens_.size(); ++i) indices_[tokens_[i].location] = i;
-  }
+      : origins_(unit.origins()),
+        log_(unit.tokens()),
+        tokens_(log_.tokens()),
+        host_only_(host_only) {}
 
   template <class Declarations>
   void Visit(const Declarations& scope) {
@@ -48,7 +49,7 @@ class HostCodeFinder {
       if (!origins_.IsUser(declaration->getLocation()) || !IsWritten(*declaration)) continue;
       if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
         Visit(llvm::cast<clang::DeclContext>(declaration)->decls());
-      } else if (const std::optional<size_t> start = IndexOf(declaration->getBeginLoc())) {
+      } else if (const std::optional<size_t> start = log_.IndexOf(declaration->getBeginLoc())) {
         statements[StartOfStatement(*start)].push_back(declaration);
       }
     }
@@ -61,7 +62,7 @@ class HostCodeFinder {
     for (size_t i = 0; i + 1 < tokens_.size(); ++i) {
       if (KindAt(i) != tok::kw_template || KindAt(i + 1) == tok::less) continue;
       const size_t first = i > 0 && KindAt(i - 1) == tok::kw_extern ? i - 1 : i;
-      if (first == 0 || EndsStatement(first - 1)) cuts.push_back({first, Next(first, {tok::semi})});
+      if (first == 0 || EndsStatement(first - 1)) cuts.push_back({first, log_.Next(first, {tok::semi})});
     }
   }
 
@@ -99,11 +100,6 @@ class HostCodeFinder {
  private:
   tok::TokenKind KindAt(size_t index) const { return tokens_[index].kind; }
 
-  std::optional<size_t> IndexOf(clang::SourceLocation location) const {
-    const auto found = indices_.find(location);
-    return found == indices_.end() ? std::nullopt : std::optional(found->second);
-  }
-
   bool EndsStatement(size_t index) const {
     if (KindAt(index) == tok::colon && index > 0) {
       return llvm::is_contained({tok::kw_public, tok::kw_protected, tok::kw_private},
@@ -118,39 +114,28 @@ class HostCodeFinder {
     return index;
   }
 
-  // The next token of these kinds that is in no bracket.
-  size_t Next(size_t index, std::initializer_list<tok::TokenKind> kinds) const {
-    for (int depth = 0; index + 1 < tokens_.size(); ++index) {
-      const tok::TokenKind kind = KindAt(index);
-      if (depth <= 0 && llvm::is_contained(kinds, kind)) break;
-      if (llvm::is_contained({tok::l_paren, tok::l_square, tok::l_brace}, kind)) ++depth;
-      if (llvm::is_contained({tok::r_paren, tok::r_square, tok::r_brace}, kind)) --depth;
-    }
-    return index;
-  }
-
   std::optional<size_t> EndOfBody(const clang::Decl* declaration) const {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(Unwrap(declaration));
     if (function == nullptr || !function->doesThisDeclarationHaveABody() ||
         function->isDefaulted()) {
       return std::nullopt;
     }
-    return IndexOf(function->getBody()->getEndLoc());
+    return log_.IndexOf(function->getBody()->getEndLoc());
   }
 
-  void CutBody(const clang::Decl* declaration) {
-    const std::optional<size_t> name = IndexOf(declaration->getLocation());
+  void CutBody(const clang::Decl* declaration, std::string replacement) {
+    const std::optional<size_t> name = log_.IndexOf(declaration->getLocation());
     const std::optional<size_t> last = EndOfBody(declaration);
     if (!name || !last) return;
-    cuts.push_back({Next(*name, {tok::colon, tok::l_brace, tok::kw_try}), *last, true});
+    cuts.push_back({log_.Next(*name, {tok::colon, tok::l_brace, tok::kw_try}), *last, std::move(replacement)});
   }
 
   // Cuts `a` from `struct S {...} a;`, and `, b = f()` from `const int a = 1, b = f();`.
   void CutDeclarator(const clang::Decl* previous, const clang::Decl* declaration) {
-    const std::optional<size_t> before = IndexOf(previous->getEndLoc());
-    const std::optional<size_t> last = IndexOf(declaration->getEndLoc());
+    const std::optional<size_t> before = log_.IndexOf(previous->getEndLoc());
+    const std::optional<size_t> last = log_.IndexOf(declaration->getEndLoc());
     if (before && last && *before < *last)
-      cuts.push_back({*before + 1, Next(*last + 1, {tok::comma, tok::semi}) - 1});
+      cuts.push_back({*before + 1, log_.Next(*last + 1, {tok::comma, tok::semi}) - 1});
   }
 
   void VisitStatement(size_t first, const std::vector<const clang::Decl*>& declarations) {
@@ -158,10 +143,12 @@ class HostCodeFinder {
       return host_only_.Is(declaration);
     };
     if (llvm::all_of(declarations, is_host_only)) {
-      if (host_only_.LosesOnlyItsBody(declarations[0])) return CutBody(declarations[0]);
+      if (host_only_.LosesOnlyItsBody(declarations[0])) return CutBody(declarations[0], ";");
+      if (host_only_.IsNamedByDeviceCode(declarations[0]))
+        return CutBody(declarations[0], StubFor(*Unwrap(declarations[0])->getAsFunction()));
       const std::optional<size_t> end_of_body = EndOfBody(declarations[0]);
       // The semicolon stays: it may be outside the macro that made the rest.
-      cuts.push_back({first, end_of_body ? *end_of_body : Next(first, {tok::semi}) - 1});
+      cuts.push_back({first, end_of_body ? *end_of_body : log_.Next(first, {tok::semi}) - 1});
       return;
     }
     for (size_t i = 0; i < declarations.size(); ++i) {
@@ -175,9 +162,9 @@ class HostCodeFinder {
   }
 
   const Origins& origins_;
+  const TokenLog& log_;
   const std::vector<LoggedToken>& tokens_;
   HostOnly& host_only_;
-  llvm::DenseMap<clang::SourceLocation, size_t> indices_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/ExprConcepts.h>
 #include <clang/Lex/Lexer.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "src/jit/compiler/frontend/device_bodies.h"
 
@@ -51,7 +52,7 @@ class Scan : public clang::ConstDynamicRecursiveASTVisitor {
                          [&](const clang::Decl* parameter) { return TraverseDecl(parameter); }) &&
             TraverseStmt(parameters->getRequiresClause()));
   }
-  bool Allows(const clang::Decl* declaration) { return !host_only_.Is(declaration); }
+  bool Allows(const clang::Decl* declaration) { return host_only_.MayUse(declaration); }
 
  private:
   HostOnly& host_only_;
@@ -74,20 +75,6 @@ const clang::Decl* PatternOf(const clang::Decl* declaration) {
   return pattern == nullptr || pattern == declaration ? declaration : PatternOf(pattern);
 }
 
-bool ShapesItsClass(const clang::FunctionDecl& function) {
-  const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function);
-  return method != nullptr &&
-         (llvm::isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(method) ||
-          method->isVirtual() || method->isCopyAssignmentOperator() ||
-          method->isMoveAssignmentOperator());
-}
-
-bool RunsOnHostAlone(const clang::FunctionDecl& function) {
-  return !IsMarkedForDevice(function) && !function.isConstexpr() && !function.isDefaulted() &&
-         !function.isDeleted() && !function.isImplicit() &&
-         !llvm::isa<clang::CXXDeductionGuideDecl>(function);
-}
-
 }  // namespace
 
 bool HostOnly::Is(const clang::Decl* declaration) {
@@ -100,31 +87,47 @@ bool HostOnly::Is(const clang::Decl* declaration) {
   // While a declaration is being decided, references back to it count as harmless.
   const auto [known, is_new] = decided_.try_emplace(declaration, false);
   if (!is_new) return known->second;
+  const llvm::SaveAndRestore deciding(deciding_, declaration);
   const bool is_host_only = Decide(*declaration);
   return decided_[declaration] = is_host_only;
+}
+
+bool HostOnly::MayUse(const clang::Decl* declaration) {
+  if (declaration == nullptr) return true;
+  if (Is(declaration)) return false;
+  if (deciding_ != nullptr && device_names_.Reaches(*deciding_)) return true;
+  // The device compiler may not be able to evaluate a call, as of std::sqrt, that Clang could.
+  if (llvm::isa_and_nonnull<clang::VarDecl>(deciding_) && declaration->getAsFunction() != nullptr &&
+      !origins_.Of(deciding_->getLocation()).is_borrowed)
+    return false;
+  return !provisions_.IsCostly(*PatternOf(declaration));
+}
+
+bool HostOnly::IsNamedByDeviceCode(const clang::Decl* declaration) {
+  const clang::FunctionDecl* function = Unwrap(declaration)->getAsFunction();
+  if (function == nullptr || function->getIdentifier() == nullptr ||
+      !device_names_.RunsOnHostAlone(*function) || !device_names_.Applies(function->getName()) ||
+      function->getLocation().isMacroID() || function->isMain() ||
+      SelfSlicingLibraryOf(*function) != nullptr ||
+      function->getDeclaredReturnType()->getContainedAutoType() != nullptr ||
+      function->isFunctionTemplateSpecialization() || SignatureUsesHostOnly(*function)) {
+    return false;
+  }
+  const auto* owner = llvm::dyn_cast<clang::TagDecl>(function->getDeclContext());
+  if (Is(owner)) return false;
+  // If a device function has the name too, that is most likely the one meant.
+  const auto has_other = [&](const clang::DeclContext& scope) {
+    return llvm::any_of(scope.lookup(function->getDeclName()),
+                        [&](const clang::NamedDecl* other) { return !Is(other); });
+  };
+  return !has_other(*function->getDeclContext()->getRedeclContext()) &&
+         (owner != nullptr || !has_other(*function->getTranslationUnitDecl()));
 }
 
 bool HostOnly::LosesOnlyItsBody(const clang::Decl* declaration) {
   const clang::FunctionDecl* function = declaration->getAsFunction();
   return function != nullptr && ShapesItsClass(*function) &&
          function->getLexicalDeclContext()->isRecord() && !SignatureUsesHostOnly(*function);
-}
-
-std::set<std::string> HostOnly::NamesBuiltOnHostHeaders() const {
-  std::set<std::string> names;
-  for (const auto& [declaration, is_host_only] : decided_) {
-    const auto* named = llvm::dyn_cast<clang::NamedDecl>(declaration);
-    if (!is_host_only || named == nullptr || named->getIdentifier() == nullptr ||
-        !origins_.IsUser(named->getLocation()))
-      continue;
-    const clang::FunctionDecl* function = named->getAsFunction();
-    const auto* variable = llvm::dyn_cast<clang::VarDecl>(named);
-    if ((function == nullptr || !RunsOnHostAlone(*function)) &&
-        (variable == nullptr || variable->getType().isConstant(variable->getASTContext()))) {
-      names.insert(named->getName().str());
-    }
-  }
-  return names;
 }
 
 bool HostOnly::SignatureUsesHostOnly(const clang::FunctionDecl& function) {
@@ -134,11 +137,27 @@ bool HostOnly::SignatureUsesHostOnly(const clang::FunctionDecl& function) {
 }
 
 bool HostOnly::DecideFunction(const clang::FunctionDecl& function) {
-  if (IsMarkedForDevice(function)) return false;
-  if (RunsOnHostAlone(function)) return true;
+  if (device_names_.RunsOnHostAlone(function)) return true;
+  if (device_names_.MayRunOnDevice(function) &&
+      (ShapesItsClass(function) || device_names_.Reaches(function)))
+    return false;
   const clang::FunctionDecl* definition = function.getDefinition();
   return !Scan(*this).TraverseDecl(definition == nullptr ? &function : definition) ||
          SignatureUsesHostOnly(function);
+}
+
+bool HostOnly::TypeUsesHostOnly(const clang::VarDecl& variable) {
+  return !Scan(*this).Allows(variable.getTypeSourceInfo());
+}
+
+bool HostOnly::DecideVariable(const clang::VarDecl& variable) {
+  const clang::QualType type = variable.getType();
+  if (!variable.isConstexpr() && !type.isConstant(variable.getASTContext())) return true;
+  const clang::VarDecl* definition = nullptr;
+  if (variable.getAnyInitializer(definition) == nullptr) return true;
+  // The device runs no initialisers.
+  return !definition->isTemplated() && !definition->isConstexpr() &&
+         !definition->hasConstantInitialization();
 }
 
 bool HostOnly::IsSpecializedForHost(const clang::Decl& declaration) {
@@ -154,61 +173,6 @@ bool HostOnly::IsSpecializedForHost(const clang::Decl& declaration) {
     return judge(*record);
   const auto* variable = llvm::dyn_cast<clang::VarTemplateSpecializationDecl>(&declaration);
   return variable != nullptr && judge(*variable);
-}
-
-bool HostOnly::CouldBeReplaced(const clang::NamedDecl& declaration) {
-  const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(declaration.getDeclContext());
-  if (owner != nullptr && (owner->isLambda() || Is(owner))) return false;
-  if (llvm::isa<clang::ClassTemplateSpecializationDecl, clang::VarTemplateSpecializationDecl>(
-          declaration)) {
-    return !IsSpecializedForHost(declaration);
-  }
-  if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
-    return function->isConstexpr() && !SignatureUsesHostOnly(*function);
-  }
-  if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
-    const bool is_constant = variable->getType().isConstQualified() && variable->hasInit() &&
-                             (variable->isTemplated() || variable->hasConstantInitialization());
-    return is_constant && !variable->getType()->isPointerType() &&
-           Scan(*this).Allows(variable->getTypeSourceInfo());
-  }
-  if (!llvm::isa<clang::TypeDecl>(declaration)) return false;
-  if (owner != nullptr && owner->getNumBases() > 0) return true;
-  for (const clang::DeclContext* outer =
-           declaration.getDeclContext()->getRedeclContext()->getParent();
-       outer != nullptr; outer = outer->getParent()) {
-    if (outer->isLookupContext() &&
-        llvm::any_of(outer->lookup(declaration.getDeclName()),
-                     [&](const clang::Decl* other) { return !Is(other); }))
-      return true;
-  }
-  return false;
-}
-
-const clang::NamedDecl* HostOnly::FindMissedDeclaration(std::map<std::string, size_t> mentions) {
-  // A class template's own declaration mentions its name. That is not a use of a specialisation.
-  for (const auto& [declaration, is_host_only] : decided_) {
-    const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(declaration);
-    if (!is_host_only && record != nullptr && record->getDescribedClassTemplate() != nullptr &&
-        record->getLexicalDeclContext()->isFileContext() && record->getLocation().isFileID() &&
-        origins_.IsUser(record->getLocation())) {
-      --mentions[record->getName().str()];
-    }
-  }
-  std::map<clang::SourceLocation, const clang::NamedDecl*> in_order;
-  for (const auto& [declaration, is_host_only] : decided_) {
-    const auto* named = llvm::dyn_cast<clang::NamedDecl>(declaration);
-    // An operator or a constructor is used without being named.
-    if (is_host_only && named != nullptr && origins_.IsUser(named->getLocation()) &&
-        SelfSlicingLibraryOf(*named) == nullptr &&
-        (named->getIdentifier() == nullptr || mentions[named->getName().str()] != 0)) {
-      in_order[named->getLocation()] = named;
-    }
-  }
-  for (const auto& [location, named] : in_order) {
-    if (CouldBeReplaced(*named)) return named;
-  }
-  return nullptr;
 }
 
 bool HostOnly::DecideRecord(const clang::CXXRecordDecl& record) {
@@ -231,7 +195,7 @@ bool HostOnly::DecideLibrary(const clang::Decl& declaration) {
   if (const auto* owner = llvm::dyn_cast<clang::TagDecl>(declaration.getDeclContext()))
     return Is(owner);
   const auto* named = llvm::dyn_cast<clang::NamedDecl>(&declaration);
-  return named != nullptr && !preamble_.CanProvide(*named);
+  return named != nullptr && !provisions_.Has(*named);
 }
 
 bool HostOnly::IsHiddenByLibrary(const clang::Decl& declaration) {
@@ -250,7 +214,7 @@ bool HostOnly::IsHiddenByLibrary(const clang::Decl& declaration) {
 bool HostOnly::DecideSelfSliced(const clang::Decl& declaration) {
   if (llvm::isa<clang::CXXRecordDecl>(declaration)) return IsHiddenByLibrary(declaration);
   const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
-  if (function == nullptr || !RunsOnHostAlone(*function)) return false;
+  if (function == nullptr || !device_names_.RunsOnHostAlone(*function)) return false;
   if (function->isDefined()) function = function->getDefinition();
   const clang::ASTContext& context = function->getASTContext();
   const clang::SourceManager& sources = context.getSourceManager();
@@ -269,7 +233,7 @@ bool HostOnly::Decide(const clang::Decl& declaration) {
     const auto is_users = [&](const clang::Decl* block) {
       return origins_.IsUser(block->getLocation());
     };
-    return llvm::none_of(space->redecls(), is_users) && !preamble_.CanProvide(*space);
+    return llvm::none_of(space->redecls(), is_users) && !provisions_.Has(*space);
   }
   if (SelfSlicingLibraryOf(declaration) != nullptr) return DecideSelfSliced(declaration);
   if (!origins_.IsUser(declaration.getLocation())) return DecideLibrary(declaration);
@@ -284,9 +248,7 @@ bool HostOnly::Decide(const clang::Decl& declaration) {
     return DecideRecord(*record);
   if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
     if (IsMarkedForDevice(*variable)) return false;
-    const clang::QualType type = variable->getType();
-    if (!variable->isConstexpr() && !type.isConstant(variable->getASTContext())) return true;
-    if (variable->getAnyInitializer() == nullptr) return true;
+    if (DecideVariable(*variable)) return true;
   }
   if (const auto* friendship = llvm::dyn_cast<clang::FriendDecl>(&declaration)) {
     if (friendship->getFriendDecl() != nullptr) return Is(friendship->getFriendDecl());

@@ -5,7 +5,8 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include "src/jit/compiler/frontend/origins.h"
-#include "src/jit/compiler/slice/preamble.h"
+#include "src/jit/compiler/slice/device_names.h"
+#include "src/jit/compiler/slice/provisions.h"
 
 namespace hotjit::compiler {
 
@@ -13,26 +14,29 @@ namespace hotjit::compiler {
 // host headers declare, and whatever is built from those. What is marked for the device stays.
 class HostOnly {
  public:
-  HostOnly(const Origins& origins, const Preamble& preamble)
-      : origins_(origins), preamble_(preamble) {}
+  HostOnly(const Origins& origins, Provisions& provisions, const DeviceNames& device_names)
+      : origins_(origins), provisions_(provisions), device_names_(device_names) {}
 
   bool Is(const clang::Decl* declaration);
+  // Whether the declaration that is being decided can stay if it uses this one. Unless device code
+  // names it, it is not worth a large header.
+  bool MayUse(const clang::Decl* declaration);
+  // A host function stays declared if device code names it. nvcc accepts that in an unevaluated
+  // operand, and in a __host__ __device__ function that only the host runs.
+  bool IsNamedByDeviceCode(const clang::Decl* declaration);
   // A host constructor, destructor or virtual function must stay declared, without its body, since
   // the class's layout and its way of initialisation depend on it.
   bool LosesOnlyItsBody(const clang::Decl* declaration);
 
-  // The names of the user's declarations that were removed only because they use a host header.
-  // Under nvcc, device code could use them.
-  std::set<std::string> NamesBuiltOnHostHeaders() const;
-
-  // Finds a removed declaration whose name the slice mentions, and whose absence would cause no
-  // error, because something else would take its place: a primary template, another overload, or
-  // the same name in an outer scope.
-  const clang::NamedDecl* FindMissedDeclaration(std::map<std::string, size_t> mentions);
+  // All that has been asked about so far, and whether it is host-only.
+  const llvm::DenseMap<const clang::Decl*, bool>& decided() const { return decided_; }
+  // These tell whether a part of a declaration is the reason.
+  bool IsSpecializedForHost(const clang::Decl& declaration);
+  bool SignatureUsesHostOnly(const clang::FunctionDecl& function);
+  bool TypeUsesHostOnly(const clang::VarDecl& variable);
 
  private:
-  bool CouldBeReplaced(const clang::NamedDecl& declaration);
-  bool IsSpecializedForHost(const clang::Decl& declaration);
+  bool DecideVariable(const clang::VarDecl& variable);
   bool Decide(const clang::Decl& declaration);
   bool DecideFunction(const clang::FunctionDecl& function);
   bool DecideRecord(const clang::CXXRecordDecl& record);
@@ -42,10 +46,11 @@ class HostOnly {
   const Library* SelfSlicingLibraryOf(const clang::Decl& declaration) const {
     return origins_.Of(declaration.getLocation()).self_slicing_library;
   }
-  bool SignatureUsesHostOnly(const clang::FunctionDecl& function);
 
   const Origins& origins_;
-  const Preamble& preamble_;
+  Provisions& provisions_;
+  const DeviceNames& device_names_;
+  const clang::Decl* deciding_ = nullptr;
   llvm::DenseMap<const clang::Decl*, bool> decided_;
   llvm::DenseMap<clang::FileID, std::vector<TextRange>> hidden_ranges_;
 };

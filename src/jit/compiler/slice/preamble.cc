@@ -3,31 +3,21 @@
 #include <clang/Lex/MacroInfo.h>
 
 #include "src/jit/compiler/backends/backend.h"
-#include "src/jit/compiler/frontend/device_bodies.h"
-#include "src/jit/compiler/frontend/spelling.h"
+#include "src/jit/compiler/slice/builtin_functions.h"
+#include "src/jit/compiler/slice/copies.h"
+#include "src/jit/compiler/slice/library_headers.h"
+#include "src/jit/compiler/slice/standard_text.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {
-
-const Library* LibraryThatDeclares(const clang::Decl& declaration) {
-  const auto* outermost = llvm::dyn_cast<clang::NamespaceDecl>(&declaration);
-  for (const clang::DeclContext* scope = declaration.getDeclContext(); scope != nullptr;
-       scope = scope->getParent()) {
-    if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(scope)) outermost = space;
-  }
-  if (outermost == nullptr) return nullptr;
-  for (const Library* library : AllLibraries()) {
-    if (llvm::is_contained(library->names().namespaces, outermost->getName())) return library;
-  }
-  return nullptr;
-}
 
 // Macros that describe a compiler or serve only host code, and so must not be copied into a slice.
 bool StaysOnHost(const std::string& name) {
   const auto is_vendors = [&](const GpuBackend* backend) {
     return HasAnyPrefix(name, backend->names.compiler_macros);
   };
+  if (name.starts_with("__cpp_lib_")) return false;
   return StartsWithAny(name, {"__clang", "__CLANG", "__llvm", "__cpp_", "__GNU", "__GXX", "__STDC",
                               "__has_", "__cplusplus", "__EXCEPTIONS", "__SIZEOF_INT128",
                               "__SIZEOF_FLOAT128", "_GLIBCXX", "HOTJIT_CHECK"}) ||
@@ -53,56 +43,15 @@ std::vector<const clang::NamedDecl*> LookUp(clang::ASTContext& context, const st
 
 }  // namespace
 
-Preamble::Preamble(const TranslationUnit& unit, const SliceRules& rules)
+Preamble::Preamble(const TranslationUnit& unit, const SliceRules& rules, Provisions& provisions)
     : unit_(unit),
       rules_(rules),
-      namespaces_({"", "std"}),
-      stand_in_by_name_(IndexStandIns(unit.session(), rules)) {
+      provisions_(provisions),
+      package_(LibraryOfDialect(unit.session().job.request)),
+      namespaces_({"", "std"}) {
   llvm::append_range(namespaces_, rules.names().namespaces);
   for (const Library* library : AllLibraries())
     llvm::append_range(namespaces_, library->names().namespaces);
-}
-
-// A typedef that can be copied, since the device compiler has the type that it names: int64_t, or a
-// library's name for float2.
-bool Preamble::IsPlainTypedef(const clang::NamedDecl& declaration) const {
-  const auto* alias = llvm::dyn_cast<clang::TypedefNameDecl>(&declaration);
-  if (alias == nullptr) return false;
-  const clang::QualType type = alias->getUnderlyingType();
-  if (const clang::RecordDecl* record = type->getAsRecordDecl()) {
-    return record->getIdentifier() != nullptr && UseOf(*alias) == HeaderUse::kWithheld &&
-           UseOf(*record) == HeaderUse::kBuiltIn && CanProvide(*record);
-  }
-  return type->isBuiltinType() && (type->isIntegerType() || type->isRealFloatingType());
-}
-
-HeaderUse Preamble::UseOf(const clang::Decl& declaration) const {
-  return rules_.UseOf(unit_.origins().Of(declaration.getLocation()));
-}
-
-bool Preamble::CanProvide(const clang::NamedDecl& declaration) const {
-  if (declaration.getLocation().isInvalid() || IsPlainTypedef(declaration)) return true;
-  const HeaderUse use = UseOf(declaration);
-  if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(&declaration)) {
-    return space->isStdNamespace() || use == HeaderUse::kIncluded ||
-           (LibraryThatDeclares(*space) != nullptr && space->getParent()->isTranslationUnit());
-  }
-  const std::string name =
-      declaration.getIdentifier() == nullptr ? "" : declaration.getName().str();
-  if (use != HeaderUse::kWithheld) {
-    if (use == HeaderUse::kBuiltIn && !name.empty() &&
-        !rules_.HasBuiltIn(unit_.session().job.toolchain.gpu, name)) {
-      return false;
-    }
-    const clang::FunctionDecl* function = declaration.getAsFunction();
-    return function == nullptr || function->isConstexpr() || IsMarkedForDevice(*function);
-  }
-  const bool is_standard = declaration.isInStdNamespace() ||
-                           declaration.getDeclContext()->getRedeclContext()->isTranslationUnit();
-  const auto stand_in = stand_in_by_name_.find(name);
-  if (stand_in == stand_in_by_name_.end()) return false;
-  const Library* library = stand_in->second.library;
-  return library == nullptr ? is_standard : LibraryThatDeclares(declaration) == library;
 }
 
 bool Preamble::KeepsInclude(const Header& header) {
@@ -117,20 +66,19 @@ void Preamble::AddToolkitHeader(const Header& header) {
   }
 }
 
-void Preamble::AddStandIn(const std::string& file) {
-  const std::string name = "hotjit_" + file;
-  if (std::ranges::find(stand_ins_, name, &NamedText::name) != stand_ins_.end()) return;
+void Preamble::AddStandIn(const std::string& file, Part& part) {
+  if (!added_stand_ins_.insert(file).second) return;
   const std::string& text = ReadStandIn(unit_.session(), file);
-  for (const std::string& needed : ListAfter(text, "Needs:")) AddStandIn(needed + ".cuh");
+  for (const std::string& needed : ListAfter(text, "Needs:")) AddStandIn(needed + ".cuh", part);
   // The slice's head may have included it already.
-  stand_ins_.push_back({name, "#pragma once\n#line 1\n" + text});
-  for (const std::string& used : ListAfter(text, "Uses:")) Use(used);
+  part.headers.push_back({"hotjit_" + file, "#pragma once\n# 1 \"" + file + "\" 3\n" + text});
+  part.text += "#include \"hotjit_" + file + "\"\n";
 }
 
 void Preamble::AddMacro(const std::string& name, const std::string& defined_as) {
   clang::Preprocessor& preprocessor = unit_.compiler().getPreprocessor();
   const clang::MacroInfo* macro = preprocessor.getMacroInfo(preprocessor.getIdentifierInfo(name));
-  if (macro == nullptr || macro->isBuiltinMacro() || macro->isVariadic() ||
+  if (macro == nullptr || macro->isBuiltinMacro() || (macro->isVariadic() && !copies_variadic_macros_) ||
       unit_.compiler().getSourceManager().isWrittenInCommandLineFile(macro->getDefinitionLoc())) {
     return;
   }
@@ -146,40 +94,46 @@ void Preamble::AddMacro(const std::string& name, const std::string& defined_as) 
   std::vector<std::string> parameters;
   for (const clang::IdentifierInfo* parameter : macro->params())
     parameters.push_back(parameter->getName().str());
+  if (macro->isC99Varargs()) parameters.back().clear();
+  if (macro->isVariadic()) parameters.back() += "...";
   std::string definition =
       defined_as + (macro->isFunctionLike() ? "(" + Join(parameters, ",") + ")" : "");
   for (const clang::Token& token : macro->tokens()) {
-    definition += " " + preprocessor.getSpelling(token);
+    definition += (token.is(clang::tok::coloncolon) && !token.hasLeadingSpace() && &token != macro->tokens_begin() ? "" : " ") + preprocessor.getSpelling(token);
     if (token.is(clang::tok::identifier)) Use(token.getIdentifierInfo()->getName().str());
   }
-  macros_ += "#ifndef " + defined_as + "\n#define " + definition + "\n#endif\n";
+  definition = "#define " + definition + "\n";
+  const std::vector<RawToken> tokens = LexRaw(definition, PlainCpp());
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens[index].is_identifier()) qualified_names_.Note(tokens, index);
+  }
+  macros_ += "#ifndef " + defined_as + "\n" + definition + "#endif\n";
+}
+
+void Preamble::AddCopy(const clang::NamedDecl& declaration) {
+  const clang::NamedDecl* copied = &declaration;
+  if (const auto* alias = llvm::dyn_cast<clang::TypedefNameDecl>(&declaration)) {
+    const clang::EnumDecl* enumeration = alias->getUnderlyingType()->getAsEnumDecl();
+    if (enumeration != nullptr) AddCopy(*enumeration);
+  } else if (const auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(&declaration)) {
+    copied = enumeration->getDefinition();
+  }
+  std::string text = WriteCopy(*copied);
+  if (!llvm::is_contained(copies_, text)) copies_.push_back(std::move(text));
 }
 
 void Preamble::AddDeclarations(const std::string& name, const std::string& space) {
   for (const clang::NamedDecl* declaration :
        LookUp(unit_.compiler().getASTContext(), space, name)) {
-    const Header& header = unit_.origins().Of(declaration->getCanonicalDecl()->getLocation());
-    if (header.origin != Origin::kUser && rules_.UseOf(header) == HeaderUse::kWithheld &&
-        IsPlainTypedef(*declaration)) {
-      const auto* alias = llvm::cast<clang::TypedefNameDecl>(declaration);
-      const std::string text = "typedef " +
-                               SpellType(alias->getUnderlyingType(), alias->getASTContext()) + " " +
-                               name + ";";
-      typedefs_.insert(space.empty() ? text : "namespace " + space + " { " + text + " }");
+    if (llvm::isa<clang::EnumConstantDecl>(declaration))
+      declaration = llvm::cast<clang::EnumDecl>(declaration->getDeclContext());
+    if (llvm::isa<clang::NamespaceDecl>(declaration) ||
+        unit_.origins().IsUser(DefinitionOf(*declaration->getCanonicalDecl()).getLocation()))
       continue;
-    }
-    const clang::FunctionDecl* function = declaration->getAsFunction();
-    const bool is_host_function =
-        function != nullptr && !function->isConstexpr() && !IsMarkedForDevice(*function);
-    if (header.origin != Origin::kUser && !is_host_function && !CanProvide(*declaration))
-      withheld_.insert(name);
-    // A type such as `half` may be declared in a host library's header and defined in the
-    // toolkit's.
-    const auto* tag = llvm::dyn_cast<clang::TagDecl>(declaration);
-    if (tag != nullptr && tag->getDefinition() != nullptr) declaration = tag->getDefinition();
-    if (CanProvide(*declaration) && !llvm::isa<clang::NamespaceDecl>(declaration)) {
-      AddToolkitHeader(unit_.origins().Of(declaration->getLocation()));
-    }
+    const Provisions::Way way = provisions_.WayOf(*declaration);
+    if (way == Provisions::Way::kCopy) AddCopy(*declaration);
+    if (way == Provisions::Way::kToolkit)
+      AddToolkitHeader(unit_.origins().Of(DefinitionOf(*declaration).getLocation()));
   }
 }
 
@@ -193,9 +147,10 @@ std::optional<std::string> Preamble::Use(const std::string& name) {
       AddMacro(name, name);
     }
     for (const llvm::StringRef space : namespaces_) AddDeclarations(name, space.str());
-    if (const auto stand_in = stand_in_by_name_.find(name); stand_in != stand_in_by_name_.end()) {
-      AddStandIn(stand_in->second.file);
-    }
+    if (const StandIn* stand_in = provisions_.StandInFor(name)) stand_ins_.insert(stand_in->file);
+    if (std::string text = DefineBuiltin(name, unit_.compiler().getASTContext(), provisions_);
+        !text.empty())
+      copies_.push_back(std::move(text));
   }
   return is_renamed ? std::optional(new_name) : std::nullopt;
 }
@@ -206,29 +161,101 @@ std::set<std::string> Preamble::ToolkitHeaders() const {
   return names;
 }
 
-std::string Preamble::WriteStart(std::vector<NamedText>& headers) const {
-  return rules_.BeginSlice(unit_, !ToolkitHeaders().empty(), headers) + "namespace std {}\n";
+void Preamble::FindHeaders(std::set<std::string>& standard, std::set<std::string>& of_package) {
+  std::set<std::string> overloads;
+  for (const auto& [declarations, is_applied] :
+       qualified_names_.Resolve(unit_.compiler().getASTContext())) {
+    std::set<std::string> light;
+    std::string heavy;
+    bool needs_none = false;
+    for (const clang::NamedDecl* found : declarations) {
+      const clang::NamedDecl& declaration = *found->getUnderlyingDecl();
+      const Header& header = unit_.origins().Of(declaration.getLocation());
+      if (unit_.origins().IsUser(DefinitionOf(declaration).getLocation())) continue;
+      if (package_ != nullptr && llvm::is_contained(package_->names().overload_headers, header.name))
+        overloads.insert(header.name);
+      const Provisions::Way way = provisions_.WayOf(declaration);
+      // A package's overloads for its own types come with those types.
+      const bool is_overload = declaration.getAsFunction() != nullptr &&
+                               (found != &declaration || declaration.isInStdNamespace());
+      if (way == Provisions::Way::kLibraryHeader && !is_overload) {
+        of_package.insert(package_->WholeHeaderOf(provisions_.HeaderFor(declaration)));
+      } else if (way == Provisions::Way::kStandardHeader && !provisions_.IsCostly(declaration)) {
+        light.insert(provisions_.HeaderFor(declaration));
+      } else if (way == Provisions::Way::kStandardHeader) {
+        heavy = std::max(heavy, provisions_.HeaderFor(declaration));
+      } else if (way == Provisions::Way::kStandIn) {
+        needs_none = true;
+      } else if (way == Provisions::Way::kNone && is_applied && declarations.size() == 1 &&
+                 provisions_.IsPlainHostFunction(declaration)) {
+        AddCopy(*found);
+      }
+    }
+    // Likewise, std::swap for a tuple comes with the tuple.
+    if (light.empty() && !needs_none && !heavy.empty()) standard.insert(heavy);
+    standard.merge(light);
+  }
+  if (!of_package.empty()) of_package.merge(overloads);
 }
 
-std::string Preamble::WriteStandIns(std::vector<NamedText>& headers) const {
-  std::string text = macros_;
-  if (const Library* library = LibraryOfDialect(unit_.session().job.request)) {
-    text += library->names().namespace_declarations;
+void Preamble::AddPackageHeaders(const std::set<std::string>& wanted, Parts& parts) {
+  LibraryHeaders headers = ReadLibraryHeaders(unit_, rules_, *package_, wanted);
+  // They get macros of their own, so that this part does not depend on the user's code.
+  Preamble own(unit_, rules_, provisions_);
+  own.copies_variadic_macros_ = true;
+  for (const std::string& name : headers.names) {
+    if (!StaysOnHost(name) && ++own.mentions_[name] == 1) own.AddMacro(name, name);
   }
-  for (const std::string& definition : typedefs_) text += definition + "\n";
-  for (const NamedText& header : stand_ins_) {
-    headers.push_back(header);
-    text += "#include \"" + header.name + "\"\n";
-  }
-  return text;
+  AddStandIn(package_->names().device_header_support, parts.package);
+  parts.package.text += own.macros_ + headers.includes;
+  llvm::append_range(parts.package.headers, headers.texts);
+  parts.package_names = std::move(headers.names);
+  parts.standard_headers.merge(headers.standard_headers);
+  toolkit_headers_.merge(headers.toolkit_headers);
 }
 
-std::string Preamble::WriteToolkitIncludes() const {
-  std::string text;
+void Preamble::AddStandardHeaders(Parts& parts) {
+  const StandardText standard = ReadStandardHeaders(unit_, parts.standard_headers);
+  AddStandIn("standard_support.cuh", parts.start);
+  std::string text = "#pragma once\n";
+  for (const llvm::StringRef file : rules_.names().standard_support)
+    AddStandIn(file.str(), parts.start);
+  for (const std::string& name : standard.builtins)
+    text += DefineOrDeclareBuiltin(name, unit_.compiler().getASTContext(), provisions_);
+  parts.start.headers.push_back({"hotjit_standard.h", text + standard.text});
+  parts.start.text += "#include \"hotjit_standard.h\"\n";
+}
+
+Preamble::Parts Preamble::Finish(bool has_library) {
+  Parts parts;
+  std::set<std::string> of_package;
+  FindHeaders(parts.standard_headers, of_package);
+  if (package_ != nullptr) parts.package.text = package_->names().namespace_declarations;
+  if (!of_package.empty()) AddPackageHeaders(of_package, parts);
+  const std::set<std::string> toolkit = ToolkitHeaders();
+  parts.start.text =
+      rules_.BeginSlice(unit_, !toolkit.empty(), parts.start.headers) + "namespace std {}\n";
+  if (!parts.standard_headers.empty()) {
+    // Large headers are precompiled with these, and must not be again for each new name.
+    if (has_library || !toolkit.empty()) {
+      for (const llvm::StringRef name : kLightStandardHeaders) parts.standard_headers.emplace(name);
+    }
+    AddStandardHeaders(parts);
+  }
+  // It renames functions, and must do so in cuda::std too.
+  if (stand_ins_.contains("math.cuh") && mentions_.contains("cuda"))
+    AddStandIn("math.cuh", parts.start);
+
+  // The slice's head may have held these already.
+  parts.rest.text = macros_ + "#ifndef HOTJIT_COPIES\n#define HOTJIT_COPIES\n";
+  for (const clang::NamespaceDecl* space : provisions_.namespaces()) AddCopy(*space);
+  for (const std::string& copy : copies_) parts.rest.text += copy;
+  parts.rest.text += "#endif\n";
+  for (const std::string& file : stand_ins_) AddStandIn(file, parts.rest);
   for (const std::string& name : toolkit_headers_) {
-    if (!included_by_user_.contains(name)) text += "#include <" + name + ">\n";
+    if (!included_by_user_.contains(name)) parts.toolkit_includes += "#include <" + name + ">\n";
   }
-  return text;
+  return parts;
 }
 
 }  // namespace hotjit::compiler

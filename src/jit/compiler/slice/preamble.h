@@ -1,16 +1,14 @@
 #ifndef HOTJIT_JIT_COMPILER_SLICE_PREAMBLE_H_
 #define HOTJIT_JIT_COMPILER_SLICE_PREAMBLE_H_
 
-#include <clang/AST/Decl.h>
-
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "src/jit/compiler/parse/translation_unit.h"
-#include "src/jit/compiler/slice/stand_ins.h"
+#include "src/jit/compiler/slice/provisions.h"
+#include "src/jit/compiler/slice/qualified_names.h"
 
 namespace hotjit::compiler {
 
@@ -19,48 +17,63 @@ namespace hotjit::compiler {
 // typedefs and macros from the host pass, so that both halves agree.
 class Preamble {
  public:
-  Preamble(const TranslationUnit& unit, const SliceRules& rules);
+  // Lines of the slice, and the in-memory headers that they include.
+  struct Part {
+    std::string text;
+    std::vector<NamedText> headers;
+  };
+  // In the order in which they stand. All but `rest` seldom change as the user edits.
+  struct Parts {
+    Part start;    // with the standard library; the macros of the flags come after it
+    Part package;  // the headers of a drop-in's package
+    Part rest;
+    std::string toolkit_includes;
+    std::set<std::string> standard_headers;
+    std::set<std::string> package_names;  // the identifiers in `package`
+  };
 
-  // Whether device code can have this declaration of a system or toolkit header.
-  bool CanProvide(const clang::NamedDecl& declaration) const;
+  Preamble(const TranslationUnit& unit, const SliceRules& rules, Provisions& provisions);
+
   // Whether the device compiler is to read this system or toolkit header where the user includes
   // it.
   bool KeepsInclude(const Header& header);
   // Notes a name in the device half. Returns what to write in its place, if it must change.
   std::optional<std::string> Use(const std::string& name);
+  // Where it stands decides which of the standard library's and the package's headers it needs.
+  QualifiedNames& qualified_names() { return qualified_names_; }
+
+  // To be called once, after all names. `has_library` says that the slice holds one such as CUTLASS.
+  Parts Finish(bool has_library);
 
   // How often each name stands in the device half.
   const std::map<std::string, size_t>& mentions() const { return mentions_; }
-  // The names in the device half that host headers declare and that this cannot provide.
-  const std::set<std::string>& withheld() const { return withheld_; }
-
   // The toolkit's headers that the slice includes, here or in the user's text.
   std::set<std::string> ToolkitHeaders() const;
 
-  // The text to put first is these three, in this order. Two add the headers that they need.
-  std::string WriteStart(std::vector<NamedText>& headers) const;
-  std::string WriteStandIns(std::vector<NamedText>& headers) const;
-  std::string WriteToolkitIncludes() const;
-
  private:
-  bool IsPlainTypedef(const clang::NamedDecl& declaration) const;
-  HeaderUse UseOf(const clang::Decl& declaration) const;
   void AddToolkitHeader(const Header& header);
   void AddMacro(const std::string& name, const std::string& defined_as);
   void AddDeclarations(const std::string& name, const std::string& space);
-  void AddStandIn(const std::string& file);
+  void AddCopy(const clang::NamedDecl& declaration);
+  void AddStandIn(const std::string& file, Part& part);
+  void FindHeaders(std::set<std::string>& standard, std::set<std::string>& of_package);
+  void AddPackageHeaders(const std::set<std::string>& wanted, Parts& parts);
+  void AddStandardHeaders(Parts& parts);
 
   const TranslationUnit& unit_;
   const SliceRules& rules_;
-  Words namespaces_;  // in which a name is looked up
-  std::map<std::string, StandIn> stand_in_by_name_;
+  Provisions& provisions_;
+  const Library* package_;  // of the drop-in, if this is one
+  Words namespaces_;        // in which a name is looked up
+  bool copies_variadic_macros_ = false;
   std::map<std::string, size_t> mentions_;
+  QualifiedNames qualified_names_;
   std::set<std::string> included_by_user_;
-  std::set<std::string> withheld_;
 
   std::string macros_;
-  std::set<std::string> typedefs_;
-  std::vector<NamedText> stand_ins_;
+  std::vector<std::string> copies_;
+  std::set<std::string> stand_ins_;
+  std::set<std::string> added_stand_ins_;
   std::set<std::string> toolkit_headers_;
 };
 

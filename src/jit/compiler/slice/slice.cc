@@ -13,6 +13,7 @@
 #include "src/jit/compiler/libraries/library.h"
 #include "src/jit/compiler/parse/registration.h"
 #include "src/jit/compiler/parse/translation_unit.h"
+#include "src/jit/compiler/slice/counter.h"
 #include "src/jit/compiler/slice/editor.h"
 #include "src/jit/compiler/slice/head.h"
 #include "src/jit/compiler/slice/host_code.h"
@@ -28,12 +29,27 @@ namespace {
 // Stands for a file, where a text comes from flags or from hotjit.
 const std::string kCommandLine = kVirtualDirectory + "/command_line";
 
+// See stand_ins/math.cuh.
+bool IsRenamedFunction(std::string_view name) {
+  return IsOneOf(name, {"pow", "isfinite", "isinf", "isnan", "signbit"});
+}
+
+Place PlaceOfFirstUse(const clang::ValueDecl& entity) {
+  const clang::FunctionDecl* kernel = entity.getAsFunction();
+  if (kernel == nullptr || !kernel->isTemplateInstantiation()) return {};
+  return PlaceOf(kernel->getPointOfInstantiation(), entity.getASTContext().getSourceManager());
+}
+
 class Slicer {
  public:
-  Slicer(const TranslationUnit& unit, const SliceRules& rules)
+  Slicer(const TranslationUnit& unit, const std::vector<DeviceEntity>& entities,
+         const SliceRules& rules)
       : unit_(unit),
-        preamble_(unit, rules),
-        host_only_(unit.origins(), preamble_),
+        provisions_(unit, rules),
+        preamble_(unit, rules, provisions_),
+        skipped_(unit),
+        device_names_(unit, entities, skipped_),
+        host_only_(unit.origins(), provisions_, device_names_),
         host_spans_(
             unit.tokens().Trace(FindHostCode(unit, host_only_), unit.compiler(), unit.origins())) {}
 
@@ -52,7 +68,8 @@ class Slicer {
     const DeviceContainer& container = BackendOf(unit_.session().job).container;
     for (const auto& [entity, symbol] : entities) {
       slice_.entities.push_back({SliceFile(kCommandLine, SpellAddress(*entity)), symbol,
-                                 IsKernel(*entity), container.IsManaged(*entity)});
+                                 IsKernel(*entity), container.IsManaged(*entity),
+                                 entity->getNameAsString(), PlaceOfFirstUse(*entity)});
     }
     const std::string checks =
         SliceFile(kCommandLine, WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {
@@ -60,46 +77,46 @@ class Slicer {
                            !HasLibraryPart(record.getName(), &LibraryNames::renamed_classes);
                   }));
 
-    slice_.main = macros + WritePreambleAndHead() + includes + "#line 1 " + Quote(source.path) +
+    slice_.main = WritePreambleAndHead(macros) + includes + "#line 1 " + Quote(source.path) +
                   "\n" + body + checks;
     for (const auto& [name, count] : preamble_.mentions())
       slice_.names.insert(slice_.names.end(), name);
-    slice_.withheld = preamble_.withheld();
-    slice_.withheld.merge(host_only_.NamesBuiltOnHostHeaders());
-    slice_.obstacle = FindChangeOfMeaning(entities);
+    if (!slice_.obstacle) slice_.obstacle = FindChangeOfMeaning(entities);
     return std::move(slice_);
   }
 
  private:
-  // The toolkit's headers need no stand-ins, which change as the user's code does. A library that
-  // is sliced does need them.
-  std::string WritePreambleAndHead() {
+  // The toolkit's headers do not need the preamble's rest, which changes as the user's code does. A
+  // library that is sliced does need it.
+  std::string WritePreambleAndHead(const std::string& macros) {
     SliceHead& head = slice_.head;
     const bool has_library = !head.headers.empty();
-    std::vector<NamedText> of_start;
-    std::vector<NamedText> of_stand_ins;
-    const std::string start = preamble_.WriteStart(of_start);
-    const std::string stand_ins = preamble_.WriteStandIns(of_stand_ins);
-    const std::string includes = preamble_.WriteToolkitIncludes();
-    llvm::append_range(slice_.headers, llvm::concat<NamedText>(of_start, of_stand_ins));
+    Preamble::Parts parts = preamble_.Finish(has_library);
     const std::set<std::string> names = preamble_.ToolkitHeaders();
     slice_.includes_toolkit = !names.empty();
-    if (slice_.includes_toolkit || has_library) {
+    slice_.has_standard_library = !parts.standard_headers.empty();
+    const std::string package = parts.package.headers.empty() && !has_library ? "" : parts.package.text;
+    if (slice_.includes_toolkit || has_library || !package.empty()) {
       // A header may paste a macro's name together, which only the host pass has seen it do.
       for (const Prelude* link : unit_.prelude().Chain()) {
         for (const auto& [name, definition] : link->macros) head_.NoteName(name);
       }
+      for (const std::string& name : parts.package_names) head_.NoteName(name);
       const auto toolkit = RecordToolkitHeaders(unit_.session(), names);
-      head.text =
-          head_.Write((has_library ? stand_ins : "") + includes, Facts(toolkit->parts().payload));
-      if (!head.text.empty()) head.text.insert(0, start);
-      llvm::append_range(head.headers, of_start);
-      if (has_library) llvm::append_range(head.headers, of_stand_ins);
+      head.text = head_.Write(package + (has_library ? parts.rest.text : "") + parts.toolkit_includes,
+                              Facts(toolkit->parts().payload));
       head.toolkit_digest = cache::HashOfEntry(toolkit->path());
-      llvm::append_range(libraries_, names);
+    }
+    if (!head.text.empty() || slice_.has_standard_library) {
+      head.text.insert(0, parts.start.text);
+      llvm::append_range(head.headers, llvm::concat<NamedText>(parts.start.headers, parts.package.headers));
+      if (has_library) llvm::append_range(head.headers, parts.rest.headers);
+      llvm::append_range(libraries_, llvm::concat<const std::string>(names, parts.standard_headers));
       head.name = ListHeaders(libraries_);
     }
-    return start + stand_ins + includes;
+    for (Preamble::Part* part : {&parts.start, &parts.package, &parts.rest})
+      std::ranges::move(part->headers, std::back_inserter(slice_.headers));
+    return parts.start.text + macros + parts.package.text + parts.rest.text + parts.toolkit_includes;
   }
 
   std::optional<Problem> FindChangeOfMeaning(const std::vector<DeviceEntity>& entities) {
@@ -114,11 +131,12 @@ class Slicer {
         }
       }
     }
-    const clang::NamedDecl* missed = host_only_.FindMissedDeclaration(preamble_.mentions());
-    if (missed == nullptr) return std::nullopt;
-    return Problem{
-        PlaceOf(missed->getLocation(), sources),
-        "device code may use '" + missed->getNameAsString() + "', which is built on host code"};
+    // Each half counts by itself under nvcc too, which the host pass's values cannot show.
+    if (skipped_.names().contains("__COUNTER__") && !unit_.tokens().counter_uses().empty()) {
+      return Problem{PlaceOf(unit_.tokens().counter_uses()[0].text.getBegin(), sources),
+                     "__COUNTER__ is also used in a branch that only device code may take"};
+    }
+    return FindMissedDeclaration(unit_, host_only_, device_names_, preamble_.mentions());
   }
 
   std::string MacroFlagsAsSource() const {
@@ -158,7 +176,7 @@ class Slicer {
       for (const std::string& purpose : library->PatchHeader(text))
         WarnOfPatch(*library, purpose, path);
     }
-    std::string sliced = SliceFile(path, std::move(text), library);
+    std::string sliced = SliceFile(path, std::move(text), header);
     if (sliced.starts_with("\xEF\xBB\xBF")) sliced.erase(0, 3);
     slice_.headers.push_back({known->second, "#line 1 " + Quote(path) + "\n" + sliced + "\n"});
     if (is_in_library_) slice_.head.headers.push_back(slice_.headers.back());
@@ -251,8 +269,31 @@ class Slicer {
     editor.Replace(hash + 3, last, "_Pragma(" + Quote(Join(words, " ")) + ")");
   }
 
+  // The source means to remove a macro of C's or of its own, and not that of math.cuh.
+  void RestoreRenamedFunction(Editor& editor, size_t hash) {
+    const std::string name(editor.DirectiveOf(hash, 2));
+    preamble_.Use(name);
+    editor.Replace(hash, editor.EndOfDirective(hash), "#include \"hotjit_restore_" + name + "\"");
+    if (std::ranges::count(slice_.headers, "hotjit_restore_" + name, &NamedText::name) > 0) return;
+    slice_.headers.push_back({"hotjit_restore_" + name,
+                              "#undef " + name + "\n#ifndef __HIP__\n#define " + name + " hotjit_" + name + "\n#endif\n"});
+  }
+
+  void NoteIdentifier(Editor& editor, size_t index, const Header& header) {
+    const std::string& name = editor.tokens()[index].text;
+    if (header.self_slicing_library != nullptr) {
+      if (!header.self_slicing_library->NeedsFromHost(name)) return;
+      if (name == "numeric_limits") preamble_.qualified_names().Add({"std", name});
+    } else {
+      // Such a library knows how to do without its host code.
+      if (header.is_borrowed && name.find("RTC") != std::string::npos) return;
+      preamble_.qualified_names().Note(editor.tokens(), index);
+    }
+    if (std::optional<std::string> other = preamble_.Use(name)) editor.Replace(index, index, *other);
+  }
+
   std::string SliceFile(const std::string& path, std::string text,
-                        const Library* self_slicing = nullptr) {
+                        const Header& header = {}) {
     Editor editor(std::move(text), unit_.compiler().getLangOpts());
     for (const Span& span : host_spans_[RealPath(path)]) editor.Blank(span);
     for (size_t index = 0; index < editor.tokens().size(); ++index) {
@@ -272,17 +313,23 @@ class Slicer {
         RewritePragmaMacro(editor, index);
       } else if (token.text == "__has_include" && token.directive != RawToken::kNoDirective) {
         RewriteHasInclude(editor, index, path);
-      } else if (token.is_identifier() &&
-                 (self_slicing == nullptr || self_slicing->NeedsFromHost(token.text))) {
-        if (std::optional<std::string> other = preamble_.Use(token.text))
-          editor.Replace(index, index, *other);
+      } else if (token.directive == index && editor.DirectiveOf(index) == "undef" &&
+                 IsRenamedFunction(editor.DirectiveOf(index, 2))) {
+        RestoreRenamedFunction(editor, index);
+      } else if (token.is_identifier()) {
+        NoteIdentifier(editor, index, header);
       }
     }
+    if (std::optional<Problem> problem = FixCounterValues(unit_, path, editor))
+      slice_.obstacle = std::move(problem);
     return editor.Result();
   }
 
   const TranslationUnit& unit_;
+  Provisions provisions_;
   Preamble preamble_;
+  SkippedText skipped_;
+  DeviceNames device_names_;
   HostOnly host_only_;
   std::map<std::string, std::vector<Span>> host_spans_;
   std::map<std::string, std::string> header_names_;
@@ -300,7 +347,7 @@ Slice SliceForDevice(const TranslationUnit& unit, const std::vector<DeviceEntity
   Slice slice;
   slice.obstacle = FindUnreachableKernel(unit, entities, rules);
   if (slice.obstacle) return slice;
-  slice = Slicer(unit, rules).Run(entities);
+  slice = Slicer(unit, entities, rules).Run(entities);
   unit.session().generated_sources.push_back(
       {"device." + unit.source().GeneratedName(), slice.main});
   return slice;

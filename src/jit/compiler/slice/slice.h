@@ -18,12 +18,17 @@ class SliceRules;
 class TranslationUnit;
 struct DeviceEntity;
 
+// Of the symbol that stands for a host function's body in a slice.
+inline const std::string kHostFunctionPrefix = "hotjit_host_function_";
+
 // A DeviceEntity, without the AST.
 struct SlicedEntity {
   std::string address;  // an expression
   std::string clang_symbol;
   bool is_kernel = false;
   bool is_managed = false;
+  std::string name = {};  // unqualified
+  Place first_use = {};   // of a kernel that is made from a template
 };
 
 // The stable headers of a slice, for the vendor's compiler to precompile. The slice means the same
@@ -49,9 +54,8 @@ struct Slice {
   // The paths of the library headers in it that leave out their own host code, with their library.
   std::map<std::string, const Library*> self_slicing;
   std::set<std::string> names;  // all identifiers in the user's part
-  // Those of them that device code could use under nvcc or hipcc, and that the slice lacks.
-  std::set<std::string> withheld;
   bool includes_toolkit = false;  // whether it includes one of the toolkit's headers
+  bool has_standard_library = false;  // whether it holds the host's own C++ library
 
   // Set if the vendor's compiler cannot build it, or might build it into something else than the
   // source means. The other fields may be empty then.

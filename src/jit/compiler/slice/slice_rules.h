@@ -26,8 +26,10 @@ class SliceRules {
   struct Names {
     const char* title;  // the compiler's, for messages
     Words stand_ins;    // its own files in lib/hotjit/device, beside those for all compilers
+    Words standard_support;  // those of them that the standard library needs
     Words namespaces;   // those of the toolkit whose headers are included on demand
-    // Prefixes of macros that the user's code must see, and the compiler's own headers must not.
+    // Prefixes of macros that the user's code must see as the host pass does, and the compiler's own
+    // headers must not.
     Words renamed_macros;
   };
 
@@ -39,6 +41,8 @@ class SliceRules {
   virtual bool HasBuiltIn(const GpuToolkit& toolkit, llvm::StringRef name) const = 0;
   // Whether it has the macros of those headers too.
   virtual bool HasBuiltInMacros() const = 0;
+  // Directives for the main macros by which a source tells that it is compiled for this target.
+  virtual std::string DeviceMacros(const std::string& target) const = 0;
   // The header to include for something that `header` declares; empty if there is none.
   virtual std::string PublicHeaderFor(const Header& /*header*/) const { return ""; }
   // Returns the text that a slice starts with, and adds the headers that it needs.

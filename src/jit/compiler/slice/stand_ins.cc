@@ -5,9 +5,7 @@
 namespace hotjit::compiler {
 namespace {
 
-const Words kStandardStandIns = {"builtins.cuh", "type_traits.cuh", "utility.cuh",
-                                 "limits.cuh",   "algorithm.cuh",   "array.cuh",
-                                 "math.cuh",     "libc.cuh",        "bit.cuh"};
+const Words kStandardStandIns = {"builtins.cuh", "c_macros.cuh", "libc.cuh", "math.cuh"};
 
 }  // namespace
 

@@ -1,5 +1,6 @@
 #include "src/jit/compiler/backends/cuda/nvcc_identity.h"
 
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Lex/MacroInfo.h>
 
 #include "src/jit/compiler/frontend/spelling.h"
@@ -92,6 +93,10 @@ class PragmaMacros : public clang::PPCallbacks {
 }  // namespace
 
 void PoseAsNvcc(clang::Preprocessor& preprocessor, const Origins& origins) {
+  // nvcc does without these keywords, and Clang goes on as if they were there.
+  for (const unsigned error : {clang::diag::err_missing_dependent_template_keyword}) {
+    preprocessor.getDiagnostics().setSeverity(error, clang::diag::Severity::Ignored, {});
+  }
   preprocessor.addPPCallbacks(std::make_unique<IdentitySwitch>(preprocessor, origins));
   preprocessor.addPPCallbacks(std::make_unique<PragmaMacros>(preprocessor));
 }

@@ -112,10 +112,16 @@ class NvrtcCompiler : public VendorCompiler {
  private:
   DeviceCode Compile(VendorJob job, const Slice& slice) const override {
     const bool keep_report = AskForPtxasReport(job.flags);
+    if (slice.has_standard_library)
+      Append(job.flags, {"--builtin-move-forward=false", "--builtin-initializer-list=false"});
     std::optional<DeviceCode> code = CompileWithPrelude(job, slice);
     if (!code) code = CompileWhole(job, slice);
     DescribeKernels(*code, keep_report);
     return std::move(*code);
+  }
+
+  bool IsPastFrontEnd(const DeviceCode& code) const override {
+    return HasAnyPart("\n" + code.log, {"\nptxas "});
   }
 
   std::vector<Problem> ReadWarnings(const DeviceCode& code, const Slice& slice) const override {

@@ -32,6 +32,15 @@ void AddContext(llvm::StringRef line, const std::string& error_file, const Slice
   problem.notes.push_back({is_users ? place : Place(), match[1].str()});
 }
 
+Problem DescribeUndefined(const std::string& signature, const Slice& slice) {
+  const llvm::StringRef stub = llvm::StringRef(signature).split(kHostFunctionPrefix).second;
+  if (stub.empty()) return UndefinedFunction(signature, slice);
+  Problem problem = UndefinedFunction(stub.str(), slice);
+  problem.text = "device code cannot call the host function '" + stub.split('(').first.str() +
+                 "', which it reaches through a __host__ __device__ function";
+  return problem;
+}
+
 enum class Severity : uint8_t { kWarning, kError };
 
 std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity wanted) {
@@ -39,6 +48,7 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity w
   static const llvm::Regex kHeadline(
       "^(.*)\\(([0-9]+)\\): ((catastrophic |internal )?[Ee]rror|[Ww]arning|remark)( #[^:]*)?: "
       "(.*)$");
+  static const llvm::Regex kNote("^.*\\([0-9]+\\): note( #[^:]*)?: ");
   static const llvm::Regex kUndefined("Unresolved extern function '(.*)'");
   static const llvm::Regex kToolError("([Ee]rror|fatal) *: (.*)$");
   static const llvm::Regex kToolWarning("([Ww]arning) *: (.*)$");
@@ -48,6 +58,7 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity w
   std::vector<Problem> errors;
   std::string error_file;
   bool is_inside_error = false;
+  bool is_inside_note = false;
   for (size_t i = 0; i < lines.size(); ++i) {
     const llvm::StringRef line = lines[i];
     llvm::SmallVector<llvm::StringRef> match;
@@ -56,6 +67,7 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity w
       if (i + 1 < lines.size() && lines[i + 1].trim() == "^") {
         Place& place = errors.back().place;
         const size_t column = lines[++i].find('^') + 1 - kExcerptIndent;
+        if (is_inside_note) continue;
         if (place.source_line.empty()) place.source_line = line.substr(kExcerptIndent);
         place.column = static_cast<int>(column);
       } else {
@@ -63,6 +75,9 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity w
       }
       continue;
     }
+    // The instantiations that led to an error follow its notes.
+    is_inside_note = kNote.match(line);
+    if (is_inside_note) continue;
     is_inside_error = false;
     if (kHeadline.match(line, &match)) {
       is_inside_error = match[3].ends_with(wants_errors ? "rror" : "arning");
@@ -70,7 +85,7 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity w
       if (is_inside_error)
         errors.push_back({PlaceIn(slice, match[1], ToNumber(match[2])), match[6].str()});
     } else if (wants_errors && kUndefined.match(line, &match)) {
-      errors.push_back(UndefinedFunction(llvm::demangle(match[1]), slice));
+      errors.push_back(DescribeUndefined(llvm::demangle(match[1]), slice));
     } else if ((wants_errors ? kToolError : kToolWarning).match(line, &match)) {
       errors.push_back({{}, match[2].str() + " (device code for " + code.target + ")"});
     }

@@ -14,6 +14,8 @@ namespace {
 constexpr const char* kEmptyHeaders[] = {"stdlib.h", "stdio.h",  "string.h", "stddef.h", "math.h",
                                          "assert.h", "memory.h", "time.h",   "limits.h"};
 
+constexpr const char* kTupleTraits = "cuda/std/__tuple_dir/structured_bindings.h";
+
 bool IsNumberHeader(const std::string& name) { return StartsWithAny(name, {"cuda_fp", "cuda_bf"}); }
 
 bool IsDeviceHeader(const std::string& name) {
@@ -23,11 +25,14 @@ bool IsDeviceHeader(const std::string& name) {
          IsOneOf(name, {"mma.h", "cuComplex.h", "math_constants.h"});
 }
 
-std::string Corrected(llvm::StringRef line) {
+std::string Corrected(llvm::StringRef line, bool has_tuple_traits) {
   static const llvm::Regex kTypedef(
       "((typedef|using u?int64_t *=) (signed|unsigned) long) long( u?int64_t)?;");
   static const llvm::Regex kLimit("(define U?INT64_M(IN|AX) +U?)LLONG");
   // LLVM's regular expressions are slow, so most lines are kept from them.
+  // The C++ library's std::tuple_size has no pack of parameters.
+  if (line == "template <class... _Tp>" || line == "template <size_t _Ip, class... _Tp>")
+    return has_tuple_traits ? line.split("...").first.str() + " _Tp>" : line.str();
   if (line.contains("long long") && line.contains(';')) return kTypedef.sub("\\1\\4;", line);
   return line.contains("LLONG") ? kLimit.sub("\\1LONG", line) : line.str();
 }
@@ -36,13 +41,13 @@ std::string Corrected(llvm::StringRef line) {
 // and for nvcc, so the slice gets corrected copies.
 void AddCorrectedHeaders(const TranslationUnit& unit, std::vector<NamedText>& headers) {
   for (const char* name : {"cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h",
-                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h"}) {
+                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h", kTupleTraits}) {
     cache::InputRecorder& recorder = unit.session().recorder;
     const std::optional<Header> header = unit.origins().Resolve(name, "", recorder);
     if (!header) continue;
     std::string text;
     for (const llvm::StringRef line : llvm::split(*recorder.Read(header->path), '\n'))
-      text += Corrected(line) + "\n";
+      text += Corrected(line, header->name == kTupleTraits) + "\n";
     headers.push_back({name, text});
   }
 }
@@ -52,9 +57,10 @@ class NvrtcRules : public SliceRules {
   const Names& names() const override {
     static const Names kNames = {
         .title = "NVRTC",
-        .stand_ins = {"dependent_launch.cuh"},
+        .stand_ins = {"dependent_launch.cuh", "gcc_functions.cuh"},
+        .standard_support = {"gcc_functions.cuh"},
         .namespaces = {"cub"},
-        .renamed_macros = {"__GNUC", "__NVCC__"},
+        .renamed_macros = {"__GNUC", "__NVCC__", "__CUDACC_RTC_"},
     };
     return kNames;
   }
@@ -63,6 +69,10 @@ class NvrtcRules : public SliceRules {
     return true;
   }
   bool HasBuiltInMacros() const override { return true; }
+
+  std::string DeviceMacros(const std::string& target) const override {
+    return "#define __CUDA_ARCH__ " + std::to_string(NumberOfCudaTarget(target) * 10) + "\n";
+  }
 
   HeaderUse UseOf(const Header& header) const override {
     const std::string& name = header.name;
@@ -98,7 +108,9 @@ class NvrtcRules : public SliceRules {
     }
     // NVRTC refuses a function that is marked __host__ alone. Without the mark, it counts as a
     // device function, which does no harm unless it is called.
-    return "#undef __host__\n#define __host__\n#define __extension__\n";
+    // The last is for CUTLASS, which must declare std::tuple_size as the toolkit does.
+    return std::string("#undef __host__\n#define __host__\n#define __extension__\n") +
+           "#define HOTJIT_T class" + (unit.session().job.toolchain.gpu.IsAtLeast(12, 5) ? "\n" : "...\n");
   }
 };
 

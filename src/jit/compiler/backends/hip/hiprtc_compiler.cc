@@ -15,6 +15,7 @@ class HiprtcRules : public SliceRules {
     static const Names kNames = {
         .title = "hiprtc",
         .stand_ins = {"hip_features.cuh"},
+        .standard_support = {},
         .namespaces = {},
         .renamed_macros = {"__GNUC"},
     };
@@ -28,6 +29,9 @@ class HiprtcRules : public SliceRules {
   }
   bool HasBuiltIn(const GpuToolkit& toolkit, llvm::StringRef name) const override {
     return HiprtcMentions(toolkit, name);
+  }
+  std::string DeviceMacros(const std::string& target) const override {
+    return "#define __HIP_DEVICE_COMPILE__ 1\n#define __" + Split(target, ":")[0] + "__ 1\n";
   }
   bool HasBuiltInMacros() const override { return false; }
   std::string BeginSlice(const TranslationUnit& /*unit*/, bool /*includes_toolkit*/,
@@ -69,6 +73,10 @@ class HiprtcCompiler : public VendorCompiler {
  private:
   DeviceCode Compile(VendorJob job, const Slice& slice) const override {
     return CompileWithHiprtc(job.toolchain.gpu, slice, job.target.name, job.flags);
+  }
+
+  bool IsPastFrontEnd(const DeviceCode& code) const override {
+    return HasAnyPart(code.log, {"lld: error: "});
   }
 
   std::vector<Problem> ReadErrors(const DeviceCode& code, const Slice& slice) const override {

@@ -27,14 +27,35 @@ class Torch : public Library {
         .stream_getters = {"getCurrent"},
         .wheel_folders = {"-packages/torch/"},
         .namespaces = {"c10", "at", "torch"},
-        .stand_ins = {"torch_numbers.cuh", "torch_accessors.cuh", "torch_math_types.cuh"},
+        .stand_ins = {"torch_accessors.cuh", "torch_math_types.cuh"},
         .namespace_declarations =
             "namespace c10 {}\n"
             "namespace at { using namespace c10; }\n"
             "namespace torch { using namespace at; }\n",
+        .device_headers = {"torch/headeronly/cuda/", "torch/headeronly/util/BFloat16", "torch/headeronly/util/Float",
+            "torch/headeronly/util/Half", "torch/headeronly/util/Load.h", "torch/headeronly/util/MathConstants.h",
+            "torch/headeronly/util/NumericUtils.h", "torch/headeronly/util/TypeSafeSignMath.h", "torch/headeronly/util/bit_cast.h",
+            "torch/headeronly/util/complex", "torch/headeronly/util/copysign.h", "torch/headeronly/util/floating_point_utils.h",
+            "c10/util/BFloat16", "c10/util/Float", "c10/util/Half", "c10/util/Load.h", "c10/util/MathConstants.h",
+            "c10/util/TypeSafeSignMath.h", "c10/util/bit_cast.h", "c10/util/complex", "c10/util/copysign.h",
+            "c10/util/floating_point_utils.h", "c10/cuda/CUDAMathCompat.h", "ATen/NumericUtils.h", "ATen/ceil_div.h",
+            "ATen/cuda/AsmUtils.cuh", "ATen/cuda/Atomic.cuh", "ATen/cuda/DeviceUtils.cuh", "ATen/cuda/NumericLimits.cuh",
+            "ATen/cuda/detail/KernelUtils.h", "ATen/native/cuda/KernelUtils.cuh", "ATen/native/cuda/block_reduce.cuh",
+            "THC/THCAtomics.cuh", "THC/THCDeviceUtils.cuh"},
+        .device_header_support = "torch_support.cuh",
+        .host_checks = {"TORCH_CHECK", "TORCH_INTERNAL_ASSERT", "STD_TORCH_CHECK"},
+        .overload_headers = {"torch/headeronly/util/BFloat16-math.h", "c10/util/BFloat16-math.h"},
         .renamed_classes = {"TensorAccessor"},
     };
     return kNames;
+  }
+
+  std::string WholeHeaderOf(std::string name) const override {
+    for (const std::string_view part : {"_math.h", "_utils.h", "-inl.h"}) {
+      if (name.ends_with(part) && !name.ends_with("point_utils.h"))
+        return name.substr(0, name.size() - part.size()) + ".h";
+    }
+    return name;
   }
 
   // A miss costs only time, since the build then fails and is tried again with all parts.

@@ -1,10 +1,14 @@
 // <cmath> as nvcc and hipcc have it: in std too, with integers and mixed types promoted to double.
-// Provides: abs labs llabs acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2
-// expm1 fabs floor ilogb lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint
-// rint round sin sinh sqrt tan tanh tgamma trunc isfinite isinf isnan signbit atan2 copysign fdim
-// fmax fmin fmod hypot nextafter pow remainder fma frexp ldexp scalbn scalbln modf remquo
-// acosf asinf atanf atan2f ceilf cosf coshf erff expf exp2f fabsf floorf fmaf fmaxf fminf fmodf
-// logf log2f log10f log1pf powf roundf sinf sinhf sqrtf tanf tanhf truncf.
+// The real header cannot serve, since its overloads clash with those that NVRTC has built in.
+// Provides: abs acos acosf acosh acoshf asin asinf asinh asinhf atan atan2 atan2f atanf atanh
+// atanhf cbrt cbrtf ceil ceilf copysign copysignf cos cosf cosh coshf erf erfc erfcf erff exp exp2
+// exp2f expf expm1 expm1f fabs fabsf fdim fdimf floor floorf fma fmaf fmax fmaxf fmin fminf fmod
+// fmodf fpclassify frexp frexpf hypot hypotf ilogb ilogbf isfinite isgreater isgreaterequal isinf
+// isless islessequal islessgreater isnan isnormal isunordered labs ldexp ldexpf lerp lgamma lgammaf
+// llabs llrint llrintf llround llroundf log log10 log10f log1p log1pf log2 log2f logb logbf logf
+// lrint lrintf lround lroundf modf modff nan nanf nearbyint nearbyintf nextafter nextafterf pow
+// powf remainder remainderf remquo remquof rint rintf round roundf scalbln scalblnf scalbn scalbnf
+// signbit sin sinf sinh sinhf sqrt sqrtf tan tanf tanh tanhf tgamma tgammaf trunc truncf.
 
 #define HOTJIT_IN_STD(name) \
   namespace std {           \
@@ -110,12 +114,65 @@ HOTJIT_FIRST_OF_TWO(frexp, int*) HOTJIT_FIRST_OF_TWO(ldexp, int) HOTJIT_FIRST_OF
 HOTJIT_FIRST_OF_TWO(scalbln, long)
 
 namespace std {
-using ::abs, ::labs, ::llabs, ::fma, ::modf, ::remquo, ::acosf, ::asinf, ::atanf, ::atan2f, ::ceilf,
-    ::cosf, ::coshf, ::erff, ::expf, ::exp2f, ::fabsf, ::floorf, ::fmaf, ::fmaxf, ::fminf, ::fmodf,
-    ::logf, ::log2f, ::log10f, ::log1pf, ::powf, ::roundf, ::sinf, ::sinhf, ::sqrtf, ::tanf, ::tanhf,
-    ::truncf;
+using ::abs, ::labs, ::llabs, ::fma, ::modf, ::nan, ::remquo, ::acosf, ::acoshf, ::asinf, ::asinhf,
+    ::atanf, ::atanhf, ::atan2f, ::cbrtf, ::ceilf, ::copysignf, ::cosf, ::coshf, ::erff, ::erfcf,
+    ::expf, ::exp2f, ::expm1f, ::fabsf, ::fdimf, ::floorf, ::fmaf, ::fmaxf, ::fminf, ::fmodf,
+    ::frexpf, ::hypotf, ::ilogbf, ::ldexpf, ::lgammaf, ::llrintf, ::llroundf, ::logf, ::log10f,
+    ::log1pf, ::log2f, ::logbf, ::lrintf, ::lroundf, ::modff, ::nanf, ::nearbyintf, ::nextafterf,
+    ::powf, ::remainderf, ::remquof, ::rintf, ::roundf, ::scalblnf, ::scalbnf, ::sinf, ::sinhf,
+    ::sqrtf, ::tanf, ::tanhf, ::tgammaf, ::truncf;
 }  // namespace std
 // clang-format on
+
+// Templates, so that they cost nothing unless they are called.
+namespace std {
+
+#define HOTJIT_COMPARISON(name, result)                     \
+  template <class A, class B>                               \
+  constexpr auto name(A a, B b) -> decltype(bool(a - b)) {  \
+    return result;                                          \
+  }
+HOTJIT_COMPARISON(isgreater, a > b)
+HOTJIT_COMPARISON(isgreaterequal, a >= b)
+HOTJIT_COMPARISON(isless, a < b)
+HOTJIT_COMPARISON(islessequal, a <= b)
+HOTJIT_COMPARISON(islessgreater, a < b || a > b)
+HOTJIT_COMPARISON(isunordered, a != a || b != b)
+#undef HOTJIT_COMPARISON
+
+// The values are glibc's FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL and FP_NORMAL.
+template <class T>
+constexpr int fpclassify(T x) {
+  if constexpr (T(0.5) == 0 || T(0.5) == 1) {
+    return x == 0 ? 2 : 4;
+  } else {
+    constexpr T kLeast = sizeof(T) == 4 ? 0x1p-126 : 0x1p-1022;
+    constexpr T kMost = sizeof(T) == 4 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023;
+    const T size = x < 0 ? -x : x;
+    return x != x ? 0 : size > kMost ? 1 : x == 0 ? 2 : size < kLeast ? 3 : 4;
+  }
+}
+
+template <class T>
+constexpr bool isnormal(T x) {
+  return fpclassify(x) == 4;
+}
+
+#if __cplusplus > 201703L
+template <class A, class B, class C>
+constexpr auto lerp(A from, B to, C part) noexcept {
+  using T = decltype(fma(from, to, part));
+  const T a = from, b = to, t = part;
+  // The first form is exact at both ends, and the second is monotonic.
+  if ((a <= 0 && b >= 0) || (a >= 0 && b <= 0)) return t * b + (1 - t) * a;
+  if (t == 1) return b;
+  const T x = a + t * (b - a);
+  const bool is_past_b = (t > 1) == (b > a);
+  return is_past_b ? (b < x ? x : b) : (b > x ? x : b);
+}
+#endif
+
+}  // namespace std
 
 #undef HOTJIT_PREDICATE
 #undef HOTJIT_FIRST_OF_TWO
