@@ -46,8 +46,7 @@ std::future<DeviceCode> VendorCompiler::Start(const DeviceHalf& half,
                                               const DeviceTarget& target) const {
   const Job& job = half.unit->session().job;
   std::vector<std::string> flags = job.request.device_flags;
-  flags.emplace_back(half.unit->compiler().getLangOpts().CPlusPlus20 ? "--std=c++20"
-                                                                     : "--std=c++17");
+  flags.emplace_back(half.slice->is_cpp20 ? "--std=c++20" : "--std=c++17");
   return RunInBackground([this, slice = half.slice,
                           own = VendorJob{job.toolchain, job.cache_directory, target, flags}] {
     return Compile(own, *slice);

@@ -18,7 +18,7 @@ bool IsProvided(const std::string& name, const Provisions& provisions) {
 
 // The standard headers and the user's code may both need one.
 std::string Once(const std::string& name, const std::string& text) {
-  return "#if !defined(__HIP__) && !defined(" + name + ")\n#define " + name + " " + name + "\n" +
+  return "#if !__has_builtin(" + name + ") && !defined(" + name + ")\n#define " + name + " " + name + "\n" +
          text + "\n#endif\n";
 }
 

@@ -15,8 +15,9 @@ clang::QualType Innermost(clang::QualType type) {
 
 std::string DeclareStructOf(clang::QualType type) {
   const clang::RecordDecl* record = Innermost(type)->getAsRecordDecl();
-  return record == nullptr || !type->isPointerType() ? ""
-                                                     : "struct " + record->getName().str() + ";\n";
+  if (record == nullptr || !type->isPointerType()) return "";
+  const clang::NamedDecl* alias = record->getTypedefNameForAnonDecl();
+  return "struct " + (alias == nullptr ? record : alias)->getName().str() + ";\n";
 }
 
 std::string Opening(const clang::NamespaceDecl& space) {
@@ -71,12 +72,10 @@ bool IsSelfContained(clang::QualType type) {
 }
 
 std::string WriteCopy(const clang::NamedDecl& declaration) {
-  if (const auto* function = declaration.getUnderlyingDecl()->getAsFunction()) {
-    return WriteFunction(*function) +
-           (function == &declaration
-                ? ""
-                : InItsNamespace(declaration, "using ::" + function->getName().str() + ";"));
-  }
+  if (const auto* import = llvm::dyn_cast<clang::UsingShadowDecl>(&declaration))
+    return InItsNamespace(declaration, "using ::" + SpellName(*import->getUnderlyingDecl()) + ";");
+  if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration))
+    return WriteFunction(*function);
   if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(&declaration))
     return InItsNamespace(declaration, Opening(*space) + "}");
   if (const auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(&declaration))

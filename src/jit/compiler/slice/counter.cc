@@ -26,7 +26,7 @@ std::optional<Problem> FixCounterValues(const TranslationUnit& unit, const std::
     if (!fixed.insert(*first).second) {
       return Problem{place, "__COUNTER__ has several values here, and a slice can give it only one"};
     }
-    if (editor.is_blank(*first)) {
+    if (editor.is_blank(*first) && editor.is_blank(*last)) {
       fixed.erase(*first);
     } else if (editor.tokens()[*first].text == "__COUNTER__") {
       editor.Replace(*first, *first, std::to_string(value));

@@ -52,8 +52,8 @@ void Editor::Replace(size_t first, size_t last, std::string text) {
 }
 
 void Editor::Surround(size_t index, const std::string& before, const std::string& after) {
-  const std::string own = is_blank_[index] ? insertions_[index] : tokens_[index].text;
-  Replace(index, index, before + own + after);
+  surroundings_[index].first.insert(0, before);
+  surroundings_[index].second += after;
 }
 
 std::optional<size_t> Editor::TokenAt(size_t offset) const {
@@ -66,16 +66,18 @@ std::string Editor::Result() const {
   std::string result;
   size_t copied = 0;
   for (size_t index = 0; index < tokens_.size(); ++index) {
-    if (!is_blank_[index]) continue;
+    const auto around = surroundings_.find(index);
+    if (!is_blank_[index] && around == surroundings_.end()) continue;
     const RawToken& token = tokens_[index];
     result.append(text_, copied, token.begin - copied);
-    std::string blank = Blanked(text_.substr(token.begin, token.end - token.begin));
+    std::string blank = text_.substr(token.begin, token.end - token.begin);
+    if (is_blank_[index]) blank = Blanked(std::move(blank));
     if (const auto insertion = insertions_.find(index); insertion != insertions_.end()) {
       // The new text replaces as many spaces as it can, so that later columns stay.
       const size_t spaces = std::min(blank.find_first_not_of(' '), insertion->second.size());
       blank.replace(0, spaces, insertion->second);
     }
-    result += blank;
+    result += around == surroundings_.end() ? blank : around->second.first + blank + around->second.second;
     copied = token.end;
   }
   return result.append(text_, copied);

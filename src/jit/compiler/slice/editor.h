@@ -12,14 +12,15 @@
 
 namespace hotjit::compiler {
 
-// One file's text and tokens, and the changes to make to them. No change moves a line, and only a
-// replacement that is longer than the token that it replaces moves a column.
+// One file's text and tokens, and the changes to make to them. No change moves a line, and only
+// text that is longer than what it replaces moves a column.
 class Editor {
  public:
   Editor(std::string text, const clang::LangOptions& language)
       : text_(std::move(text)), tokens_(LexRaw(text_, language)), is_blank_(tokens_.size()) {}
 
   const std::vector<RawToken>& tokens() const { return tokens_; }
+  // Whether the token is gone, or has something else in its place.
   bool is_blank(size_t index) const { return is_blank_[index]; }
 
   // A word of the directive that a token is in, or "". The first is the directive's name.
@@ -32,6 +33,7 @@ class Editor {
   // Turns the span's tokens into spaces, but for the directives that matter to later code.
   void Blank(const Span& span);
   void Replace(size_t first, size_t last, std::string text);
+  // The token stays, and can still be replaced.
   void Surround(size_t index, const std::string& before, const std::string& after);
 
   std::string Result() const;
@@ -42,6 +44,7 @@ class Editor {
   std::string text_;
   std::vector<RawToken> tokens_;
   std::vector<bool> is_blank_;
+  std::map<size_t, std::pair<std::string, std::string>> surroundings_;
   std::map<size_t, std::string> insertions_;  // by the first token that each replaces
 };
 

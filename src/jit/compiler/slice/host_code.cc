@@ -138,6 +138,18 @@ class HostCodeFinder {
       cuts.push_back({*before + 1, log_.Next(*last + 1, {tok::comma, tok::semi}) - 1});
   }
 
+  // Cuts `*a = f(),` from `const int *a = f(), b = 1;`.
+  void CutFirstDeclarator(const clang::Decl* declaration) {
+    std::optional<size_t> first = log_.IndexOf(declaration->getLocation());
+    const std::optional<size_t> last = log_.IndexOf(declaration->getEndLoc());
+    if (!first || !last || !llvm::isa<clang::DeclaratorDecl>(declaration)) return;
+    for (size_t i = *first; i > 0 && llvm::is_contained({tok::star, tok::amp, tok::kw_const}, KindAt(i - 1)); --i) {
+      if (KindAt(i - 1) != tok::kw_const) first = i - 1;
+    }
+    const size_t comma = log_.Next(*last + 1, {tok::comma, tok::semi});
+    if (KindAt(comma) == tok::comma) cuts.push_back({*first, comma});
+  }
+
   void VisitStatement(size_t first, const std::vector<const clang::Decl*>& declarations) {
     const auto is_host_only = [&](const clang::Decl* declaration) {
       return host_only_.Is(declaration);
@@ -151,13 +163,19 @@ class HostCodeFinder {
       cuts.push_back({first, end_of_body ? *end_of_body : log_.Next(first, {tok::semi}) - 1});
       return;
     }
+    bool has_kept = false;
     for (size_t i = 0; i < declarations.size(); ++i) {
       const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(Unwrap(declarations[i]));
       if (is_host_only(declarations[i])) {
-        if (i > 0) CutDeclarator(declarations[i - 1], declarations[i]);
-      } else if (record != nullptr && record->isThisDeclarationADefinition()) {
-        Visit(record->decls());
+        if (has_kept) {
+          CutDeclarator(declarations[i - 1], declarations[i]);
+        } else {
+          CutFirstDeclarator(declarations[i]);
+        }
+        continue;
       }
+      has_kept = true;
+      if (record != nullptr && record->isThisDeclarationADefinition()) Visit(record->decls());
     }
   }
 

@@ -34,7 +34,10 @@ class Scan : public clang::ConstDynamicRecursiveASTVisitor {
   bool VisitConceptReference(const clang::ConceptReference* use) override {
     return Allows(use->getNamedConcept());
   }
-  bool VisitCXXThrowExpr(const clang::CXXThrowExpr* /*throw*/) override { return false; }
+  // See dialect.h.
+  bool TraverseCXXThrowExpr(const clang::CXXThrowExpr* /*throw*/) override {
+    return host_only_.IsDecidingDeviceCode();
+  }
   bool VisitTagType(const clang::TagType* type) override { return Allows(type->getDecl()); }
   bool VisitTypedefType(const clang::TypedefType* type) override { return Allows(type->getDecl()); }
   bool VisitUsingType(const clang::UsingType* type) override { return Allows(type->getDecl()); }
@@ -66,7 +69,8 @@ const clang::Decl* PatternOf(const clang::Decl* declaration) {
   } else if (const auto* generic = llvm::dyn_cast<clang::TemplateDecl>(declaration)) {
     pattern = generic->getTemplatedDecl();
   } else if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
-    pattern = function->getTemplateInstantiationPattern(/*ForDefinition=*/false);
+    if (function->getTemplateSpecializationKind() != clang::TSK_ExplicitSpecialization)
+      pattern = function->getTemplateInstantiationPattern(/*ForDefinition=*/false);
   } else if (const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(declaration)) {
     pattern = record->getTemplateInstantiationPattern();
   } else if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration)) {
@@ -92,10 +96,18 @@ bool HostOnly::Is(const clang::Decl* declaration) {
   return decided_[declaration] = is_host_only;
 }
 
+bool HostOnly::IsDecidingDeviceCode() const {
+  return deciding_ != nullptr && device_names_.Reaches(*deciding_);
+}
+
 bool HostOnly::MayUse(const clang::Decl* declaration) {
   if (declaration == nullptr) return true;
-  if (Is(declaration)) return false;
-  if (deciding_ != nullptr && device_names_.Reaches(*deciding_)) return true;
+  if (Is(declaration)) {
+    // Such as a member's initialiser, which the device need never run.
+    return IsDecidingDeviceCode() && llvm::isa<clang::TypeDecl>(deciding_) &&
+           IsNamedByDeviceCode(PatternOf(declaration));
+  }
+  if (IsDecidingDeviceCode()) return true;
   // The device compiler may not be able to evaluate a call, as of std::sqrt, that Clang could.
   if (llvm::isa_and_nonnull<clang::VarDecl>(deciding_) && declaration->getAsFunction() != nullptr &&
       !origins_.Of(deciding_->getLocation()).is_borrowed)
@@ -105,6 +117,7 @@ bool HostOnly::MayUse(const clang::Decl* declaration) {
 
 bool HostOnly::IsNamedByDeviceCode(const clang::Decl* declaration) {
   const clang::FunctionDecl* function = Unwrap(declaration)->getAsFunction();
+  const llvm::SaveAndRestore<const clang::Decl*> deciding(deciding_, function);
   if (function == nullptr || function->getIdentifier() == nullptr ||
       !device_names_.RunsOnHostAlone(*function) || !device_names_.Applies(function->getName()) ||
       function->getLocation().isMacroID() || function->isMain() ||

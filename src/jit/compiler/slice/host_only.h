@@ -21,6 +21,7 @@ class HostOnly {
   // Whether the declaration that is being decided can stay if it uses this one. Unless device code
   // names it, it is not worth a large header.
   bool MayUse(const clang::Decl* declaration);
+  bool IsDecidingDeviceCode() const;
   // A host function stays declared if device code names it. nvcc accepts that in an unevaluated
   // operand, and in a __host__ __device__ function that only the host runs.
   bool IsNamedByDeviceCode(const clang::Decl* declaration);

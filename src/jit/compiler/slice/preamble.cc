@@ -36,7 +36,7 @@ std::vector<const clang::NamedDecl*> LookUp(clang::ASTContext& context, const st
   }
   std::vector<const clang::NamedDecl*> found;
   for (const clang::NamedDecl* declaration : scope->lookup(&context.Idents.get(name))) {
-    found.push_back(declaration->getUnderlyingDecl());
+    found.push_back(declaration);
   }
   return found;
 }
@@ -87,8 +87,9 @@ void Preamble::AddMacro(const std::string& name, const std::string& defined_as) 
   if (header.origin == Origin::kUser || (use == HeaderUse::kBuiltIn && rules_.HasBuiltInMacros()))
     return;
   if (header.origin == Origin::kToolkit && use != HeaderUse::kBuiltIn) {
-    const bool is_number =
-        macro->getNumTokens() == 1 && macro->tokens()[0].is(clang::tok::numeric_constant);
+    const bool is_number = !macro->tokens_empty() && llvm::none_of(macro->tokens(), [](const clang::Token& token) {
+      return token.getIdentifierInfo() != nullptr;
+    });
     if (use == HeaderUse::kIncluded || !is_number) return AddToolkitHeader(header);
   }
   std::vector<std::string> parameters;
@@ -112,7 +113,9 @@ void Preamble::AddMacro(const std::string& name, const std::string& defined_as) 
 
 void Preamble::AddCopy(const clang::NamedDecl& declaration) {
   const clang::NamedDecl* copied = &declaration;
-  if (const auto* alias = llvm::dyn_cast<clang::TypedefNameDecl>(&declaration)) {
+  if (llvm::isa<clang::UsingShadowDecl>(declaration)) {
+    AddCopy(*declaration.getUnderlyingDecl());
+  } else if (const auto* alias = llvm::dyn_cast<clang::TypedefNameDecl>(&declaration)) {
     const clang::EnumDecl* enumeration = alias->getUnderlyingType()->getAsEnumDecl();
     if (enumeration != nullptr) AddCopy(*enumeration);
   } else if (const auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(&declaration)) {
@@ -123,15 +126,17 @@ void Preamble::AddCopy(const clang::NamedDecl& declaration) {
 }
 
 void Preamble::AddDeclarations(const std::string& name, const std::string& space) {
-  for (const clang::NamedDecl* declaration :
-       LookUp(unit_.compiler().getASTContext(), space, name)) {
+  for (const clang::NamedDecl* found : LookUp(unit_.compiler().getASTContext(), space, name)) {
+    const clang::NamedDecl* declaration = found->getUnderlyingDecl();
+    // The user's own using-declaration stays in the text.
+    if (unit_.origins().IsUser(found->getLocation())) found = declaration;
     if (llvm::isa<clang::EnumConstantDecl>(declaration))
-      declaration = llvm::cast<clang::EnumDecl>(declaration->getDeclContext());
+      found = declaration = llvm::cast<clang::EnumDecl>(declaration->getDeclContext());
     if (llvm::isa<clang::NamespaceDecl>(declaration) ||
         unit_.origins().IsUser(DefinitionOf(*declaration->getCanonicalDecl()).getLocation()))
       continue;
     const Provisions::Way way = provisions_.WayOf(*declaration);
-    if (way == Provisions::Way::kCopy) AddCopy(*declaration);
+    if (way == Provisions::Way::kCopy) AddCopy(*found);
     if (way == Provisions::Way::kToolkit)
       AddToolkitHeader(unit_.origins().Of(DefinitionOf(*declaration).getLocation()));
   }

@@ -57,7 +57,7 @@ bool Provisions::IsCopyable(const clang::NamedDecl& declaration) {
     // The system's may come a second time, with the standard headers.
     const Header& header = unit_.origins().Of(declaration.getLocation());
     return enumeration->getDefinition() != nullptr && !IsInLibraryHeader(declaration) &&
-           (header.origin == Origin::kToolkit || LibraryThatDeclares(declaration) != nullptr ||
+           ((header.origin == Origin::kToolkit && header.name.find('/') == std::string::npos) || LibraryThatDeclares(declaration) != nullptr ||
             header.name.starts_with("dlpack/"));
   }
   const auto* alias = llvm::dyn_cast<clang::TypedefNameDecl>(&declaration);
@@ -67,7 +67,12 @@ bool Provisions::IsCopyable(const clang::NamedDecl& declaration) {
     if (llvm::isa<clang::EnumDecl>(tag)) return WayOf(*tag) == Way::kCopy;
     return tag->getIdentifier() != nullptr && UseOf(*tag) == HeaderUse::kBuiltIn && Has(*tag);
   }
-  return IsSelfContained(type);
+  // A handle may point to a struct that only reserves room.
+  const clang::RecordDecl* pointee = type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
+  return IsSelfContained(type) ||
+         (pointee != nullptr && pointee->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+          pointee->isStruct() && UseOf(*pointee) == HeaderUse::kWithheld &&
+          unit_.origins().Of(pointee->getLocation()).origin == Origin::kToolkit);
 }
 
 bool Provisions::IsPlainHostFunction(const clang::NamedDecl& declaration) const {
@@ -93,7 +98,10 @@ Provisions::Way Provisions::WayOfNamespace(const clang::NamespaceDecl& space) {
 }
 
 Provisions::Way Provisions::WayOf(const clang::NamedDecl& declaration) {
-  if (declaration.getLocation().isInvalid()) return Way::kToolkit;
+  const clang::FunctionDecl* function = declaration.getAsFunction();
+  // Clang declares a built-in wherever it is first used.
+  if (declaration.getLocation().isInvalid() || (function != nullptr && function->isImplicit() && function->getBuiltinID() != 0))
+    return Way::kToolkit;
   if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(&declaration))
     return WayOfNamespace(*space);
   const std::string name = NameOf(declaration);
@@ -105,7 +113,6 @@ Provisions::Way Provisions::WayOf(const clang::NamedDecl& declaration) {
       return alias != nullptr && IsSelfContained(alias->getUnderlyingType()) ? Way::kCopy
                                                                              : Way::kNone;
     }
-    const clang::FunctionDecl* function = declaration.getAsFunction();
     return function == nullptr || function->isConstexpr() || IsMarkedForDevice(*function)
                ? Way::kToolkit
                : Way::kNone;

@@ -14,6 +14,7 @@
 #include "src/jit/compiler/parse/registration.h"
 #include "src/jit/compiler/parse/translation_unit.h"
 #include "src/jit/compiler/slice/counter.h"
+#include "src/jit/compiler/slice/dialect.h"
 #include "src/jit/compiler/slice/editor.h"
 #include "src/jit/compiler/slice/head.h"
 #include "src/jit/compiler/slice/host_code.h"
@@ -45,6 +46,7 @@ class Slicer {
   Slicer(const TranslationUnit& unit, const std::vector<DeviceEntity>& entities,
          const SliceRules& rules)
       : unit_(unit),
+        rules_(rules),
         provisions_(unit, rules),
         preamble_(unit, rules, provisions_),
         skipped_(unit),
@@ -77,6 +79,8 @@ class Slicer {
                            !HasLibraryPart(record.getName(), &LibraryNames::renamed_classes);
                   }));
 
+    if (dialect_.throws) preamble_.Use("hotjit_throw");
+    slice_.is_cpp20 = unit_.compiler().getLangOpts().CPlusPlus20 || dialect_.cpp20;
     slice_.main = WritePreambleAndHead(macros) + includes + "#line 1 " + Quote(source.path) +
                   "\n" + body + checks;
     for (const auto& [name, count] : preamble_.mentions())
@@ -296,9 +300,14 @@ class Slicer {
                         const Header& header = {}) {
     Editor editor(std::move(text), unit_.compiler().getLangOpts());
     for (const Span& span : host_spans_[RealPath(path)]) editor.Blank(span);
+    if (std::optional<Problem> problem = FixCounterValues(unit_, path, editor))
+      slice_.obstacle = std::move(problem);
+    if (rules_.names().is_strict && !header.is_borrowed)
+      RewriteDialect(editor, unit_.compiler().getPreprocessor(), dialect_);
     for (size_t index = 0; index < editor.tokens().size(); ++index) {
       const RawToken& token = editor.tokens()[index];
       if (editor.is_blank(index)) continue;
+      if (token.kind == clang::tok::spaceship) preamble_.qualified_names().Add({"std", "strong_ordering"});
       if (is_in_library_ && token.is_identifier()) head_.NoteName(token.text);
       if (!is_in_library_) head_.NoteToken(editor, index);
       if (token.directive == index && editor.DirectiveOf(index) == "include") {
@@ -320,12 +329,11 @@ class Slicer {
         NoteIdentifier(editor, index, header);
       }
     }
-    if (std::optional<Problem> problem = FixCounterValues(unit_, path, editor))
-      slice_.obstacle = std::move(problem);
     return editor.Result();
   }
 
   const TranslationUnit& unit_;
+  const SliceRules& rules_;
   Provisions provisions_;
   Preamble preamble_;
   SkippedText skipped_;
@@ -334,6 +342,7 @@ class Slicer {
   std::map<std::string, std::vector<Span>> host_spans_;
   std::map<std::string, std::string> header_names_;
   HeadFinder head_;
+  DialectNeeds dialect_;
   std::set<std::string> moved_paths_ = unit_.headers().moved_paths;  // those yet to be seen
   std::vector<std::string> libraries_;                               // those in the head, by name
   bool is_in_library_ = false;  // a stable header that is sliced, or what that includes

@@ -25,6 +25,7 @@ class SliceRules {
  public:
   struct Names {
     const char* title;  // the compiler's, for messages
+    bool is_strict;     // whether it lacks GCC's extensions
     Words stand_ins;    // its own files in lib/hotjit/device, beside those for all compilers
     Words standard_support;  // those of them that the standard library needs
     Words namespaces;   // those of the toolkit whose headers are included on demand

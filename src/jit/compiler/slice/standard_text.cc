@@ -101,8 +101,8 @@ class Rewriter {
 
   static bool IsVendorsOwn(const Word& word) {
     if (word.text == "align_val_t") return word.file.ends_with("/new");
-    return IsOneOf(word.text, {"abs", "labs", "llabs", "alloca", "clock", "free", "malloc", "memcpy",
-                               "memset", "printf", "vprintf"}) &&
+    return IsOneOf(word.text, {"abs", "labs", "llabs", "clock", "free", "malloc", "memcpy",
+                               "memset", "printf"}) &&
            word.is_in_c_header();
   }
 

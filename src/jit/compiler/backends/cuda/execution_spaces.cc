@@ -166,15 +166,20 @@ bool CheckCallAsNvcc(SemaCUDA& sema, clang::SourceLocation location, FunctionDec
   return CheckCallAsClang(sema, location, callee);
 }
 
-// Clang allows `extern __shared__` on anything but an unsized array only in relocatable code.
 void AddAttributesAsNvcc(clang::Sema& sema, clang::Scope* scope, clang::Decl* declaration,
                          const clang::Declarator& declarator) {
+  // Clang allows `extern __shared__` on anything but an unsized array only in relocatable code.
   auto& language = const_cast<clang::LangOptions&>(sema.getLangOpts());
   const bool was_relocatable = language.GPURelocatableDeviceCode;
   if (IsCuda(language) && llvm::isa<clang::VarDecl>(declaration))
     language.GPURelocatableDeviceCode = true;
   AddAttributesAsClang(sema, scope, declaration, declarator);
   language.GPURelocatableDeviceCode = was_relocatable;
+  // nvcc ignores the marks of a member that is defaulted in its class.
+  const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(declaration);
+  if (method != nullptr && FollowsNvcc(*method) && !method->isVirtual() && !method->isOutOfLine() &&
+      declarator.getFunctionDefinitionKind() == clang::FunctionDefinitionKind::Defaulted)
+    declaration->dropAttrs<CUDAHostAttr, CUDADeviceAttr>();
 }
 
 }  // namespace hotjit::compiler

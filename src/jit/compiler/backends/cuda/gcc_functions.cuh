@@ -1,5 +1,5 @@
-// GCC's built-in functions on bits, integers and bytes. All but memcpy and its kin are constant
-// expressions, as in GCC. Those that only rename a function of <math.h> are the preamble's.
+// GCC's built-in functions on bits, integers and bytes. Most are constant expressions, as in
+// GCC. Those that only rename a function of <math.h> are the preamble's.
 // Provides: __builtin_clz __builtin_clzl __builtin_clzll __builtin_ctz __builtin_ctzl
 // __builtin_ctzll __builtin_popcount __builtin_popcountl __builtin_popcountll __builtin_ffs
 // __builtin_ffsl __builtin_ffsll __builtin_parity __builtin_parityl __builtin_parityll
@@ -80,12 +80,15 @@ constexpr int __builtin_strcmp(const char* a, const char* b) noexcept {
   return static_cast<unsigned char>(*a) - static_cast<unsigned char>(*b);
 }
 
-inline int __builtin_memcmp(const void* a, const void* b, size_t size) noexcept {
-  using Bytes = const unsigned char*;
+constexpr int __builtin_memcmp(const char* a, const char* b, size_t size) noexcept {
+  using Byte = unsigned char;
   for (size_t i = 0; i < size; ++i) {
-    if (Bytes(a)[i] != Bytes(b)[i]) return Bytes(a)[i] - Bytes(b)[i];
+    if (a[i] != b[i]) return Byte(a[i]) - Byte(b[i]);
   }
   return 0;
+}
+inline int __builtin_memcmp(const void* a, const void* b, size_t size) noexcept {
+  return __builtin_memcmp(static_cast<const char*>(a), static_cast<const char*>(b), size);
 }
 
 inline void* __builtin_memchr(const void* bytes, int value, size_t size) noexcept {

@@ -1,6 +1,7 @@
 #include "src/jit/compiler/backends/cuda/nvcc_identity.h"
 
 #include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Lex/MacroInfo.h>
 
 #include "src/jit/compiler/frontend/spelling.h"
@@ -93,8 +94,8 @@ class PragmaMacros : public clang::PPCallbacks {
 }  // namespace
 
 void PoseAsNvcc(clang::Preprocessor& preprocessor, const Origins& origins) {
-  // nvcc does without these keywords, and Clang goes on as if they were there.
-  for (const unsigned error : {clang::diag::err_missing_dependent_template_keyword}) {
+  // nvcc forgives these, and Clang goes on after them with the meaning that was meant.
+  for (const unsigned error : std::initializer_list<unsigned>{clang::diag::err_missing_dependent_template_keyword, clang::diag::missing_template_arg_list_after_template_kw, clang::diag::err_pragma_loop_precedes_nonloop}) {
     preprocessor.getDiagnostics().setSeverity(error, clang::diag::Severity::Ignored, {});
   }
   preprocessor.addPPCallbacks(std::make_unique<IdentitySwitch>(preprocessor, origins));

@@ -36,6 +36,7 @@ Problem DescribeUndefined(const std::string& signature, const Slice& slice) {
   const llvm::StringRef stub = llvm::StringRef(signature).split(kHostFunctionPrefix).second;
   if (stub.empty()) return UndefinedFunction(signature, slice);
   Problem problem = UndefinedFunction(stub.str(), slice);
+  if (stub.starts_with("throw(")) return {{}, "device code cannot throw an exception"};
   problem.text = "device code cannot call the host function '" + stub.split('(').first.str() +
                  "', which it reaches through a __host__ __device__ function";
   return problem;

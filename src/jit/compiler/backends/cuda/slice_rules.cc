@@ -25,14 +25,11 @@ bool IsDeviceHeader(const std::string& name) {
          IsOneOf(name, {"mma.h", "cuComplex.h", "math_constants.h"});
 }
 
-std::string Corrected(llvm::StringRef line, bool has_tuple_traits) {
+std::string Corrected(llvm::StringRef line) {
   static const llvm::Regex kTypedef(
       "((typedef|using u?int64_t *=) (signed|unsigned) long) long( u?int64_t)?;");
   static const llvm::Regex kLimit("(define U?INT64_M(IN|AX) +U?)LLONG");
   // LLVM's regular expressions are slow, so most lines are kept from them.
-  // The C++ library's std::tuple_size has no pack of parameters.
-  if (line == "template <class... _Tp>" || line == "template <size_t _Ip, class... _Tp>")
-    return has_tuple_traits ? line.split("...").first.str() + " _Tp>" : line.str();
   if (line.contains("long long") && line.contains(';')) return kTypedef.sub("\\1\\4;", line);
   return line.contains("LLONG") ? kLimit.sub("\\1LONG", line) : line.str();
 }
@@ -47,7 +44,12 @@ void AddCorrectedHeaders(const TranslationUnit& unit, std::vector<NamedText>& he
     if (!header) continue;
     std::string text;
     for (const llvm::StringRef line : llvm::split(*recorder.Read(header->path), '\n'))
-      text += Corrected(line, header->name == kTupleTraits) + "\n";
+      text += Corrected(line) + "\n";
+    // The C++ library declares these two without a pack of parameters.
+    for (const char* trait : {"tuple_size", "tuple_element"}) {
+      const size_t pack = text.find(std::string("... _Tp>\nstruct ") + trait + ";");
+      if (pack != std::string::npos) text.erase(pack, 3);
+    }
     headers.push_back({name, text});
   }
 }
@@ -57,10 +59,11 @@ class NvrtcRules : public SliceRules {
   const Names& names() const override {
     static const Names kNames = {
         .title = "NVRTC",
-        .stand_ins = {"dependent_launch.cuh", "gcc_functions.cuh"},
+        .is_strict = true,
+        .stand_ins = {"dependent_launch.cuh", "gcc_functions.cuh", "throw.cuh"},
         .standard_support = {"gcc_functions.cuh"},
         .namespaces = {"cub"},
-        .renamed_macros = {"__GNUC", "__NVCC__", "__CUDACC_RTC_"},
+        .renamed_macros = {"__GNUC", "__NVCC__", "__CUDACC_RTC_", "__cplusplus", "__SIZEOF_INT128__", "_GLIBCXX_"},
     };
     return kNames;
   }
@@ -78,7 +81,7 @@ class NvrtcRules : public SliceRules {
     const std::string& name = header.name;
     if (name.starts_with("cub/device/")) return HeaderUse::kWithheld;
     if (header.origin == Origin::kToolkit) {
-      if (IsOneOf(name, {"cuda.h", "cub/cub.cuh", "library_types.h"})) return HeaderUse::kOnDemand;
+      if (IsOneOf(name, {"cuda.h", "curand.h", "cub/cub.cuh", "library_types.h"})) return HeaderUse::kOnDemand;
       // NVRTC has the definitions of the number types built in, and cannot read their files.
       if (IsNumberHeader(name) && name.ends_with(".hpp")) return HeaderUse::kOnDemand;
       if (IsDeviceHeader(name)) return HeaderUse::kIncluded;
@@ -93,7 +96,7 @@ class NvrtcRules : public SliceRules {
     const std::string& name = header.name;
     if (header.origin != Origin::kToolkit) return "";
     if (IsNumberHeader(name)) return name.substr(0, name.find('.')) + ".h";
-    if (name.starts_with("curand_")) return "curand_kernel.h";
+    if (name.starts_with("curand")) return "curand_kernel.h";
     if (name.starts_with("cub/")) return name.starts_with("cub/device/") ? "" : name;
     return IsOneOf(name, {"cuComplex.h", "math_constants.h", "cuda.h", "library_types.h"}) ? name
                                                                                            : "";

@@ -14,6 +14,7 @@ class HiprtcRules : public SliceRules {
   const Names& names() const override {
     static const Names kNames = {
         .title = "hiprtc",
+        .is_strict = false,
         .stand_ins = {"hip_features.cuh"},
         .standard_support = {},
         .namespaces = {},

@@ -2,9 +2,9 @@
 // Provides: __builtin_inff __builtin_inf __builtin_infl __builtin_huge_valf __builtin_huge_val
 // __builtin_huge_vall __builtin_nanf __builtin_nan __builtin_nanl __builtin_nansf __builtin_nans
 // __builtin_nansl __builtin_offsetof __builtin_trap __builtin_abort __builtin_launder
-// __builtin_alloca __builtin_expect_with_probability __is_same
+// __builtin_expect_with_probability __is_same
 // __is_same_as typeof __typeof __typeof__ __decltype __asm __asm__ __inline __signed__
-// _Static_assert.
+// _Static_assert __FLT_EVAL_METHOD__.
 
 #ifndef __HIP__
 #define __builtin_inff() __builtin_bit_cast(float, 0x7f800000)
@@ -25,7 +25,6 @@
 // As under nvcc, where a constexpr function's call of a host function counts as never made.
 #define __builtin_abort() __builtin_unreachable()
 #define __builtin_launder(...) (+(__VA_ARGS__))
-#define __builtin_alloca alloca
 #define __builtin_expect_with_probability(value, expected, odds) __builtin_expect(value, expected)
 
 // clang-format off
@@ -41,6 +40,7 @@ template <class T> struct hotjit_same<T, T> { static constexpr bool value = true
 #define __typeof__(...) hotjit_typeof<decltype(__VA_ARGS__)>
 #define __typeof __typeof__
 #define typeof(...) __typeof__(__VA_ARGS__)
+#define __FLT_EVAL_METHOD__ 0
 #define __decltype decltype
 #define __asm asm
 #define __asm__ asm

@@ -18,10 +18,18 @@
 #define HOTJIT_HAS__is_aggregate 1
 #define HOTJIT_HAS__make_integer_seq 1
 
+// NVRTC ignores [[no_unique_address]] before C++20. The library then gets the same layouts from
+// empty base classes.
+#if __cplusplus < 202002L
+#undef __has_cpp_attribute
+#define __has_cpp_attribute(name) 0
+#endif
+
 #define __alignof alignof
 #define __alignof__ alignof
 #define __asm(...)
 #define __asm__(...)
+#define __atomic_always_lock_free(...) true
 #define __builtin_constant_p(...) false
 #define __decltype decltype
 #define __extension__

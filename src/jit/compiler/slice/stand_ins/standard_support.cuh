@@ -14,26 +14,30 @@ enum class align_val_t : size_t {};
 #else
 typedef char* __builtin_va_list;
 
-template <class First, class Second>
-struct hotjit_joined;
-template <template <class T, T...> class List, class T, T... kFirst, T... kSecond>
-struct hotjit_joined<List<T, kFirst...>, List<T, kSecond...>> {
-  using type = List<T, kFirst..., T(sizeof...(kFirst) + kSecond)...>;
+template <size_t... kFirst>
+struct hotjit_indices {
+  template <size_t... kSecond>
+  hotjit_indices<kFirst..., sizeof...(kFirst) + kSecond...> operator+(hotjit_indices<kSecond...>);
+  template <template <class T, T...> class List, class T>
+  struct As {
+    using type = List<T, kFirst...>;
+  };
+};
+template <size_t kSize>
+struct hotjit_count {
+  using type = decltype(typename hotjit_count<kSize / 2>::type() +
+                        typename hotjit_count<kSize - kSize / 2>::type());
+};
+template <>
+struct hotjit_count<0> {
+  using type = hotjit_indices<>;
+};
+template <>
+struct hotjit_count<1> {
+  using type = hotjit_indices<0>;
 };
 template <template <class T, T...> class List, class T, size_t kSize>
-struct hotjit_sequence : hotjit_joined<typename hotjit_sequence<List, T, kSize / 2>::type,
-                                       typename hotjit_sequence<List, T, kSize - kSize / 2>::type> {
-};
-template <template <class T, T...> class List, class T>
-struct hotjit_sequence<List, T, 0> {
-  using type = List<T>;
-};
-template <template <class T, T...> class List, class T>
-struct hotjit_sequence<List, T, 1> {
-  using type = List<T, 0>;
-};
-template <template <class T, T...> class List, class T, size_t kSize>
-using __make_integer_seq = typename hotjit_sequence<List, T, kSize>::type;
+using __make_integer_seq = typename hotjit_count<kSize>::type::template As<List, T>::type;
 #endif
 
 // C's `T _Complex`, as far as std::complex uses it.

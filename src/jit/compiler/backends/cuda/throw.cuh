@@ -1,0 +1,9 @@
+// What a slice has in place of a throw. See slice/dialect.h.
+// Provides: hotjit_throw.
+
+struct hotjit_thrown {
+  template <class T>
+  operator T() const;
+};
+[[noreturn]] hotjit_thrown hotjit_host_function_throw();
+#define hotjit_throw hotjit_host_function_throw
