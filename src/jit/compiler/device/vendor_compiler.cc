@@ -47,6 +47,9 @@ std::future<DeviceCode> VendorCompiler::Start(const DeviceHalf& half,
   const Job& job = half.unit->session().job;
   std::vector<std::string> flags = job.request.device_flags;
   flags.emplace_back(half.slice->is_cpp20 ? "--std=c++20" : "--std=c++17");
+  // The compiler's own headers define assert before the slice starts.
+  if (!MacrosOfFlags(half.unit->source().flags.macros)["NDEBUG"].empty())
+    flags.emplace_back("-DNDEBUG");
   return RunInBackground([this, slice = half.slice,
                           own = VendorJob{job.toolchain, job.cache_directory, target, flags}] {
     return Compile(own, *slice);

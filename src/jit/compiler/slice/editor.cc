@@ -36,6 +36,13 @@ std::string Editor::TextBetween(size_t first, size_t last) const {
   return text_.substr(tokens_[first].end, tokens_[last].begin - tokens_[first].end);
 }
 
+std::string Editor::SpellDirective(size_t hash) const {
+  std::string text = "#";
+  for (size_t i = hash + 1, last = EndOfDirective(hash); i <= last; ++i)
+    text += (tokens_[i].begin == tokens_[i - 1].end ? "" : " ") + tokens_[i].text;
+  return text;
+}
+
 void Editor::Blank(const Span& span) {
   const auto first = std::ranges::upper_bound(tokens_, span.begin, {}, &RawToken::end);
   for (auto token = first; token != tokens_.end() && token->begin < span.end; ++token) {

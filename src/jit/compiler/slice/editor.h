@@ -27,6 +27,7 @@ class Editor {
   std::string_view DirectiveOf(size_t index, size_t word = 1) const;
   // The last token of the directive that a token is in.
   size_t EndOfDirective(size_t index) const;
+  std::string SpellDirective(size_t hash) const;  // on one line
   std::optional<size_t> TokenAt(size_t offset) const;
   std::string TextBetween(size_t first, size_t last) const;
 

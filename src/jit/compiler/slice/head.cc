@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "src/jit/compiler/frontend/spelling.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -15,14 +14,6 @@ bool IsGuard(const Editor& editor, size_t hash) {
          editor.DirectiveOf(kDefine) == "define" &&
          editor.DirectiveOf(kDefine, 2) == editor.DirectiveOf(0, 2) &&
          editor.DirectiveOf(kDefine, 3).empty();
-}
-
-std::string SpellDirective(const Editor& editor, size_t hash) {
-  const std::vector<RawToken>& tokens = editor.tokens();
-  std::string text = "#";
-  for (size_t i = hash + 1, last = editor.EndOfDirective(hash); i <= last; ++i)
-    text += (tokens[i].begin == tokens[i - 1].end ? "" : " ") + tokens[i].text;
-  return text;
 }
 
 }  // namespace
@@ -72,7 +63,7 @@ void HeadFinder::NoteDirective(const Editor& editor, size_t hash) {
     if (Least() == Condition::kOfOneHalf) macros_of_one_half_.insert(operand);
     const bool is_conditional = Least() != Condition::kGuard;
     steps_.push_back({is_conditional ? Step::Kind::kObstacle : Step::Kind::kMacro, operand,
-                      SpellDirective(editor, hash)});
+                      editor.SpellDirective(hash)});
   }
 }
 
@@ -134,10 +125,7 @@ std::string HeadFinder::Write(const std::string& preamble, const Facts& toolkit)
     }
   }
   // The slice's own directives will define them again, each at its place.
-  for (const std::string& macro : macros) {
-    text = "#pragma push_macro(" + Quote(macro) + ")\n" + text;
-    text += "#pragma pop_macro(" + Quote(macro) + ")\n";
-  }
+  for (const std::string& macro : macros) text += "#undef " + macro + "\n";
   return text;
 }
 

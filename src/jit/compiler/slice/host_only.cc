@@ -128,13 +128,18 @@ bool HostOnly::IsNamedByDeviceCode(const clang::Decl* declaration) {
   }
   const auto* owner = llvm::dyn_cast<clang::TagDecl>(function->getDeclContext());
   if (Is(owner)) return false;
-  // If a device function has the name too, that is most likely the one meant.
-  const auto has_other = [&](const clang::DeclContext& scope) {
-    return llvm::any_of(scope.lookup(function->getDeclName()),
-                        [&](const clang::NamedDecl* other) { return !Is(other); });
+  // Clang allows a device function with the same signature. The device compiler's own functions may
+  // have any.
+  const auto clashes = [&](const clang::NamedDecl* other) {
+    const clang::FunctionDecl* twin = other->getAsFunction();
+    return !Is(other) && (twin == nullptr || !origins_.IsUser(other->getLocation()) ||
+                          twin->getASTContext().hasSameFunctionTypeIgnoringExceptionSpec(twin->getType(), function->getType()));
   };
-  return !has_other(*function->getDeclContext()->getRedeclContext()) &&
-         (owner != nullptr || !has_other(*function->getTranslationUnitDecl()));
+  const auto has_clash = [&](const clang::DeclContext& scope) {
+    return llvm::any_of(scope.lookup(function->getDeclName()), clashes);
+  };
+  return !has_clash(*function->getDeclContext()->getRedeclContext()) &&
+         (owner != nullptr || !has_clash(*function->getTranslationUnitDecl()));
 }
 
 bool HostOnly::LosesOnlyItsBody(const clang::Decl* declaration) {
@@ -254,6 +259,7 @@ bool HostOnly::Decide(const clang::Decl& declaration) {
       owner != nullptr && Is(owner)) {
     return true;
   }
+  if (llvm::isa<clang::FieldDecl>(declaration)) return false;
   if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
     return DecideFunction(*function);
   }

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "cache/digest.h"
 #include "cache/layout.h"
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/frontend/device_bodies.h"
@@ -19,6 +20,7 @@
 #include "src/jit/compiler/slice/head.h"
 #include "src/jit/compiler/slice/host_code.h"
 #include "src/jit/compiler/slice/layout_checks.h"
+#include "src/jit/compiler/slice/macro_stack.h"
 #include "src/jit/compiler/slice/obstacles.h"
 #include "src/jit/compiler/slice/preamble.h"
 #include "src/jit/compiler/slice/toolkit_inputs.h"
@@ -241,6 +243,9 @@ class Slicer {
     }
     // A missing header is an error only if its branch is taken, so the device compiler decides.
     if (!header) return;
+    if (IsOneOf(header->name, {"cassert", "assert.h"}) && header->origin != Origin::kUser &&
+        rules_.names().is_strict)
+      return ReplaceDirective(editor, hash, ReadStandIn(unit_.session(), "assert.cuh"));
     std::string replacement;
     if (header->origin == Origin::kUser) {
       const bool was_moved = !is_in_library_ && moved_paths_.erase(header->path) > 0;
@@ -273,14 +278,36 @@ class Slicer {
     editor.Replace(hash + 3, last, "_Pragma(" + Quote(Join(words, " ")) + ")");
   }
 
-  // The source means to remove a macro of C's or of its own, and not that of math.cuh.
-  void RestoreRenamedFunction(Editor& editor, size_t hash) {
-    const std::string name(editor.DirectiveOf(hash, 2));
-    preamble_.Use(name);
-    editor.Replace(hash, editor.EndOfDirective(hash), "#include \"hotjit_restore_" + name + "\"");
-    if (std::ranges::count(slice_.headers, "hotjit_restore_" + name, &NamedText::name) > 0) return;
-    slice_.headers.push_back({"hotjit_restore_" + name,
-                              "#undef " + name + "\n#ifndef __HIP__\n#define " + name + " hotjit_" + name + "\n#endif\n"});
+  // A directive has one line, so more must come from a header.
+  void ReplaceDirective(Editor& editor, size_t hash, std::string lines) {
+    const std::string name = "hotjit_lines_" + cache::Digest::Of(lines).Hex();
+    editor.Replace(hash, editor.EndOfDirective(hash), "#include \"" + name + "\"");
+    const auto add = [&](std::vector<NamedText>& headers) {
+      if (std::ranges::count(headers, name, &NamedText::name) == 0) headers.push_back({name, lines});
+    };
+    add(slice_.headers);
+    if (is_in_library_) add(slice_.head.headers);
+  }
+
+  void RewriteDirective(Editor& editor, size_t hash, const std::string& path) {
+    const std::string_view directive = editor.DirectiveOf(hash);
+    const std::string operand(editor.DirectiveOf(hash, 2));
+    if (directive == "include") return RewriteInclude(editor, hash, path);
+    // Sources do this to steer host headers, and a vendor's compiler may refuse it.
+    if (IsOneOf(directive, {"define", "undef"}) && operand.starts_with("__cpp_"))
+      return editor.Replace(hash, editor.EndOfDirective(hash), "");
+    if (directive == "define" && editor.DirectiveOf(hash, 3) == "#" &&
+        editor.DirectiveOf(hash, 4) == "pragma")
+      return RewritePragmaMacro(editor, hash);
+    if (!rules_.names().is_strict) return;
+    // The source means to remove a macro of C's or of its own, and not that of math.cuh.
+    if (directive == "undef" && IsRenamedFunction(operand)) {
+      preamble_.Use(operand);
+      ReplaceDirective(editor, hash,
+                       "#undef " + operand + "\n#define " + operand + " hotjit_" + operand + "\n");
+    } else if (std::string lines = macro_stack_.Note(editor, hash); !lines.empty()) {
+      ReplaceDirective(editor, hash, std::move(lines));
+    }
   }
 
   void NoteIdentifier(Editor& editor, size_t index, const Header& header) {
@@ -310,21 +337,10 @@ class Slicer {
       if (token.kind == clang::tok::spaceship) preamble_.qualified_names().Add({"std", "strong_ordering"});
       if (is_in_library_ && token.is_identifier()) head_.NoteName(token.text);
       if (!is_in_library_) head_.NoteToken(editor, index);
-      if (token.directive == index && editor.DirectiveOf(index) == "include") {
-        RewriteInclude(editor, index, path);
-      } else if (token.directive == index &&
-                 IsOneOf(editor.DirectiveOf(index), {"define", "undef"}) &&
-                 editor.DirectiveOf(index, 2).starts_with("__cpp_")) {
-        // Sources do this to steer host headers, and a vendor's compiler may refuse it.
-        editor.Replace(index, editor.EndOfDirective(index), "");
-      } else if (token.directive == index && editor.DirectiveOf(index) == "define" &&
-                 editor.DirectiveOf(index, 3) == "#" && editor.DirectiveOf(index, 4) == "pragma") {
-        RewritePragmaMacro(editor, index);
+      if (token.directive == index) {
+        RewriteDirective(editor, index, path);
       } else if (token.text == "__has_include" && token.directive != RawToken::kNoDirective) {
         RewriteHasInclude(editor, index, path);
-      } else if (token.directive == index && editor.DirectiveOf(index) == "undef" &&
-                 IsRenamedFunction(editor.DirectiveOf(index, 2))) {
-        RestoreRenamedFunction(editor, index);
       } else if (token.is_identifier()) {
         NoteIdentifier(editor, index, header);
       }
@@ -343,6 +359,7 @@ class Slicer {
   std::map<std::string, std::string> header_names_;
   HeadFinder head_;
   DialectNeeds dialect_;
+  MacroStack macro_stack_;
   std::set<std::string> moved_paths_ = unit_.headers().moved_paths;  // those yet to be seen
   std::vector<std::string> libraries_;                               // those in the head, by name
   bool is_in_library_ = false;  // a stable header that is sliced, or what that includes

@@ -2,13 +2,15 @@
 
 #include <clang/AST/DeclTemplate.h>
 
+#include "src/support/text.h"
+
 namespace hotjit::compiler {
 namespace {
 
 // Containers are here because device code may name a class that holds one.
 const Words kOtherHeaders = {
     "bits/stl_function.h", "bitset", "chrono", "compare", "complex", "functional", "iterator",
-    "map", "memory", "new", "numbers", "numeric", "optional", "ranges", "ratio", "set", "span",
+    "map", "memory", "new", "numbers", "numeric", "optional", "ratio", "set", "span",
     "string", "string_view", "tuple", "unordered_map", "unordered_set", "variant", "vector"};
 
 // An internal file names its public header in its first comment.
@@ -17,7 +19,7 @@ std::string PublicHeaderOf(const Header& header, cache::InputRecorder& recorder)
   // These come with less than their own public headers.
   if (name == "bits/stl_function.h") return name.str();
   if (name == "bits/range_access.h") return "array";
-  if (name.starts_with("bits/stl_iterator_base")) return "algorithm";
+  if (StartsWithAny(name, {"bits/stl_iterator_base", "bits/ranges_base", "bits/ranges_util"})) return "algorithm";
   if (!name.contains('/')) return name.str();
   const std::string* text = recorder.Read(header.path);
   if (text == nullptr) return "";

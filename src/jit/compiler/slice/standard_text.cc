@@ -73,6 +73,20 @@ class Rewriter {
     at_ += end;
   }
 
+  // NVRTC makes a device variable of each static member, unless it is a template's and is not used.
+  // So each type's limits, some 400 in all, move into a template that it derives from.
+  void DeferLimits() {
+    const std::string base = "hotjit_limits_" + std::to_string(at_);
+    std::string head;
+    for (; Ahead(0) != "{"; ++at_) head += Ahead(0).str() + " ";
+    Write("template <class> struct " + base);
+    for (int depth = 0; Ahead(0) != ";" || depth > 0; ++at_) {
+      depth += static_cast<int>(Ahead(0) == "{") - static_cast<int>(Ahead(0) == "}");
+      Rewrite();
+    }
+    Write("; " + head + ": " + base + "<void> {};");
+  }
+
   void Rewrite() {
     const Word& word = words_[at_];
     const std::string& text = word.text;
@@ -81,6 +95,8 @@ class Rewriter {
       if (text.starts_with("__throw_")) throwers_.insert(text);
     } else if (IsOneOf(text, {"__attribute__", "__attribute"})) {
       RewriteAttribute();
+    } else if (text == "template" && Ahead(2) == ">" && Ahead(4) == "numeric_limits" && word.file.ends_with("/limits")) {
+      DeferLimits();
     } else if (text == "__complex__") {
       const bool is_long = Ahead(1) == "long";
       Write("::hotjit_complex<" + (is_long ? "long double" : Ahead(1).str()) + ">");

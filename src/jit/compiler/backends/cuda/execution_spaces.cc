@@ -175,6 +175,9 @@ void AddAttributesAsNvcc(clang::Sema& sema, clang::Scope* scope, clang::Decl* de
     language.GPURelocatableDeviceCode = true;
   AddAttributesAsClang(sema, scope, declaration, declarator);
   language.GPURelocatableDeviceCode = was_relocatable;
+  // The host cannot reach a shared variable, and must not register it.
+  if (IsCuda(language) && declaration->hasAttr<clang::CUDASharedAttr>())
+    declaration->dropAttr<CUDADeviceAttr>();
   // nvcc ignores the marks of a member that is defaulted in its class.
   const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(declaration);
   if (method != nullptr && FollowsNvcc(*method) && !method->isVirtual() && !method->isOutOfLine() &&

@@ -19,22 +19,31 @@ class IdentitySwitch : public clang::PPCallbacks {
                         clang::SourceLocation /*location*/) override {
     const clang::SourceManager& sources = preprocessor_.getSourceManager();
     // Until the predefined macros have been read, there is nothing to hide.
-    if (one_ == nullptr)
-      one_ = preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("__clang__"));
+    if (one_ == nullptr) {
+      one_ = DefinitionOf("__clang__");
+      clangs_gcc_ = DefinitionOf("__GNUC__");
+    }
     const bool is_users = origins_.IsUser(sources.getLocForStartOfFile(file));
     if (one_ == nullptr || is_users == is_posing_) return;
     is_posing_ = is_users;
     const clang::SourceLocation location = sources.getLocForStartOfFile(file);
-    Set("__clang__", !is_users, location);
-    Set("__CUDA__", !is_users, location);
-    Set("__NVCC__", is_users, location);
+    Set("__clang__", is_users ? nullptr : one_, location);
+    Set("__CUDA__", is_users ? nullptr : one_, location);
+    Set("__NVCC__", is_users ? one_ : nullptr, location);
+    // Clang claims to be GCC 4, and nvcc to be the GCC whose library this is.
+    clang::MacroInfo* real_gcc = DefinitionOf("_GLIBCXX_RELEASE");
+    Set("__GNUC__", is_users && real_gcc != nullptr ? real_gcc : clangs_gcc_, location);
   }
 
  private:
-  void Set(const char* name, bool is_defined, clang::SourceLocation location) {
+  clang::MacroInfo* DefinitionOf(const char* name) const {
+    return preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(name));
+  }
+
+  void Set(const char* name, clang::MacroInfo* definition, clang::SourceLocation location) {
     clang::IdentifierInfo* macro = preprocessor_.getIdentifierInfo(name);
-    if (is_defined) {
-      preprocessor_.appendDefMacroDirective(macro, one_, location);
+    if (definition != nullptr) {
+      preprocessor_.appendDefMacroDirective(macro, definition, location);
     } else {
       preprocessor_.appendMacroDirective(macro, new (preprocessor_.getPreprocessorAllocator())
                                                     clang::UndefMacroDirective(location));
@@ -44,6 +53,7 @@ class IdentitySwitch : public clang::PPCallbacks {
   clang::Preprocessor& preprocessor_;
   const Origins& origins_;
   clang::MacroInfo* one_ = nullptr;  // a macro whose value is 1
+  clang::MacroInfo* clangs_gcc_ = nullptr;
   bool is_posing_ = false;
 };
 

@@ -4,7 +4,7 @@
 // __builtin_nansl __builtin_offsetof __builtin_trap __builtin_abort __builtin_launder
 // __builtin_expect_with_probability __is_same
 // __is_same_as typeof __typeof __typeof__ __decltype __asm __asm__ __inline __signed__
-// _Static_assert __FLT_EVAL_METHOD__.
+// _Static_assert __FLT_EVAL_METHOD__ __FUNCTION__.
 
 #ifndef __HIP__
 #define __builtin_inff() __builtin_bit_cast(float, 0x7f800000)
@@ -16,8 +16,8 @@
 #define __builtin_nanf(payload) __builtin_bit_cast(float, 0x7fc00000)
 #define __builtin_nan(payload) __builtin_bit_cast(double, 0x7ff8000000000000)
 #define __builtin_nanl(payload) __builtin_nan(payload)
-#define __builtin_nansf(payload) __builtin_bit_cast(float, 0x7fa00000)
-#define __builtin_nans(payload) __builtin_bit_cast(double, 0x7ff4000000000000)
+#define __builtin_nansf(payload) __builtin_bit_cast(float, 0x7f800001)
+#define __builtin_nans(payload) __builtin_bit_cast(double, 0x7ff0000000000001)
 #define __builtin_nansl(payload) __builtin_nans(payload)
 
 #define __builtin_offsetof(type, member) ((size_t)__INTADDR__(&(((type*)0)->member)))
@@ -41,6 +41,7 @@ template <class T> struct hotjit_same<T, T> { static constexpr bool value = true
 #define __typeof __typeof__
 #define typeof(...) __typeof__(__VA_ARGS__)
 #define __FLT_EVAL_METHOD__ 0
+#define __FUNCTION__ __func__
 #define __decltype decltype
 #define __asm asm
 #define __asm__ asm
