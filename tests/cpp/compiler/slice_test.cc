@@ -14,7 +14,6 @@
 namespace hotjit::compiler {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
@@ -119,8 +118,7 @@ TEST(Slice, ThePreambleHoldsOnlyWhatDeviceCodeNames) {
       "long host() { return std::array<long, 1>{LONG_MIN}[0]; }");
   EXPECT_THAT(PreambleOf(slice), HasSubstr("#define INT_MAX"));
   EXPECT_THAT(PreambleOf(slice), Not(HasSubstr("LONG_MIN")));
-  EXPECT_THAT(slice.headers, Contains(Field(&NamedText::name, "hotjit_limits.cuh")));
-  EXPECT_THAT(slice.headers, Not(Contains(Field(&NamedText::name, "hotjit_array.cuh"))));
+  EXPECT_EQ(slice.head.name, "limits");
   EXPECT_FALSE(slice.includes_toolkit);
 }
 
@@ -143,10 +141,21 @@ TEST(Slice, AStructThatAKernelTakesGetsALayoutCheck) {
   EXPECT_THAT(slice.main, HasSubstr("__builtin_offsetof(hotjit_checked_0, d) == 8"));
 }
 
-TEST(Slice, AHostHeadersNameInDeviceCodeIsListedAsWithheld) {
+TEST(Slice, OnlyANameInStdBringsItsHeader) {
+  const std::string start = "#include <tuple>\n#define CHECK(x) std::make_tuple(x)\n";
+  EXPECT_FALSE(SliceOf(start + "__global__ void k(int* tuple, int size) { *tuple = min(size, 1); }")
+                   .has_standard_library);
+  EXPECT_THAT(SliceOf(start + "__global__ void k() { CHECK(1); }").head.name, "tuple");
   EXPECT_THAT(
-      SliceOf("#include <map>\n__global__ void k() { using M = std::map<int, int>; }").withheld,
-      ElementsAre("map"));
+      SliceOf(start + "using namespace std;\n__global__ void k() { tuple<int> t; }").head.name,
+      "tuple");
+}
+
+TEST(Slice, AClassWithAContainerStaysOnlyIfDeviceCodeNamesIt) {
+  const std::string start =
+      "#include <vector>\nstruct A { enum { kN = 2 }; std::vector<int> v; };\n";
+  EXPECT_THAT(Kept(start + "__device__ int f() { return A::kN; }"), HasSubstr("struct A"));
+  EXPECT_THAT(Kept(start + "__device__ int f() { return 2; }"), Not(HasSubstr("struct A")));
 }
 
 TEST(Slice, AKernelThatTakesALambdaIsAnObstacle) {
@@ -159,8 +168,8 @@ TEST(Slice, AKernelThatTakesALambdaIsAnObstacle) {
 
 TEST(Slice, ARemovedSpecialisationThatDeviceCodeMayMeanIsAnObstacle) {
   const Slice slice = SliceOf(
-      "#include <string>\ntemplate <class T> struct S { int i; };\n"
-      "template <> struct S<int> { std::string s; };\n__global__ void k(int* x) { *x = "
+      "#include <mutex>\ntemplate <class T> struct S { int i; };\n"
+      "template <> struct S<int> { std::mutex m; };\n__global__ void k(int* x) { *x = "
       "sizeof(S<int>); }");
   ASSERT_TRUE(slice.obstacle);
   EXPECT_EQ(slice.obstacle->place.line, 3);

@@ -90,9 +90,10 @@ SecondOpinion::SecondOpinion(const TranslationUnit& unit, const std::string& dev
 
 bool SecondOpinion::Confirms(const Problem& error) const {
   const Place& place = error.place;
-  return llvm::any_of(places_, [&](const Place& other) {
-           return other.file == place.file && other.line == place.line;
-         }) ||
+  return llvm::any_of(places_,
+                      [&](const Place& other) {
+                        return other.file == place.file && other.line == place.line;
+                      }) ||
          llvm::any_of(syntax_errors_, [&](const Place& other) {
            return other.file == place.file && other.line <= place.line;
          });

@@ -1,6 +1,6 @@
-// After the vendor's compiler has refused a slice, the fault may be the slice's. Clang's device back
-// end could tell, but may first need a minute to precompile its headers. So the host pass, whose
-// headers are ready, reads the source again with the bodies of its device functions.
+// After the vendor's compiler has refused a slice, the fault may be the slice's. Clang's device
+// back end could tell, but may first need a minute to precompile its headers. So the host pass,
+// whose headers are ready, reads the source again with the bodies of its device functions.
 #ifndef HOTJIT_JIT_COMPILER_DEVICE_SECOND_OPINION_H_
 #define HOTJIT_JIT_COMPILER_DEVICE_SECOND_OPINION_H_
 

@@ -30,8 +30,11 @@ void AddLaunch(const Slice& slice, Problem& error) {
   for (const SlicedEntity& entity : slice.entities) {
     // The two spell a kernel differently, so this counts the words that they share.
     const std::vector<std::string> words = Split(entity.address, "&:<>,() *");
-    const auto is_in_note = [&](const std::string& word) { return note.find(word) != std::string::npos; };
-    if (entity.first_use.file.empty() || note.find(entity.name + "<") == std::string::npos) continue;
+    const auto is_in_note = [&](const std::string& word) {
+      return note.find(word) != std::string::npos;
+    };
+    if (entity.first_use.file.empty() || note.find(entity.name + "<") == std::string::npos)
+      continue;
     if (const std::ptrdiff_t shared = llvm::count_if(words, is_in_note); shared > most) {
       most = shared;
       best = &entity;
@@ -65,6 +68,13 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
     std::vector<Problem> errors = ReadErrors(code, slice);
     if (errors.empty()) errors.push_back(DescribeFailure(code));
     const Problem& first = errors[0];
+    if (code.log.find("hotjit_unavailable") != std::string::npos && IsPastFrontEnd(code)) {
+      const Problem problem = {{half.unit->unit().parts[0].name, 1, 1, ""},
+                               std::string("device code uses a part of a library that ") +
+                                   slice_rules().names().title + " cannot compile"};
+      if (request.device_compiler == "auto") return problem;
+      report.Fail(problem);
+    }
     const SecondOpinion opinion(*half.unit, slice_rules().DeviceMacros(code.target));
     // The slice is not at fault if the compiler's front end has accepted it.
     const bool is_past_front_end = IsPastFrontEnd(code);

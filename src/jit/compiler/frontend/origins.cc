@@ -11,6 +11,17 @@
 
 namespace hotjit::compiler {
 
+namespace {
+
+// Flags may choose another GCC's, which is no more the user's than the system's is.
+bool HoldsStandardLibrary(const std::string& folder) {
+  return folder.find("/c++") != std::string::npos &&
+         (llvm::sys::fs::exists(folder + "/bits/move.h") ||
+          llvm::sys::fs::exists(folder + "/bits/c++config.h"));
+}
+
+}  // namespace
+
 Origins::Origins(const Job& job, const HostFlags& flags, const clang::HeaderSearchOptions& search,
                  const clang::SourceManager& sources)
     : sources_(sources) {
@@ -22,7 +33,7 @@ Origins::Origins(const Job& job, const HostFlags& flags, const clang::HeaderSear
     Origin origin = Origin::kSystem;
     if (std::ranges::find(toolkit, entry.Path) != toolkit.end()) {
       origin = Origin::kToolkit;
-    } else if (named_by_user.erase(entry.Path) > 0) {
+    } else if (named_by_user.erase(entry.Path) > 0 && !HoldsStandardLibrary(entry.Path)) {
       const bool is_toolkit = job.request.backend != Backend::kNone && HoldsGpuToolkit(entry.Path);
       origin = is_toolkit ? Origin::kToolkit : Origin::kUser;
     }

@@ -59,7 +59,7 @@ struct LibraryNames {
   // Prefixes of those of its headers that a slice can read as they are, after this stand-in.
   Words device_headers = {};
   const char* device_header_support = "";
-  Words host_checks = {};  // macros in their host functions, which a slice ignores
+  Words host_checks = {};       // macros in their host functions, which a slice ignores
   Words overload_headers = {};  // those of them that add to std's functions for the others' types
   // Parts of the names of classes whose stand-ins cannot be named as the real ones are.
   Words renamed_classes = {};

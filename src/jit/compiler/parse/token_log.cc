@@ -239,8 +239,8 @@ std::map<std::string, std::vector<Span>> TokenLog::Trace(const std::vector<Cut>&
       if (context == previous_context && site->begin >= of_file.back().begin) {
         of_file.back().end = std::max(of_file.back().end, end);
       } else {
-        of_file.push_back({site->begin, end, site->range.getBegin().isMacroID(),
-                           std::exchange(owed, "")});
+        of_file.push_back(
+            {site->begin, end, site->range.getBegin().isMacroID(), std::exchange(owed, "")});
       }
       previous_context = context;
     }

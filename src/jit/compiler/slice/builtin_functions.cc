@@ -18,8 +18,8 @@ bool IsProvided(const std::string& name, const Provisions& provisions) {
 
 // The standard headers and the user's code may both need one.
 std::string Once(const std::string& name, const std::string& text) {
-  return "#if !__has_builtin(" + name + ") && !defined(" + name + ")\n#define " + name + " " + name + "\n" +
-         text + "\n#endif\n";
+  return "#if !__has_builtin(" + name + ") && !defined(" + name + ")\n#define " + name + " " +
+         name + "\n" + text + "\n#endif\n";
 }
 
 }  // namespace
@@ -33,15 +33,17 @@ std::string DefineBuiltin(const std::string& name, clang::ASTContext& context,
   clang::ASTContext::GetBuiltinTypeError error = clang::ASTContext::GE_None;
   const clang::QualType type = context.GetBuiltinType(id, error);
   const auto* signature = type.isNull() ? nullptr : type->getAs<clang::FunctionProtoType>();
-  if (signature == nullptr || signature->isVariadic()) return Once(name, "#undef " + name + "\n#define " + name + " ::" + plain);
+  if (signature == nullptr || signature->isVariadic())
+    return Once(name, "#undef " + name + "\n#define " + name + " ::" + plain);
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   for (const clang::QualType parameter : signature->param_types()) {
     arguments.push_back("a" + std::to_string(arguments.size()));
-    parameters.push_back(SpellType(parameter.getUnqualifiedType(), context) + " " + arguments.back());
+    parameters.push_back(SpellType(parameter.getUnqualifiedType(), context) + " " +
+                         arguments.back());
   }
-  return Once(name, "__forceinline__ " + SpellType(signature->getReturnType(), context) + " " + name +
-                        "(" + Join(parameters, ", ") + ") { return ::" + plain + "(" +
+  return Once(name, "__forceinline__ " + SpellType(signature->getReturnType(), context) + " " +
+                        name + "(" + Join(parameters, ", ") + ") { return ::" + plain + "(" +
                         Join(arguments, ", ") + "); }");
 }
 
@@ -51,7 +53,8 @@ std::string DefineOrDeclareBuiltin(const std::string& name, clang::ASTContext& c
   if (!definition.empty() || IsProvided(name, provisions)) return definition;
   // The library has functions of its own with such names.
   if (context.Idents.get(name).getBuiltinID() == 0) return "";
-  return Once(name, "template <class... A> hotjit_anything " + name + "(A...);");
+  return Once(name,
+              "template <class... A> hotjit_anything " + name + "(A...) { hotjit_unavailable(); }");
 }
 
 }  // namespace hotjit::compiler

@@ -10,12 +10,12 @@
 
 namespace hotjit::compiler {
 
-// For one that is another name of a C function that devices have, such as __builtin_sqrtf. Empty for
-// any other name.
+// For one that is another name of a C function that devices have, such as __builtin_sqrtf. Empty
+// for any other name.
 std::string DefineBuiltin(const std::string& name, clang::ASTContext& context,
                           const Provisions& provisions);
 
-// For any that the standard headers call. Those that only host code calls are merely declared.
+// For any that the standard headers call. Those that only host code calls are unavailable.
 std::string DefineOrDeclareBuiltin(const std::string& name, clang::ASTContext& context,
                                    const Provisions& provisions);
 

@@ -36,12 +36,14 @@ std::string InItsNamespace(const clang::Decl& declaration, std::string text) {
 
 std::string WriteEnum(const clang::EnumDecl& enumeration) {
   const clang::TypedefNameDecl* alias = enumeration.getTypedefNameForAnonDecl();
-  std::string text = (enumeration.isScoped() ? "enum class " : "enum ") + enumeration.getName().str();
+  std::string text =
+      (enumeration.isScoped() ? "enum class " : "enum ") + enumeration.getName().str();
   if (enumeration.isFixed())
     text += " : " + SpellType(enumeration.getIntegerType(), enumeration.getASTContext());
   text += " {";
   for (const clang::EnumConstantDecl* constant : enumeration.enumerators())
-    text += " " + constant->getName().str() + " = " + llvm::toString(constant->getInitVal(), 10) + ",";
+    text +=
+        " " + constant->getName().str() + " = " + llvm::toString(constant->getInitVal(), 10) + ",";
   return alias == nullptr ? text + " };" : "typedef " + text + " } " + alias->getName().str() + ";";
 }
 

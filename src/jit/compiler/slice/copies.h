@@ -11,8 +11,8 @@ namespace hotjit::compiler {
 // Whether it is a number or void, or a pointer to one or to a C struct that nothing defines.
 bool IsSelfContained(clang::QualType type);
 
-// For a typedef, an enumeration, an empty namespace, a C function or a using-declaration. All that it names must be
-// declared already, but for the structs of self-contained types.
+// For a typedef, an enumeration, an empty namespace, a C function or a using-declaration. All that
+// it names must be declared already, but for the structs of self-contained types.
 std::string WriteCopy(const clang::NamedDecl& declaration);
 
 }  // namespace hotjit::compiler

@@ -24,7 +24,8 @@ std::optional<Problem> FixCounterValues(const TranslationUnit& unit, const std::
     if (!first || !last) continue;
     const Place place = PlaceOf(range.getBegin(), sources);
     if (!fixed.insert(*first).second) {
-      return Problem{place, "__COUNTER__ has several values here, and a slice can give it only one"};
+      return Problem{place,
+                     "__COUNTER__ has several values here, and a slice can give it only one"};
     }
     if (editor.is_blank(*first) && editor.is_blank(*last)) {
       fixed.erase(*first);

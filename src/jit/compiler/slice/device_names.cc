@@ -52,7 +52,8 @@ bool DeviceNames::Reaches(const clang::Decl& declaration) const {
 }
 
 bool DeviceNames::MayRunOnDevice(const clang::FunctionDecl& function) const {
-  return llvm::any_of(function.redecls(), [](const auto* one) { return IsMarkedForDevice(*one); }) ||
+  return llvm::any_of(function.redecls(),
+                      [](const auto* one) { return IsMarkedForDevice(*one); }) ||
          marked_in_branch_.contains(function.getCanonicalDecl());
 }
 
@@ -85,8 +86,9 @@ void DeviceNames::Index(const clang::Decl* written) {
   if (named->getIdentifier() != nullptr) by_name_[named->getName()].push_back(written);
   // A library may look for a member, such as `type` or `iterator_category`.
   const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(named->getDeclContext());
-  if (owner != nullptr && (llvm::isa<clang::FieldDecl>(named) || named->getIdentifier() == nullptr ||
-                           unit_.prelude().ChainHas(Fact::kMentions, named->getName())))
+  if (owner != nullptr &&
+      (llvm::isa<clang::FieldDecl>(named) || named->getIdentifier() == nullptr ||
+       unit_.prelude().ChainHas(Fact::kMentions, named->getName())))
     by_class_[owner].push_back(written);
 }
 
@@ -96,9 +98,11 @@ void DeviceNames::IndexFunction(const clang::Decl* written, const clang::Functio
   const bool has_name = function.getIdentifier() != nullptr;
   if (has_name) by_name_[function.getName()].push_back(written);
   // Likewise, a library may call `swap` or `get`.
-  const bool is_implied = !has_name || unit_.prelude().ChainHas(Fact::kMentions, function.getName());
+  const bool is_implied =
+      !has_name || unit_.prelude().ChainHas(Fact::kMentions, function.getName());
   const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(function.getDeclContext());
-  if (owner == nullptr) owner = llvm::dyn_cast<clang::CXXRecordDecl>(written->getLexicalDeclContext());
+  if (owner == nullptr)
+    owner = llvm::dyn_cast<clang::CXXRecordDecl>(written->getLexicalDeclContext());
   if (IsDeviceOnly(function) || (is_implied && owner == nullptr) ||
       (ShapesItsClass(function) && MayRunOnDevice(function))) {
     waiting_.push_back(written);
@@ -169,7 +173,8 @@ void DeviceNames::Follow(const clang::Decl* written) {
     llvm::append_range(waiting_, by_class_.lookup(declaration));
   } else if (function != nullptr && (function->hasSkippedBody() || IsKernel(*function))) {
     // Its range ends before the body.
-    last = log.Next(log.IndexOf(function->getLocation()).value_or(*first), {tok::l_brace, tok::semi});
+    last =
+        log.Next(log.IndexOf(function->getLocation()).value_or(*first), {tok::l_brace, tok::semi});
     if (log.tokens()[last].kind == tok::l_brace) last = log.Next(last + 1, {tok::r_brace});
   } else if (function != nullptr) {
     last = log.IndexOf(written->getEndLoc()).value_or(last);

@@ -34,7 +34,8 @@ class Rewriter {
  private:
   // Empty outside the current directive, or the current stretch of code.
   std::string_view Text(size_t index) const {
-    const bool is_near = index < tokens_.size() && tokens_[index].directive == tokens_[at_].directive;
+    const bool is_near =
+        index < tokens_.size() && tokens_[index].directive == tokens_[at_].directive;
     return is_near ? std::string_view(tokens_[index].text) : "";
   }
   bool IsName(size_t index) const { return !Text(index).empty() && tokens_[index].is_identifier(); }
@@ -52,7 +53,8 @@ class Rewriter {
 
   // Past the template arguments that start at `index`.
   size_t SkipArguments(size_t index) const {
-    for (int depth = 0; IsOneOf(Text(index), {"<", ">", ">>"}); index = Find(index + 1, {"<", ">", ">>", ";"})) {
+    for (int depth = 0; IsOneOf(Text(index), {"<", ">", ">>"});
+         index = Find(index + 1, {"<", ">", ">>", ";"})) {
       depth += Text(index) == "<" ? 1 : -static_cast<int>(Text(index).size());
       if (depth == 0) return index + 1;
       if (depth < 0) break;
@@ -65,12 +67,15 @@ class Rewriter {
                    int depth = 0) const {
     constexpr int kDeepest = 8;
     if (IsOneOf(name, words)) return true;
-    const clang::MacroInfo* macro = preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(name));
+    const clang::MacroInfo* macro =
+        preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(name));
     return macro != nullptr && depth < kDeepest &&
-           llvm::any_of(macro->tokens(), [&](const clang::Token& token) {
-             return token.getIdentifierInfo() != nullptr &&
-                    MayExpandTo(token.getIdentifierInfo()->getName(), words, depth + 1);
-           });
+           llvm::any_of(
+               macro->tokens(),
+               [&](const clang::Token& token) {
+                 return token.getIdentifierInfo() != nullptr &&
+                        MayExpandTo(token.getIdentifierInfo()->getName(), words, depth + 1);
+               });
   }
 
   // typename A<T>::B<int>, and typename T::B<int>
@@ -129,7 +134,8 @@ class Rewriter {
     size_t last = at_ + 2;
     for (size_t end = Find(last, {";"}); end + 1 < close; end = Find(last, {";"})) last = end + 1;
     for (size_t index = at_ + 2; index < close; ++index) {
-      if (IsName(index) && MayExpandTo(Text(index), {"return", "goto", "break", "continue"})) return;
+      if (IsName(index) && MayExpandTo(Text(index), {"return", "goto", "break", "continue"}))
+        return;
       // A block ends a statement too. `return` before anything but an expression is an error.
       if (index >= last && Text(index) == "{" &&
           IsOneOf(Text(last), {"if", "else", "for", "while", "switch", "{"}))
@@ -142,14 +148,17 @@ class Rewriter {
 
   // (float2){a, b}
   void RewriteCompoundLiteral() {
-    const bool is_whole_macro = Text(at_ - 2) == "define" && tokens_[at_ - 1].end != tokens_[at_].begin;
-    if (!is_whole_macro && !IsOneOf(Text(at_ - 1), {"=", "(", ",", "return", "?", ":", "{", "+", "-", "*"}))
+    const bool is_whole_macro =
+        Text(at_ - 2) == "define" && tokens_[at_ - 1].end != tokens_[at_].begin;
+    if (!is_whole_macro &&
+        !IsOneOf(Text(at_ - 1), {"=", "(", ",", "return", "?", ":", "{", "+", "-", "*"}))
       return;
     size_t first = at_ + 1;
     while (IsOneOf(Text(first), {"const", "struct", "union"})) ++first;
     size_t close = first + 1;
     while (Text(close) == "::" && IsName(close + 1)) close += 2;
-    if (!IsName(first) || Text(close) != ")" || Text(close + 1) != "{" || Text(at_ - 2) == "operator")
+    if (!IsName(first) || Text(close) != ")" || Text(close + 1) != "{" ||
+        Text(at_ - 2) == "operator")
       return;
     editor_.Replace(at_, first - 1, "");
     Blank(close);

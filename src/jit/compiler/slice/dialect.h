@@ -10,7 +10,7 @@ namespace hotjit::compiler {
 
 // What the rewritten text needs.
 struct DialectNeeds {
-  bool cpp20 = false;  // for designated initialisers and [[no_unique_address]]
+  bool cpp20 = false;   // for designated initialisers and [[no_unique_address]]
   bool throws = false;  // it calls the function that stands for a throw
 };
 

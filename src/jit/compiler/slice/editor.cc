@@ -84,7 +84,8 @@ std::string Editor::Result() const {
       const size_t spaces = std::min(blank.find_first_not_of(' '), insertion->second.size());
       blank.replace(0, spaces, insertion->second);
     }
-    result += around == surroundings_.end() ? blank : around->second.first + blank + around->second.second;
+    result += around == surroundings_.end() ? blank
+                                            : around->second.first + blank + around->second.second;
     copied = token.end;
   }
   return result.append(text_, copied);

@@ -26,8 +26,8 @@ bool IsWritten(const clang::Decl& declaration) {
          !llvm::isa<clang::AccessSpecDecl, clang::EmptyDecl>(declaration);
 }
 
-// Where only the host runs the caller, the device compiler drops both functions. Otherwise it misses
-// this symbol.
+// Where only the host runs the caller, the device compiler drops both functions. Otherwise it
+// misses this symbol.
 std::string StubFor(const clang::FunctionDecl& function) {
   const std::string symbol = kHostFunctionPrefix + function.getName().str();
   return "{ [[noreturn]] void " + symbol + "(); " + symbol + "(); }";
@@ -62,7 +62,8 @@ class HostCodeFinder {
     for (size_t i = 0; i + 1 < tokens_.size(); ++i) {
       if (KindAt(i) != tok::kw_template || KindAt(i + 1) == tok::less) continue;
       const size_t first = i > 0 && KindAt(i - 1) == tok::kw_extern ? i - 1 : i;
-      if (first == 0 || EndsStatement(first - 1)) cuts.push_back({first, log_.Next(first, {tok::semi})});
+      if (first == 0 || EndsStatement(first - 1))
+        cuts.push_back({first, log_.Next(first, {tok::semi})});
     }
   }
 
@@ -127,7 +128,8 @@ class HostCodeFinder {
     const std::optional<size_t> name = log_.IndexOf(declaration->getLocation());
     const std::optional<size_t> last = EndOfBody(declaration);
     if (!name || !last) return;
-    cuts.push_back({log_.Next(*name, {tok::colon, tok::l_brace, tok::kw_try}), *last, std::move(replacement)});
+    cuts.push_back(
+        {log_.Next(*name, {tok::colon, tok::l_brace, tok::kw_try}), *last, std::move(replacement)});
   }
 
   // Cuts `a` from `struct S {...} a;`, and `, b = f()` from `const int a = 1, b = f();`.
@@ -143,7 +145,8 @@ class HostCodeFinder {
     std::optional<size_t> first = log_.IndexOf(declaration->getLocation());
     const std::optional<size_t> last = log_.IndexOf(declaration->getEndLoc());
     if (!first || !last || !llvm::isa<clang::DeclaratorDecl>(declaration)) return;
-    for (size_t i = *first; i > 0 && llvm::is_contained({tok::star, tok::amp, tok::kw_const}, KindAt(i - 1)); --i) {
+    for (size_t i = *first;
+         i > 0 && llvm::is_contained({tok::star, tok::amp, tok::kw_const}, KindAt(i - 1)); --i) {
       if (KindAt(i - 1) != tok::kw_const) first = i - 1;
     }
     const size_t comma = log_.Next(*last + 1, {tok::comma, tok::semi});

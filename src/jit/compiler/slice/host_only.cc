@@ -133,7 +133,8 @@ bool HostOnly::IsNamedByDeviceCode(const clang::Decl* declaration) {
   const auto clashes = [&](const clang::NamedDecl* other) {
     const clang::FunctionDecl* twin = other->getAsFunction();
     return !Is(other) && (twin == nullptr || !origins_.IsUser(other->getLocation()) ||
-                          twin->getASTContext().hasSameFunctionTypeIgnoringExceptionSpec(twin->getType(), function->getType()));
+                          twin->getASTContext().hasSameFunctionTypeIgnoringExceptionSpec(
+                              twin->getType(), function->getType()));
   };
   const auto has_clash = [&](const clang::DeclContext& scope) {
     return llvm::any_of(scope.lookup(function->getDeclName()), clashes);

@@ -21,7 +21,8 @@ class Reader {
       return "";
     }
     if (IsReadableStandardHeader(name)) result.standard_headers.insert(name);
-    const std::optional<Header> header = unit_.origins().Resolve(name, "", unit_.session().recorder);
+    const std::optional<Header> header =
+        unit_.origins().Resolve(name, "", unit_.session().recorder);
     if (!header) return "";
     if (HasAnyPrefix(name, library_.names().device_headers)) {
       if (seen_.insert(name).second) Read(name, header->path);
@@ -41,7 +42,8 @@ class Reader {
     Editor editor(*unit_.session().recorder.Read(path), unit_.compiler().getLangOpts());
     const std::vector<RawToken>& tokens = editor.tokens();
     for (size_t index = 0; index < tokens.size(); ++index) {
-      const std::string_view directive = tokens[index].directive == index ? editor.DirectiveOf(index) : "";
+      const std::string_view directive =
+          tokens[index].directive == index ? editor.DirectiveOf(index) : "";
       if (directive == "define") own_macros.emplace(editor.DirectiveOf(index, 2));
       if (directive == "include") {
         const size_t last = editor.EndOfDirective(index);

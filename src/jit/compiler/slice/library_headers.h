@@ -11,8 +11,8 @@
 
 namespace hotjit::compiler {
 
-// Some of a package's `device_headers`, as the vendor's compiler is to read them: whole, but without
-// their includes of the host's headers.
+// Some of a package's `device_headers`, as the vendor's compiler is to read them: whole, but
+// without their includes of the host's headers.
 struct LibraryHeaders {
   std::string includes;  // the lines that a slice needs
   std::vector<NamedText> texts;

@@ -6,8 +6,10 @@ namespace hotjit::compiler {
 
 std::string MacroStack::Note(const Editor& editor, size_t hash) {
   const std::string operand(editor.DirectiveOf(hash, 2));
-  if (editor.DirectiveOf(hash) == "define") definitions_[operand].insert(editor.SpellDirective(hash));
-  if (editor.DirectiveOf(hash) != "pragma" || !IsOneOf(operand, {"push_macro", "pop_macro"})) return "";
+  if (editor.DirectiveOf(hash) == "define")
+    definitions_[operand].insert(editor.SpellDirective(hash));
+  if (editor.DirectiveOf(hash) != "pragma" || !IsOneOf(operand, {"push_macro", "pop_macro"}))
+    return "";
   const std::string name = llvm::StringRef(editor.DirectiveOf(hash, 4)).trim('"').str();
   std::vector<Pushed>& stack = stacks_[name];
   if (operand == "push_macro") {

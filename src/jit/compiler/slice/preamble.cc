@@ -78,7 +78,8 @@ void Preamble::AddStandIn(const std::string& file, Part& part) {
 void Preamble::AddMacro(const std::string& name, const std::string& defined_as) {
   clang::Preprocessor& preprocessor = unit_.compiler().getPreprocessor();
   const clang::MacroInfo* macro = preprocessor.getMacroInfo(preprocessor.getIdentifierInfo(name));
-  if (macro == nullptr || macro->isBuiltinMacro() || (macro->isVariadic() && !copies_variadic_macros_) ||
+  if (macro == nullptr || macro->isBuiltinMacro() ||
+      (macro->isVariadic() && !copies_variadic_macros_) ||
       unit_.compiler().getSourceManager().isWrittenInCommandLineFile(macro->getDefinitionLoc())) {
     return;
   }
@@ -87,9 +88,10 @@ void Preamble::AddMacro(const std::string& name, const std::string& defined_as) 
   if (header.origin == Origin::kUser || (use == HeaderUse::kBuiltIn && rules_.HasBuiltInMacros()))
     return;
   if (header.origin == Origin::kToolkit && use != HeaderUse::kBuiltIn) {
-    const bool is_number = !macro->tokens_empty() && llvm::none_of(macro->tokens(), [](const clang::Token& token) {
-      return token.getIdentifierInfo() != nullptr;
-    });
+    const bool is_number =
+        !macro->tokens_empty() && llvm::none_of(macro->tokens(), [](const clang::Token& token) {
+          return token.getIdentifierInfo() != nullptr;
+        });
     if (use == HeaderUse::kIncluded || !is_number) return AddToolkitHeader(header);
   }
   std::vector<std::string> parameters;
@@ -100,7 +102,11 @@ void Preamble::AddMacro(const std::string& name, const std::string& defined_as) 
   std::string definition =
       defined_as + (macro->isFunctionLike() ? "(" + Join(parameters, ",") + ")" : "");
   for (const clang::Token& token : macro->tokens()) {
-    definition += (token.is(clang::tok::coloncolon) && !token.hasLeadingSpace() && &token != macro->tokens_begin() ? "" : " ") + preprocessor.getSpelling(token);
+    definition += (token.is(clang::tok::coloncolon) && !token.hasLeadingSpace() &&
+                           &token != macro->tokens_begin()
+                       ? ""
+                       : " ") +
+                  preprocessor.getSpelling(token);
     if (token.is(clang::tok::identifier)) Use(token.getIdentifierInfo()->getName().str());
   }
   definition = "#define " + definition + "\n";
@@ -177,7 +183,8 @@ void Preamble::FindHeaders(std::set<std::string>& standard, std::set<std::string
       const clang::NamedDecl& declaration = *found->getUnderlyingDecl();
       const Header& header = unit_.origins().Of(declaration.getLocation());
       if (unit_.origins().IsUser(DefinitionOf(declaration).getLocation())) continue;
-      if (package_ != nullptr && llvm::is_contained(package_->names().overload_headers, header.name))
+      if (package_ != nullptr &&
+          llvm::is_contained(package_->names().overload_headers, header.name))
         overloads.insert(header.name);
       const Provisions::Way way = provisions_.WayOf(declaration);
       // A package's overloads for its own types come with those types.
@@ -211,8 +218,7 @@ void Preamble::AddPackageHeaders(const std::set<std::string>& wanted, Parts& par
   for (const std::string& name : headers.names) {
     if (!StaysOnHost(name) && ++own.mentions_[name] == 1) own.AddMacro(name, name);
   }
-  AddStandIn(package_->names().device_header_support, parts.package);
-  parts.package.text += own.macros_ + headers.includes;
+  parts.package.text = own.macros_ + headers.includes;
   llvm::append_range(parts.package.headers, headers.texts);
   parts.package_names = std::move(headers.names);
   parts.standard_headers.merge(headers.standard_headers);
@@ -235,7 +241,6 @@ Preamble::Parts Preamble::Finish(bool has_library) {
   Parts parts;
   std::set<std::string> of_package;
   FindHeaders(parts.standard_headers, of_package);
-  if (package_ != nullptr) parts.package.text = package_->names().namespace_declarations;
   if (!of_package.empty()) AddPackageHeaders(of_package, parts);
   const std::set<std::string> toolkit = ToolkitHeaders();
   parts.start.text =
@@ -246,6 +251,12 @@ Preamble::Parts Preamble::Finish(bool has_library) {
       for (const llvm::StringRef name : kLightStandardHeaders) parts.standard_headers.emplace(name);
     }
     AddStandardHeaders(parts);
+  }
+  if (package_ != nullptr) {
+    const std::string includes =
+        std::exchange(parts.package.text, package_->names().namespace_declarations);
+    if (!of_package.empty()) AddStandIn(package_->names().device_header_support, parts.package);
+    parts.package.text += includes;
   }
   // It renames functions, and must do so in cuda::std too.
   if (stand_ins_.contains("math.cuh") && mentions_.contains("cuda"))

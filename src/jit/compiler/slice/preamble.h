@@ -42,7 +42,8 @@ class Preamble {
   // Where it stands decides which of the standard library's and the package's headers it needs.
   QualifiedNames& qualified_names() { return qualified_names_; }
 
-  // To be called once, after all names. `has_library` says that the slice holds one such as CUTLASS.
+  // To be called once, after all names. `has_library` says that the slice holds one such as
+  // CUTLASS.
   Parts Finish(bool has_library);
 
   // How often each name stands in the device half.

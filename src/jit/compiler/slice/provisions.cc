@@ -57,8 +57,8 @@ bool Provisions::IsCopyable(const clang::NamedDecl& declaration) {
     // The system's may come a second time, with the standard headers.
     const Header& header = unit_.origins().Of(declaration.getLocation());
     return enumeration->getDefinition() != nullptr && !IsInLibraryHeader(declaration) &&
-           ((header.origin == Origin::kToolkit && header.name.find('/') == std::string::npos) || LibraryThatDeclares(declaration) != nullptr ||
-            header.name.starts_with("dlpack/"));
+           ((header.origin == Origin::kToolkit && header.name.find('/') == std::string::npos) ||
+            LibraryThatDeclares(declaration) != nullptr || header.name.starts_with("dlpack/"));
   }
   const auto* alias = llvm::dyn_cast<clang::TypedefNameDecl>(&declaration);
   if (alias == nullptr) return false;
@@ -68,9 +68,11 @@ bool Provisions::IsCopyable(const clang::NamedDecl& declaration) {
     return tag->getIdentifier() != nullptr && UseOf(*tag) == HeaderUse::kBuiltIn && Has(*tag);
   }
   // A handle may point to a struct that only reserves room.
-  const clang::RecordDecl* pointee = type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
+  const clang::RecordDecl* pointee =
+      type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;
   return IsSelfContained(type) ||
-         (pointee != nullptr && pointee->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+         (pointee != nullptr &&
+          pointee->getDeclContext()->getRedeclContext()->isTranslationUnit() &&
           pointee->isStruct() && UseOf(*pointee) == HeaderUse::kWithheld &&
           unit_.origins().Of(pointee->getLocation()).origin == Origin::kToolkit);
 }
@@ -100,7 +102,8 @@ Provisions::Way Provisions::WayOfNamespace(const clang::NamespaceDecl& space) {
 Provisions::Way Provisions::WayOf(const clang::NamedDecl& declaration) {
   const clang::FunctionDecl* function = declaration.getAsFunction();
   // Clang declares a built-in wherever it is first used.
-  if (declaration.getLocation().isInvalid() || (function != nullptr && function->isImplicit() && function->getBuiltinID() != 0))
+  if (declaration.getLocation().isInvalid() ||
+      (function != nullptr && function->isImplicit() && function->getBuiltinID() != 0))
     return Way::kToolkit;
   if (const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(&declaration))
     return WayOfNamespace(*space);

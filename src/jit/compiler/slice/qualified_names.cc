@@ -73,7 +73,8 @@ void QualifiedNames::Note(const std::vector<RawToken>& tokens, size_t index) {
 
   Use use = {{tokens[index].text}, Role::kValue};
   size_t next = index + 1;
-  for (; text_at(next) == "::" && at(next + 1) != nullptr && at(next + 1)->is_identifier(); next += 2)
+  for (; text_at(next) == "::" && at(next + 1) != nullptr && at(next + 1)->is_identifier();
+       next += 2)
     use.first.push_back(tokens[next + 1].text);
   const size_t first = before == "::" ? index - 1 : index;
   if (text_at(first - 1) == "namespace" || (is_in_macro && at(next) == nullptr) ||

@@ -87,8 +87,8 @@ bool SkippedText::MayMark(const clang::FunctionDecl& function) const {
     const auto before = sources.getDecomposedExpansionLoc(log.tokens()[first - 1].location);
     if (before.first == file) begin = std::min(before.second, at);
   }
-  const size_t end = at + clang::Lexer::MeasureTokenLength(sources.getComposedLoc(file, at), sources,
-                                                           unit_.compiler().getLangOpts());
+  const size_t end = at + clang::Lexer::MeasureTokenLength(sources.getComposedLoc(file, at),
+                                                           sources, unit_.compiler().getLangOpts());
   const std::vector<RawToken> tokens =
       LexRaw(sources.getBufferData(file).slice(begin, end).str(), PlainCpp());
   llvm::StringSet<> seen;

@@ -83,8 +83,8 @@ class Slicer {
 
     if (dialect_.throws) preamble_.Use("hotjit_throw");
     slice_.is_cpp20 = unit_.compiler().getLangOpts().CPlusPlus20 || dialect_.cpp20;
-    slice_.main = WritePreambleAndHead(macros) + includes + "#line 1 " + Quote(source.path) +
-                  "\n" + body + checks;
+    slice_.main = WritePreambleAndHead(macros) + includes + "#line 1 " + Quote(source.path) + "\n" +
+                  body + checks;
     for (const auto& [name, count] : preamble_.mentions())
       slice_.names.insert(slice_.names.end(), name);
     if (!slice_.obstacle) slice_.obstacle = FindChangeOfMeaning(entities);
@@ -101,7 +101,8 @@ class Slicer {
     const std::set<std::string> names = preamble_.ToolkitHeaders();
     slice_.includes_toolkit = !names.empty();
     slice_.has_standard_library = !parts.standard_headers.empty();
-    const std::string package = parts.package.headers.empty() && !has_library ? "" : parts.package.text;
+    const std::string package =
+        parts.package.headers.empty() && !has_library ? "" : parts.package.text;
     if (slice_.includes_toolkit || has_library || !package.empty()) {
       // A header may paste a macro's name together, which only the host pass has seen it do.
       for (const Prelude* link : unit_.prelude().Chain()) {
@@ -109,20 +110,24 @@ class Slicer {
       }
       for (const std::string& name : parts.package_names) head_.NoteName(name);
       const auto toolkit = RecordToolkitHeaders(unit_.session(), names);
-      head.text = head_.Write(package + (has_library ? parts.rest.text : "") + parts.toolkit_includes,
-                              Facts(toolkit->parts().payload));
+      head.text =
+          head_.Write(package + (has_library ? parts.rest.text : "") + parts.toolkit_includes,
+                      Facts(toolkit->parts().payload));
       head.toolkit_digest = cache::HashOfEntry(toolkit->path());
     }
     if (!head.text.empty() || slice_.has_standard_library) {
       head.text.insert(0, parts.start.text);
-      llvm::append_range(head.headers, llvm::concat<NamedText>(parts.start.headers, parts.package.headers));
+      llvm::append_range(head.headers,
+                         llvm::concat<NamedText>(parts.start.headers, parts.package.headers));
       if (has_library) llvm::append_range(head.headers, parts.rest.headers);
-      llvm::append_range(libraries_, llvm::concat<const std::string>(names, parts.standard_headers));
+      llvm::append_range(libraries_,
+                         llvm::concat<const std::string>(names, parts.standard_headers));
       head.name = ListHeaders(libraries_);
     }
     for (Preamble::Part* part : {&parts.start, &parts.package, &parts.rest})
       std::ranges::move(part->headers, std::back_inserter(slice_.headers));
-    return parts.start.text + macros + parts.package.text + parts.rest.text + parts.toolkit_includes;
+    return parts.start.text + macros + parts.package.text + parts.rest.text +
+           parts.toolkit_includes;
   }
 
   std::optional<Problem> FindChangeOfMeaning(const std::vector<DeviceEntity>& entities) {
@@ -283,7 +288,8 @@ class Slicer {
     const std::string name = "hotjit_lines_" + cache::Digest::Of(lines).Hex();
     editor.Replace(hash, editor.EndOfDirective(hash), "#include \"" + name + "\"");
     const auto add = [&](std::vector<NamedText>& headers) {
-      if (std::ranges::count(headers, name, &NamedText::name) == 0) headers.push_back({name, lines});
+      if (std::ranges::count(headers, name, &NamedText::name) == 0)
+        headers.push_back({name, lines});
     };
     add(slice_.headers);
     if (is_in_library_) add(slice_.head.headers);
@@ -320,11 +326,11 @@ class Slicer {
       if (header.is_borrowed && name.find("RTC") != std::string::npos) return;
       preamble_.qualified_names().Note(editor.tokens(), index);
     }
-    if (std::optional<std::string> other = preamble_.Use(name)) editor.Replace(index, index, *other);
+    if (std::optional<std::string> other = preamble_.Use(name))
+      editor.Replace(index, index, *other);
   }
 
-  std::string SliceFile(const std::string& path, std::string text,
-                        const Header& header = {}) {
+  std::string SliceFile(const std::string& path, std::string text, const Header& header = {}) {
     Editor editor(std::move(text), unit_.compiler().getLangOpts());
     for (const Span& span : host_spans_[RealPath(path)]) editor.Blank(span);
     if (std::optional<Problem> problem = FixCounterValues(unit_, path, editor))
@@ -334,7 +340,8 @@ class Slicer {
     for (size_t index = 0; index < editor.tokens().size(); ++index) {
       const RawToken& token = editor.tokens()[index];
       if (editor.is_blank(index)) continue;
-      if (token.kind == clang::tok::spaceship) preamble_.qualified_names().Add({"std", "strong_ordering"});
+      if (token.kind == clang::tok::spaceship)
+        preamble_.qualified_names().Add({"std", "strong_ordering"});
       if (is_in_library_ && token.is_identifier()) head_.NoteName(token.text);
       if (!is_in_library_) head_.NoteToken(editor, index);
       if (token.directive == index) {

@@ -53,9 +53,9 @@ struct Slice {
   std::map<std::string, std::string> originals;
   // The paths of the library headers in it that leave out their own host code, with their library.
   std::map<std::string, const Library*> self_slicing;
-  std::set<std::string> names;  // all identifiers in the user's part
-  bool includes_toolkit = false;  // whether it includes one of the toolkit's headers
-  bool is_cpp20 = false;          // if not, it is C++17
+  std::set<std::string> names;        // all identifiers in the user's part
+  bool includes_toolkit = false;      // whether it includes one of the toolkit's headers
+  bool is_cpp20 = false;              // if not, it is C++17
   bool has_standard_library = false;  // whether it holds the host's own C++ library
 
   // Set if the vendor's compiler cannot build it, or might build it into something else than the

@@ -24,13 +24,13 @@ enum class HeaderUse : uint8_t {
 class SliceRules {
  public:
   struct Names {
-    const char* title;  // the compiler's, for messages
-    bool is_strict;     // whether it lacks GCC's extensions
-    Words stand_ins;    // its own files in lib/hotjit/device, beside those for all compilers
+    const char* title;       // the compiler's, for messages
+    bool is_strict;          // whether it lacks GCC's extensions
+    Words stand_ins;         // its own files in lib/hotjit/device, beside those for all compilers
     Words standard_support;  // those of them that the standard library needs
-    Words namespaces;   // those of the toolkit whose headers are included on demand
-    // Prefixes of macros that the user's code must see as the host pass does, and the compiler's own
-    // headers must not.
+    Words namespaces;        // those of the toolkit whose headers are included on demand
+    // Prefixes of macros that the user's code must see as the host pass does, and the compiler's
+    // own headers must not.
     Words renamed_macros;
   };
 

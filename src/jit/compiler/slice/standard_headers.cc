@@ -8,10 +8,29 @@ namespace hotjit::compiler {
 namespace {
 
 // Containers are here because device code may name a class that holds one.
-const Words kOtherHeaders = {
-    "bits/stl_function.h", "bitset", "chrono", "compare", "complex", "functional", "iterator",
-    "map", "memory", "new", "numbers", "numeric", "optional", "ratio", "set", "span",
-    "string", "string_view", "tuple", "unordered_map", "unordered_set", "variant", "vector"};
+const Words kOtherHeaders = {"bits/stl_function.h",
+                             "bitset",
+                             "chrono",
+                             "compare",
+                             "complex",
+                             "functional",
+                             "iterator",
+                             "map",
+                             "memory",
+                             "new",
+                             "numbers",
+                             "numeric",
+                             "optional",
+                             "ratio",
+                             "set",
+                             "span",
+                             "string",
+                             "string_view",
+                             "tuple",
+                             "unordered_map",
+                             "unordered_set",
+                             "variant",
+                             "vector"};
 
 // An internal file names its public header in its first comment.
 std::string PublicHeaderOf(const Header& header, cache::InputRecorder& recorder) {
@@ -19,7 +38,8 @@ std::string PublicHeaderOf(const Header& header, cache::InputRecorder& recorder)
   // These come with less than their own public headers.
   if (name == "bits/stl_function.h") return name.str();
   if (name == "bits/range_access.h") return "array";
-  if (StartsWithAny(name, {"bits/stl_iterator_base", "bits/ranges_base", "bits/ranges_util"})) return "algorithm";
+  if (StartsWithAny(name, {"bits/stl_iterator_base", "bits/ranges_base", "bits/ranges_util"}))
+    return "algorithm";
   if (!name.contains('/')) return name.str();
   const std::string* text = recorder.Read(header.path);
   if (text == nullptr) return "";
@@ -37,9 +57,9 @@ const clang::Decl& DefinitionOf(const clang::Decl& declaration) {
   return tag != nullptr && tag->getDefinition() != nullptr ? *tag->getDefinition() : declaration;
 }
 
-const Words kLightStandardHeaders = {"algorithm", "array",            "bit",    "concepts",
-                                     "cstddef",   "initializer_list", "limits", "type_traits",
-                                     "utility"};
+const Words kLightStandardHeaders = {"algorithm", "array",       "bit",
+                                     "concepts",  "cstddef",     "initializer_list",
+                                     "limits",    "type_traits", "utility"};
 
 bool IsReadableStandardHeader(llvm::StringRef name) {
   return llvm::is_contained(kLightStandardHeaders, name) || llvm::is_contained(kOtherHeaders, name);

@@ -73,18 +73,27 @@ class Rewriter {
     at_ += end;
   }
 
-  // NVRTC makes a device variable of each static member, unless it is a template's and is not used.
-  // So each type's limits, some 400 in all, move into a template that it derives from.
+  bool IsAhead(std::initializer_list<llvm::StringRef> words) const {
+    return llvm::all_of(llvm::enumerate(words),
+                        [&](const auto& word) { return Ahead(word.index()) == word.value(); });
+  }
+
+  // NVRTC makes a device variable of every static member that it sees, and <limits> has 400, which
+  // take it 30 ms. As partial specialisations of a base, only the types that are used have any.
   void DeferLimits() {
-    const std::string base = "hotjit_limits_" + std::to_string(at_);
-    std::string head;
-    for (; Ahead(0) != "{"; ++at_) head += Ahead(0).str() + " ";
-    Write("template <class> struct " + base);
-    for (int depth = 0; Ahead(0) != ";" || depth > 0; ++at_) {
-      depth += static_cast<int>(Ahead(0) == "{") - static_cast<int>(Ahead(0) == "}");
-      Rewrite();
+    if (IsAhead({"template", "<", "typename", "_Tp", ">", "struct", "numeric_limits", ":"})) {
+      Write(
+          "template <class, class = void> struct hotjit_limits; "
+          "template <class T> struct numeric_limits : hotjit_limits<T> {}; "
+          "template <class _Tp, class> struct hotjit_limits");
+      at_ += 6;
+    } else if (IsAhead({"template", "<", ">", "struct", "numeric_limits"})) {
+      std::string head = "template <class _Unused> struct hotjit_limits";
+      for (at_ += 5; Ahead(0) != ">"; ++at_) head += " " + Ahead(0).str();
+      Write(head + ", _Unused>");
+    } else {
+      Write("template");
     }
-    Write("; " + head + ": " + base + "<void> {};");
   }
 
   void Rewrite() {
@@ -95,7 +104,7 @@ class Rewriter {
       if (text.starts_with("__throw_")) throwers_.insert(text);
     } else if (IsOneOf(text, {"__attribute__", "__attribute"})) {
       RewriteAttribute();
-    } else if (text == "template" && Ahead(2) == ">" && Ahead(4) == "numeric_limits" && word.file.ends_with("/limits")) {
+    } else if (text == "template" && word.file.ends_with("/limits")) {
       DeferLimits();
     } else if (text == "__complex__") {
       const bool is_long = Ahead(1) == "long";
@@ -172,7 +181,8 @@ class RewriteAction : public clang::PreprocessorFrontendAction {
           preprocessor.getSourceManager().getPresumedLoc(token.getLocation());
       words.push_back({preprocessor.getSpelling(token), place.getFilename(), place.getLine()});
     }
-    if (!preprocessor.getDiagnostics().hasErrorOccurred()) result = Rewriter(std::move(words)).Run();
+    if (!preprocessor.getDiagnostics().hasErrorOccurred())
+      result = Rewriter(std::move(words)).Run();
   }
 };
 

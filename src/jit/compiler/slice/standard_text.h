@@ -1,5 +1,5 @@
-// The host's own C++ library, in a form that NVRTC and hiprtc can read. So device code gets the same
-// members, answers and layouts as host code.
+// The host's own C++ library, in a form that NVRTC and hiprtc can read. So device code gets the
+// same members, answers and layouts as host code.
 #ifndef HOTJIT_JIT_COMPILER_SLICE_STANDARD_TEXT_H_
 #define HOTJIT_JIT_COMPILER_SLICE_STANDARD_TEXT_H_
 

@@ -10,7 +10,7 @@
 #include <clang/Sema/SemaCUDA.h>
 
 // Declares Name##AsClang, which is Clang's function, and Name##AsNvcc, which Sema gets instead.
-#define HOTJIT_WRAP(Name, symbol, Result, ...)                   \
+#define HOTJIT_WRAP(Name, symbol, Result, ...)                 \
   Result Name##AsClang(__VA_ARGS__) __asm__("__real_" symbol); \
   Result Name##AsNvcc(__VA_ARGS__) __asm__("__wrap_" symbol)
 
@@ -22,10 +22,13 @@ using clang::CUDAHostAttr;
 using clang::FunctionDecl;
 using clang::SemaCUDA;
 
-HOTJIT_WRAP(Declare, "_ZN5clang8SemaCUDA23maybeAddHostDeviceAttrsEPNS_12FunctionDeclERKNS_12LookupResultE",
+HOTJIT_WRAP(Declare,
+            "_ZN5clang8SemaCUDA23maybeAddHostDeviceAttrsEPNS_12FunctionDeclERKNS_12LookupResultE",
             void, SemaCUDA&, FunctionDecl*, const clang::LookupResult&);
-HOTJIT_WRAP(Specialize, "_ZN5clang8SemaCUDA18inheritTargetAttrsEPNS_12FunctionDeclERKNS_20FunctionTemplateDeclE",
-            void, SemaCUDA&, FunctionDecl*, const clang::FunctionTemplateDecl&);
+HOTJIT_WRAP(
+    Specialize,
+    "_ZN5clang8SemaCUDA18inheritTargetAttrsEPNS_12FunctionDeclERKNS_20FunctionTemplateDeclE", void,
+    SemaCUDA&, FunctionDecl*, const clang::FunctionTemplateDecl&);
 HOTJIT_WRAP(SpaceOfFunction, "_ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb",
             CUDAFunctionTarget, SemaCUDA&, const FunctionDecl*, bool);
 HOTJIT_WRAP(SpaceOfAttributes, "_ZN5clang8SemaCUDA14IdentifyTargetERKNS_20ParsedAttributesViewE",
@@ -34,8 +37,9 @@ HOTJIT_WRAP(Prefer, "_ZN5clang8SemaCUDA18IdentifyPreferenceEPKNS_12FunctionDeclE
             SemaCUDA::CUDAFunctionPreference, SemaCUDA&, const FunctionDecl*, const FunctionDecl*);
 HOTJIT_WRAP(CheckCall, "_ZN5clang8SemaCUDA9CheckCallENS_14SourceLocationEPNS_12FunctionDeclE", bool,
             SemaCUDA&, clang::SourceLocation, FunctionDecl*);
-HOTJIT_WRAP(AddAttributes, "_ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE",
-            void, clang::Sema&, clang::Scope*, clang::Decl*, const clang::Declarator&);
+HOTJIT_WRAP(AddAttributes,
+            "_ZN5clang4Sema21ProcessDeclAttributesEPNS_5ScopeEPNS_4DeclERKNS_10DeclaratorE", void,
+            clang::Sema&, clang::Scope*, clang::Decl*, const clang::Declarator&);
 
 namespace {
 
@@ -160,7 +164,8 @@ bool CheckCallAsNvcc(SemaCUDA& sema, clang::SourceLocation location, FunctionDec
       (space == CUDAFunctionTarget::Device || space == CUDAFunctionTarget::Global) &&
       sema.SemaRef.getPreprocessor().isMacroDefined("__CUDA_ARCH__")) {
     sema.getDiagnostics().Report(location, clang::diag::err_ref_bad_target)
-        << llvm::to_underlying(CUDAFunctionTarget::Host) << 0 << callee << llvm::to_underlying(space);
+        << llvm::to_underlying(CUDAFunctionTarget::Host) << 0 << callee
+        << llvm::to_underlying(space);
     return true;
   }
   return CheckCallAsClang(sema, location, callee);

@@ -18,24 +18,24 @@ constexpr int hotjit_bit_width(unsigned long long x) {
   return width;
 }
 
-#define HOTJIT_BIT_FUNCTIONS(suffix, T, wide)                                                    \
-  constexpr int __builtin_popcount##suffix(unsigned T x) noexcept {                              \
-    return __builtin_is_constant_evaluated() ? hotjit_count_ones(x) : __popc##wide(x);           \
-  }                                                                                              \
-  constexpr int __builtin_clz##suffix(unsigned T x) noexcept {                                   \
-    return __builtin_is_constant_evaluated() ? 8 * sizeof x - hotjit_bit_width(x)                \
-                                             : __clz##wide(x);                                   \
-  }                                                                                              \
-  constexpr int __builtin_ctz##suffix(unsigned T x) noexcept {                                   \
-    return __builtin_is_constant_evaluated() ? hotjit_count_ones(~x & (x - 1))                   \
-                                             : __clz##wide(__brev##wide(x));                     \
-  }                                                                                              \
-  constexpr int __builtin_ffs##suffix(T x) noexcept {                                            \
-    return __builtin_is_constant_evaluated() ? (x == 0 ? 0 : __builtin_ctz##suffix(x) + 1)       \
-                                             : __ffs##wide(x);                                   \
-  }                                                                                              \
-  constexpr int __builtin_parity##suffix(unsigned T x) noexcept {                                \
-    return __builtin_popcount##suffix(x) & 1;                                                    \
+#define HOTJIT_BIT_FUNCTIONS(suffix, T, wide)                                              \
+  constexpr int __builtin_popcount##suffix(unsigned T x) noexcept {                        \
+    return __builtin_is_constant_evaluated() ? hotjit_count_ones(x) : __popc##wide(x);     \
+  }                                                                                        \
+  constexpr int __builtin_clz##suffix(unsigned T x) noexcept {                             \
+    return __builtin_is_constant_evaluated() ? 8 * sizeof x - hotjit_bit_width(x)          \
+                                             : __clz##wide(x);                             \
+  }                                                                                        \
+  constexpr int __builtin_ctz##suffix(unsigned T x) noexcept {                             \
+    return __builtin_is_constant_evaluated() ? hotjit_count_ones(~x & (x - 1))             \
+                                             : __clz##wide(__brev##wide(x));               \
+  }                                                                                        \
+  constexpr int __builtin_ffs##suffix(T x) noexcept {                                      \
+    return __builtin_is_constant_evaluated() ? (x == 0 ? 0 : __builtin_ctz##suffix(x) + 1) \
+                                             : __ffs##wide(x);                             \
+  }                                                                                        \
+  constexpr int __builtin_parity##suffix(unsigned T x) noexcept {                          \
+    return __builtin_popcount##suffix(x) & 1;                                              \
   }
 HOTJIT_BIT_FUNCTIONS(, int, )
 HOTJIT_BIT_FUNCTIONS(l, long, ll)
@@ -53,13 +53,13 @@ constexpr unsigned long __builtin_bswap64(unsigned long x) noexcept {
 
 // The exact result of two 64-bit operands fits, but for the largest unsigned products. Those wrap
 // to a negative number of more than 64 bits or to one just below zero, which the last test sees.
-#define HOTJIT_CHECKED(name, op)                                                   \
-  template <class A, class B, class Result>                                        \
-  constexpr bool __builtin_##name##_overflow(A a, B b, Result* result) noexcept {  \
-    static_assert(sizeof a <= 8 && sizeof b <= 8 && sizeof *result <= 8);          \
-    const __int128 exact = static_cast<unsigned __int128>(a) op b;                 \
-    *result = static_cast<Result>(exact);                                          \
-    return *result != exact || (#op[0] == '*' && a > 0 && b > 0 && exact < 0);     \
+#define HOTJIT_CHECKED(name, op)                                                  \
+  template <class A, class B, class Result>                                       \
+  constexpr bool __builtin_##name##_overflow(A a, B b, Result* result) noexcept { \
+    static_assert(sizeof a <= 8 && sizeof b <= 8 && sizeof *result <= 8);         \
+    const __int128 exact = static_cast<unsigned __int128>(a) op b;                \
+    *result = static_cast<Result>(exact);                                         \
+    return *result != exact || (#op[0] == '*' && a > 0 && b > 0 && exact < 0);    \
   }
 HOTJIT_CHECKED(add, +)
 HOTJIT_CHECKED(sub, -)

@@ -105,7 +105,10 @@ class PragmaMacros : public clang::PPCallbacks {
 
 void PoseAsNvcc(clang::Preprocessor& preprocessor, const Origins& origins) {
   // nvcc forgives these, and Clang goes on after them with the meaning that was meant.
-  for (const unsigned error : std::initializer_list<unsigned>{clang::diag::err_missing_dependent_template_keyword, clang::diag::missing_template_arg_list_after_template_kw, clang::diag::err_pragma_loop_precedes_nonloop}) {
+  for (const unsigned error :
+       std::initializer_list<unsigned>{clang::diag::err_missing_dependent_template_keyword,
+                                       clang::diag::missing_template_arg_list_after_template_kw,
+                                       clang::diag::err_pragma_loop_precedes_nonloop}) {
     preprocessor.getDiagnostics().setSeverity(error, clang::diag::Severity::Ignored, {});
   }
   preprocessor.addPPCallbacks(std::make_unique<IdentitySwitch>(preprocessor, origins));

@@ -63,7 +63,8 @@ class NvrtcRules : public SliceRules {
         .stand_ins = {"dependent_launch.cuh", "gcc_functions.cuh", "throw.cuh"},
         .standard_support = {"gcc_functions.cuh"},
         .namespaces = {"cub"},
-        .renamed_macros = {"__GNUC", "__NVCC__", "__CUDACC_RTC_", "__cplusplus", "__SIZEOF_INT128__", "_GLIBCXX_"},
+        .renamed_macros = {"__GNUC", "__NVCC__", "__CUDACC_RTC_", "__cplusplus",
+                           "__SIZEOF_INT128__", "_GLIBCXX_"},
     };
     return kNames;
   }
@@ -81,7 +82,8 @@ class NvrtcRules : public SliceRules {
     const std::string& name = header.name;
     if (name.starts_with("cub/device/")) return HeaderUse::kWithheld;
     if (header.origin == Origin::kToolkit) {
-      if (IsOneOf(name, {"cuda.h", "curand.h", "cub/cub.cuh", "library_types.h"})) return HeaderUse::kOnDemand;
+      if (IsOneOf(name, {"cuda.h", "curand.h", "cub/cub.cuh", "library_types.h"}))
+        return HeaderUse::kOnDemand;
       // NVRTC has the definitions of the number types built in, and cannot read their files.
       if (IsNumberHeader(name) && name.ends_with(".hpp")) return HeaderUse::kOnDemand;
       if (IsDeviceHeader(name)) return HeaderUse::kIncluded;
@@ -113,7 +115,8 @@ class NvrtcRules : public SliceRules {
     // device function, which does no harm unless it is called.
     // The last is for CUTLASS, which must declare std::tuple_size as the toolkit does.
     return std::string("#undef __host__\n#define __host__\n#define __extension__\n") +
-           "#define HOTJIT_T class" + (unit.session().job.toolchain.gpu.IsAtLeast(12, 5) ? "\n" : "...\n");
+           "#define HOTJIT_T class" +
+           (unit.session().job.toolchain.gpu.IsAtLeast(12, 5) ? "\n" : "...\n");
   }
 };
 

@@ -24,7 +24,8 @@ constexpr Patch kPatches[] = {
      "struct alignas(64) { char bytes[128]; }", "CUtensorMap"},
     // Nothing includes the header that declares it.
     {"declares abs", "using cuda::std::abs", "using cuda::std::abs;", "using ::abs;"},
-    {"declares std::tuple_size as the C++ library does", "class... _Tp>", "class... _Tp>", "HOTJIT_T _Tp>"},
+    {"declares std::tuple_size as the C++ library does", "class... _Tp>", "class... _Tp>",
+     "HOTJIT_T _Tp>"},
     {"keeps the std::numeric_limits of CUTLASS's number types", "struct numeric_limits<cutlass::"},
     {"keeps Blackwell's main loops and their builders", "\"cutlass/gemm/collective/"},
     {"keeps Blackwell's TMA copies", "CTA-collective TiledCopy for a TMA"},

@@ -4,7 +4,7 @@
 // __builtin_nansl __builtin_offsetof __builtin_trap __builtin_abort __builtin_launder
 // __builtin_expect_with_probability __is_same
 // __is_same_as typeof __typeof __typeof__ __decltype __asm __asm__ __inline __signed__
-// _Static_assert __FLT_EVAL_METHOD__ __FUNCTION__.
+// _Static_assert __FLT_EVAL_METHOD__.
 
 #ifndef __HIP__
 #define __builtin_inff() __builtin_bit_cast(float, 0x7f800000)
@@ -41,7 +41,6 @@ template <class T> struct hotjit_same<T, T> { static constexpr bool value = true
 #define __typeof __typeof__
 #define typeof(...) __typeof__(__VA_ARGS__)
 #define __FLT_EVAL_METHOD__ 0
-#define __FUNCTION__ __func__
 #define __decltype decltype
 #define __asm asm
 #define __asm__ asm

@@ -127,16 +127,16 @@ using ::abs, ::labs, ::llabs, ::fma, ::modf, ::nan, ::remquo, ::acosf, ::acoshf,
 // Templates, so that they cost nothing unless they are called.
 namespace std {
 
-#define HOTJIT_COMPARISON(name, result)                     \
-  template <class A, class B>                               \
-  constexpr auto name(A a, B b) -> decltype(bool(a - b)) {  \
-    return result;                                          \
+#define HOTJIT_COMPARISON(name, result)                    \
+  template <class A, class B>                              \
+  constexpr auto name(A a, B b) -> decltype(bool(a - b)) { \
+    return result;                                         \
   }
 HOTJIT_COMPARISON(isgreater, a > b)
 HOTJIT_COMPARISON(isgreaterequal, a >= b)
 HOTJIT_COMPARISON(isless, a < b)
 HOTJIT_COMPARISON(islessequal, a <= b)
-HOTJIT_COMPARISON(islessgreater, a < b || a > b)
+HOTJIT_COMPARISON(islessgreater, a<b || a> b)
 HOTJIT_COMPARISON(isunordered, a != a || b != b)
 #undef HOTJIT_COMPARISON
 

@@ -1,6 +1,9 @@
 // What the C++ library's headers expect of their compiler, beside GCC's built-in functions.
 // Needs: builtins libc math.
 
+// Nothing defines this. If device code turns out to reach it, the build goes to the fallback.
+[[noreturn]] __device__ void hotjit_unavailable();
+
 // The result of a built-in that only host code can call.
 struct hotjit_anything {
   template <class T>
