@@ -46,6 +46,13 @@ def dialect_options(dialect: Dialect, **arguments: Any) -> dict[str, object]:
     return make_options({"functions": [], **arguments}) | {"dialect": vars(dialect)}
 
 
+def explain_load(error: Exception) -> str:
+    """A drop-in's link leaves symbols for the process to supply, so one is missed only at load."""
+    if re.search(r"undefined symbol:? '?(omp_|GOMP_|kmp_|__kmpc_)", str(error)):
+        return f"{error}. It is OpenMP's, so add -fopenmp to extra_cflags"
+    return str(error)
+
+
 def copy_out(source: str, destination: Path) -> str:
     """Replace `destination` in one step, since a process may have the old file loaded."""
     destination.parent.mkdir(parents=True, exist_ok=True)

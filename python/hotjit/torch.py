@@ -13,10 +13,19 @@ from typing import Any
 
 import torch
 
-from hotjit import _core, _torch_docstring, _torch_flags
+from hotjit import _core, _torch_docstring, _torch_flags, _torch_folder
 from hotjit._batch import bind_all, build_all
-from hotjit._drop_in import Dialect, checked_name, copy_out, dialect_options, redirect, strings
+from hotjit._drop_in import (
+    Dialect,
+    checked_name,
+    copy_out,
+    dialect_options,
+    explain_load,
+    redirect,
+    strings,
+)
 from hotjit._errors import CompileError
+from hotjit._torch_parameters import in_installed_order
 
 __all__ = ["build_many", "install", "load", "load_inline"]
 
@@ -96,6 +105,8 @@ def _name_in(error: CompileError, name: str) -> None:
 def _place(arguments: dict[str, Any], path: str) -> None:
     if directory := arguments["build_directory"]:
         copy_out(path, Path(directory) / f"{arguments['name']}.so")
+    else:
+        _torch_folder.link_into_default_folder(arguments["name"], path)
 
 
 def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
@@ -109,12 +120,12 @@ def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
     except RuntimeError as error:
         if not _core.is_load_error(error):
             raise
-        raise (ImportError if arguments["is_python_module"] else OSError)(str(error)) from None
+        raise (ImportError if arguments["is_python_module"] else OSError)(
+            explain_load(error)
+        ) from None
 
     if is_program:
-        from torch.utils.cpp_extension import _get_build_directory
-
-        return copy_out(info.path, Path(directory or _get_build_directory(name, False)) / name)
+        return copy_out(info.path, Path(directory or _torch_folder.default_folder(name)) / name)
     _place(arguments, info.path)
     if arguments["is_python_module"]:
         return _import(name, info)
@@ -157,6 +168,7 @@ def _inline_options(arguments: dict[str, Any]) -> dict[str, object]:
     return _options(arguments, dialect, with_gpu, cpp_sources=cpp, cuda_sources=cuda)
 
 
+@in_installed_order
 def load_inline(
     name: str,
     cpp_sources: str | list[str],
@@ -199,6 +211,7 @@ def build_many(
     return results
 
 
+@in_installed_order
 def load(
     name: str,
     sources: str | list[str],
@@ -221,7 +234,7 @@ def load(
         raise ValueError("`is_python_module` and `is_standalone` are mutually exclusive.")
     files = strings("sources", sources)
     with_gpu = bool(with_cuda) or any(
-        os.path.splitext(file)[1] in (".cu", ".hip") for file in files
+        os.path.splitext(file)[1] in (".cu", ".cuh", ".hip") for file in files
     )
     dialect = _dialect(with_gpu, is_standalone)
     dialect.has_implicit_headers = False

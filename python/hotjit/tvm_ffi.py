@@ -15,7 +15,15 @@ from tvm_ffi import libinfo
 
 from hotjit import _core
 from hotjit._batch import bind_all, build_all
-from hotjit._drop_in import Dialect, checked_name, copy_out, dialect_options, redirect, strings
+from hotjit._drop_in import (
+    Dialect,
+    checked_name,
+    copy_out,
+    dialect_options,
+    explain_load,
+    redirect,
+    strings,
+)
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -126,7 +134,7 @@ def _file_options(arguments: dict[str, Any]) -> dict[str, object]:
     dialect = _dialect(arguments.get("output"), has_implicit_headers=False)
     # A link of objects alone still needs a source.
     cpp = [" "] if objects and not files else []
-    with_gpu = any(path.endswith(".cu") for path in files)
+    with_gpu = any(path.endswith((".cu", ".cuh")) for path in files)
     return _options(arguments, dialect, with_gpu, files=files, objects=objects, cpp_sources=cpp)
 
 
@@ -143,7 +151,12 @@ def _place(arguments: dict[str, Any], path: str) -> str:
 def _load(arguments: dict[str, Any], options: dict[str, object]) -> tvm_ffi.Module:
     # hotjit loads the library first, because it knows where the GPU runtime is. TVM FFI is then
     # given the path in the cache and not the copy: dlopen would ignore new content at an old path.
-    path = _core.compile(options).info.path
+    try:
+        path = _core.compile(options).info.path
+    except RuntimeError as error:
+        if _core.is_load_error(error):
+            error.args = (explain_load(error),)
+        raise
     _place(arguments, path)
     return tvm_ffi.load_module(path)
 

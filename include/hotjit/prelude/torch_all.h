@@ -3,6 +3,10 @@
 #ifndef HOTJIT_PRELUDE_TORCH_ALL_H_
 #define HOTJIT_PRELUDE_TORCH_ALL_H_
 
+#ifdef Py_LIMITED_API
+#include <torch/all.h>
+#else
 #include <torch/extension.h>
+#endif
 
 #endif  // HOTJIT_PRELUDE_TORCH_ALL_H_

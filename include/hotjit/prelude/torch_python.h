@@ -3,6 +3,9 @@
 #define HOTJIT_PRELUDE_TORCH_PYTHON_H_
 
 #include <hotjit/prelude/torch.h>
+
+// pybind11 needs all of Python's API.
+#ifndef Py_LIMITED_API
 #include <torch/csrc/Exceptions.h>
 #include <torch/csrc/utils/pybind.h>
 
@@ -33,5 +36,6 @@ inline void BindTypicalFunctions(pybind11::module_& module) {
 #undef HOTJIT_TYPICAL_SOURCE
 #define HOTJIT_TYPICAL_SOURCE \
   PYBIND11_MODULE(typical, module) { hotjit_prelude::BindTypicalFunctions(module); }
+#endif  // Py_LIMITED_API
 
 #endif  // HOTJIT_PRELUDE_TORCH_PYTHON_H_

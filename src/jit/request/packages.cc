@@ -4,7 +4,12 @@
 
 #include <algorithm>
 
+#include "cache/files.h"
+#include "src/jit/request/flags/flags.h"
 #include "src/jit/request/flags/hipcc_flags.h"
+#include "src/jit/request/main_header.h"
+#include "src/support/environment.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
@@ -44,6 +49,55 @@ bool HasNoNvccTargetFlag(const Flags& flags) {
   });
 }
 
+void AddCudnnHome(Request& request) {
+  std::string home = EnvironmentVariable("CUDNN_HOME");
+  if (home.empty()) home = EnvironmentVariable("CUDNN_PATH");
+  if (home.empty() || request.backend != Backend::kCuda) return;
+  home = AbsolutePath(home);
+  // The compiler searches there by itself, and libstdc++ needs it to come last.
+  if (home != "/usr") {
+    for (HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags})
+      flags->search_paths.push_back("-isystem" + home + "/include");
+  }
+  if (!request.link_flags.empty())
+    Append(request.link_flags, {"-L" + home + "/lib64", "-L" + home + "/lib"});
+}
+
+// Clang would take many seconds to reach the #error that says so.
+void RefuseOldStandard(const CompileOptions& options, const Request& request, const Unit& unit) {
+  constexpr const char* kCheckingHeader = "ATen/ATen.h";
+  const bool is_gpu = unit.language == Language::kGpu;
+  std::string standard;
+  for (const std::string& flag : (is_gpu ? request.gpu_host_flags : request.cpp_flags).code) {
+    if (flag.starts_with("-std=") && Contains(flag, "++")) standard = flag;
+  }
+  if (unit.language == Language::kC || (!standard.ends_with("17") && !standard.ends_with("1z")))
+    return;
+  const auto needs_cpp20 = [&](const std::string& folder) {
+    const auto file = cache::InputFile::Open(folder + "/" + kCheckingHeader);
+    return file && Contains(file->ReadAll(), "__cplusplus < 202002L");
+  };
+  std::vector<std::string> headers = options.dialect.main_headers;
+  headers.emplace_back(kCheckingHeader);
+  if (std::ranges::none_of(options.dialect.include_paths, needs_cpp20) ||
+      (!unit.has_implicit_headers && !AlwaysIncludes(unit, headers, options))) {
+    return;
+  }
+  // A standard before C++17 has been raised to that, so look for what the user wrote.
+  for (const std::string& word :
+       SplitFlags(is_gpu ? options.extra_cuda_cflags : options.extra_cflags)) {
+    if (StartsWithAny(word, {"-std=", "--std="}) && Contains(word, "++") && !word.ends_with("20"))
+      standard = word;
+  }
+  RefuseFlag(standard, std::string("the headers of this torch need C++20. Remove it from ") +
+                           (is_gpu ? "extra_cuda_cflags" : "extra_cflags"));
+}
+
+void FinishForTorch(const CompileOptions& options, Request& request) {
+  for (const Unit& unit : request.units) RefuseOldStandard(options, request, unit);
+  AddCudnnHome(request);
+}
+
 constexpr Package kNative = {
     .name = "",
     .adds_own_targets = [](const Flags&, Backend) { return false; },
@@ -54,6 +108,7 @@ constexpr Package kTorch = {
     .name = "torch",
     .adds_own_targets = TorchAddsOwnTargets,
     .first_release_took_list = FirstReleaseTookTorchsList,
+    .finish = FinishForTorch,
     .takes_native_as_default = true,
     .adds_ptx_to_visible_targets = true,
     // A process retires at 1 GiB, but torch's headers take it past that within one build.

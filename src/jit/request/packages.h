@@ -20,6 +20,10 @@ struct Package {
   bool (*adds_own_targets)(const Flags& words, Backend backend);
   // Whether the first release built for Dialect::targets, in place of the targets in `flags`.
   bool (*first_release_took_list)(const Flags& flags);
+  // Once all flags have been read: adds what it takes from the environment, and throws CompileError
+  // for flags that its headers reject.
+  void (*finish)(const CompileOptions& options, Request& request) = [](const CompileOptions&,
+                                                                       Request&) {};
   // If true, a target list of just "native" selects the visible GPUs, and HOTJIT_ARCH is ignored.
   bool takes_native_as_default = false;
   // Whether the visible GPUs' targets come with PTX for the newest of them.

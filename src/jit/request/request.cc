@@ -48,9 +48,9 @@ void AddInlineUnit(const std::vector<std::string>& sources, const std::string& a
 Language LanguageOfFile(const std::string& path) {
   const std::string extension = std::filesystem::path(path).extension();
   if (extension == ".c") return Language::kC;
-  if (IsOneOf(extension, {".cc", ".cpp", ".cxx"})) return Language::kCpp;
-  if (IsOneOf(extension, {".cu", ".hip"})) return Language::kGpu;
-  Refuse("cannot compile '" + path + "': expected a .c, .cc, .cpp, .cxx, .cu or .hip file");
+  if (IsOneOf(extension, {".cc", ".cpp", ".cxx", ".c++", ".C"})) return Language::kCpp;
+  if (IsOneOf(extension, {".cu", ".cuh", ".hip"})) return Language::kGpu;
+  Refuse("cannot compile '" + path + "': expected a .c, .cc, .cpp, .cxx, .cu, .cuh or .hip file");
 }
 
 void ApplyDialect(const CompileOptions& options, Rules rules, std::vector<Unit>& units) {
@@ -143,6 +143,20 @@ bool FollowsStream(const CompileOptions& options, Rules rules) {
                                         : SwitchVariable(kVariable, true));
 }
 
+void CheckDeviceCompiler(const std::string& setting, const std::string& name) {
+  if (IsOneOf(name, {"auto", "nvrtc", "hiprtc", "clang"})) return;
+  Refuse("unknown " + setting + " '" + name + "'; expected 'auto', 'nvrtc', 'hiprtc' or 'clang'");
+}
+
+std::string ChooseDeviceCompiler(const CompileOptions& options, Rules rules) {
+  constexpr const char* kVariable = "HOTJIT_DEVICE_COMPILER";
+  std::string name = EnvironmentVariable(kVariable);
+  if (name.empty() || options.device_compiler != "auto" || rules == Rules::kFirstRelease)
+    return options.device_compiler;
+  CheckDeviceCompiler(kVariable, name);
+  return name;
+}
+
 void RefuseNuls(const CompileOptions& options) {
   for (const std::string& file : options.files) RefuseNul("files", file);
   for (const std::string& path : options.extra_include_paths)
@@ -176,23 +190,21 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
   request.functions = CheckedFunctionNames(options.functions);
   request.infer_functions = options.infer_functions && options.functions.empty();
   request.backend = ParseBackend(options.backend);
-  if (!IsOneOf(options.device_compiler, {"auto", "nvrtc", "hiprtc", "clang"})) {
-    Refuse("unknown device_compiler '" + options.device_compiler +
-           "'; expected 'auto', 'nvrtc', 'hiprtc' or 'clang'");
-  }
+  CheckDeviceCompiler("device_compiler", options.device_compiler);
 
   AddHostFlags(SplitFlags(options.extra_cflags), request.cpp_flags, request.link_flags);
   AddSearchPaths(options, request, request.cpp_flags);
   if (request.units[0].language == Language::kGpu) {
     AddGpuFlagsAndTargets(options, request);
     AddSearchPaths(options, request, request.gpu_host_flags);
-    request.device_compiler = options.device_compiler;
+    request.device_compiler = ChooseDeviceCompiler(options, rules);
   }
   SettleHostFlags(request);
   AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);
   for (const std::string& flag : request.link_flags) {
     if (request.backend == Backend::kNone) request.backend = BackendOfLibrary(flag, rules);
   }
+  if (rules != Rules::kFirstRelease) PackageOf(request.dialect).finish(options, request);
   if (request.backend != Backend::kNone) request.follow_stream = FollowsStream(options, rules);
   if (!request.is_native() && request.backend != Backend::kNone && request.follow_stream) {
     request.units.push_back(MakeStreamsUnit(request));

@@ -130,6 +130,9 @@ std::vector<std::string> LinkArguments(Session& session,
                          [](const std::string& flag) { return flag.ends_with(".o"); });
   } else {
     Append(arguments, UserFlags(session, shared_open_mp).Translate());
+    // The package's loader searches its own folder too, after the user's.
+    if (!dialect.libraries.empty() && !job.request.link_flags.empty())
+      arguments.push_back("-L" + cache::ParentOf(dialect.libraries[0]));
     Append(arguments, dialect.libraries);
     arguments.push_back(job.toolchain.runtime_library());
     if (!job.toolchain.gpu.root.empty()) arguments.push_back(job.toolchain.gpu.runtime_library);
