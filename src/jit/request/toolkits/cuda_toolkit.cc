@@ -2,6 +2,7 @@
 
 #include <hotjit/compile_error.h>
 
+#include <functional>
 #include <optional>
 #include <set>
 
@@ -15,6 +16,9 @@ namespace {
 
 constexpr int kMajorVersions[] = {13, 12};
 constexpr int kHighestMinorVersion = 15;
+// From this release on, NVRTC addresses shared memory with 32 bits, as nvcc does.
+constexpr int kPreferredMajor = 13;
+constexpr int kPreferredMinor = 1;
 
 constexpr const char* kTargetFolder = "/targets/x86_64-linux";
 
@@ -88,6 +92,40 @@ std::optional<std::string> Complete(GpuToolkit& toolkit) {
   return std::nullopt;
 }
 
+struct Place {
+  GpuToolkit (*lay_out)(const std::string&);
+  std::string root;
+  bool is_of_environment;  // pip's or conda's
+};
+
+// Calls `visit` for each place that may hold a toolkit, until it returns true.
+bool VisitPlaces(const std::vector<std::string>& package_directories,
+                 const std::function<bool(const Place&)>& visit) {
+  std::set<std::string> seen;
+  for (const std::string& directory : package_directories) {
+    const std::string wheels = directory + "/nvidia";
+    if (!seen.insert(wheels).second || !Exists(wheels)) continue;
+    if (visit({LayOutTree, wheels + "/cu13", true}) ||
+        (Exists(wheels + "/cuda_nvrtc") && visit({LayOutComponents, wheels, true}))) {
+      return true;
+    }
+  }
+  const auto visit_tree = [&](const std::string& root) { return visit({LayOutTree, root, false}); };
+  return visit({LayOutTree, EnvironmentVariable("CONDA_PREFIX"), true}) ||
+         visit_tree(EnvironmentVariable("CUDA_HOME")) ||
+         visit_tree(EnvironmentVariable("CUDA_PATH")) || visit_tree(InstallationOf("nvcc")) ||
+         visit_tree("/usr/local/cuda") || visit_tree("/opt/cuda") ||
+         std::ranges::any_of(VersionedFolders("/usr/local", "cuda-"), visit_tree);
+}
+
+// Of all that those places depend on.
+size_t HashSettings(const std::vector<std::string>& package_directories) {
+  std::string text = Join(package_directories, "\n");
+  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", "PATH"})
+    text += "\n" + EnvironmentVariable(variable);
+  return std::hash<std::string>()(text);
+}
+
 }  // namespace
 
 GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) {
@@ -99,28 +137,31 @@ GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) 
   }
   // A runtime works with any driver of its own major release or a later one.
   const int driver_major = MadeOnce([] { return cuda_runtime::DriverVersion(); }) / 1000;
+  // Every cache hit comes here, so a search for a newer toolkit that found none is not repeated.
+  thread_local size_t searched_in_vain = 0;
+  const size_t settings = HashSettings(package_directories);
+  const bool looks_for_newer =
+      (driver_major == 0 || driver_major >= kPreferredMajor) && settings != searched_in_vain;
+  std::optional<GpuToolkit> best;
   std::optional<GpuToolkit> too_new;
-  const auto fits = [&](GpuToolkit (*lay_out)(const std::string&), const std::string& root) {
-    if (!search.Try(lay_out, root)) return false;
-    if (driver_major == 0 || search.found().major_version <= driver_major) return true;
-    if (!too_new) too_new = search.found();
-    return false;
-  };
   std::set<std::string> searched;
-  for (const std::string& directory : package_directories) {
-    const std::string wheels = directory + "/nvidia";
-    if (!searched.insert(wheels).second || !Exists(wheels)) continue;
-    if (fits(LayOutTree, wheels + "/cu13") ||
-        (Exists(wheels + "/cuda_nvrtc") && fits(LayOutComponents, wheels))) {
-      return search.found();
+  const bool is_settled = VisitPlaces(package_directories, [&](const Place& place) {
+    if (!searched.insert(place.root).second || !search.Try(place.lay_out, place.root)) return false;
+    const GpuToolkit& found = search.found();
+    if (driver_major != 0 && found.major_version > driver_major) {
+      if (!too_new) too_new = found;
+      return false;
     }
-  }
-  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"}) {
-    if (fits(LayOutTree, EnvironmentVariable(variable))) return search.found();
-  }
-  if (fits(LayOutTree, InstallationOf("nvcc")) || fits(LayOutTree, "/usr/local/cuda") ||
-      fits(LayOutTree, "/opt/cuda")) {
-    return search.found();
+    const bool is_preferred = found.IsAtLeast(kPreferredMajor, kPreferredMinor);
+    if (best && !is_preferred) return false;
+    best = found;
+    // An environment's packages were built for its major release, and modules share their runtime.
+    return is_preferred || !looks_for_newer ||
+           (place.is_of_environment && found.major_version < kPreferredMajor);
+  });
+  if (best) {
+    if (!is_settled) searched_in_vain = settings;
+    return *best;
   }
   // It can still build, perhaps for another machine. A launch here will say what to install.
   if (too_new) return *too_new;

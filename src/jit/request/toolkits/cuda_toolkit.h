@@ -8,8 +8,9 @@
 
 namespace hotjit {
 
-// HOTJIT_CUDA_HOME, or the first complete set among NVIDIA's wheels, conda and the system,
-// preferring one that the driver can run. Throws CompileError with what each one lacks.
+// HOTJIT_CUDA_HOME, or the first complete set among NVIDIA's wheels, conda and the system. It
+// prefers one that the driver can run, and among those one of release 13.1 or later. Throws
+// CompileError with what each one lacks.
 GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories);
 
 // The library folders of NVIDIA's wheels, complete or not.

@@ -8,7 +8,9 @@
 namespace hotjit {
 namespace {
 
-constexpr int kMajorVersions[] = {7, 6, 5};
+// Of the sonames, which do not follow the releases: ROCm 10 has libamdhip64.so.7 or .8.
+constexpr int kMajorVersions[] = {8, 7, 6, 5};
+constexpr int kComgrVersions[] = {4, 3, 2};
 
 GpuToolkit LayOut(const std::string& root) {
   GpuToolkit toolkit;
@@ -18,6 +20,25 @@ GpuToolkit LayOut(const std::string& root) {
     if (Exists(toolkit.root + part)) toolkit.library_directories.push_back(toolkit.root + part);
   }
   return toolkit;
+}
+
+std::string FindDeviceLibraries(const GpuToolkit& toolkit) {
+  constexpr const char* kFolder = "amdgcn/bitcode";
+  const std::string& root = toolkit.root;
+  std::vector<std::string> places = {root, root + "/lib/llvm"};
+  Append(places, toolkit.library_directories);
+  if (std::string found = FindIn(places, kFolder); !found.empty()) return found;
+  // Newer releases keep them with their Clang: AMD's own, Fedora's two and Debian's, in this order.
+  std::vector<std::string> llvms = {root + "/lib/llvm", root + "/llvm", root + "/lib64/rocm/llvm",
+                                    root};
+  Append(llvms, VersionedFolders(root + "/lib", "llvm-"));
+  for (const std::string& llvm : llvms) {
+    for (const std::string& resources : VersionedFolders(llvm + "/lib/clang", "")) {
+      std::string found = FindIn({resources + "/lib", resources}, kFolder);
+      if (!found.empty()) return found;
+    }
+  }
+  return "";
 }
 
 std::optional<std::string> Complete(GpuToolkit& toolkit) {
@@ -39,13 +60,13 @@ std::optional<std::string> Complete(GpuToolkit& toolkit) {
   }
   toolkit.builtins_library = find("libhiprtc-builtins", toolkit.major_version);
   if (toolkit.builtins_library.empty()) return "libhiprtc-builtins.so";
-  toolkit.assembler_library = find("libamd_comgr", 3);
-  if (toolkit.assembler_library.empty()) toolkit.assembler_library = find("libamd_comgr", 2);
+  for (const int version : kComgrVersions) {
+    if (toolkit.assembler_library.empty())
+      toolkit.assembler_library = find("libamd_comgr", version);
+  }
   if (toolkit.assembler_library.empty()) return "libamd_comgr.so";
 
-  std::vector<std::string> places = {toolkit.root, toolkit.root + "/lib/llvm"};
-  Append(places, toolkit.library_directories);
-  toolkit.math_bitcode = FindIn(places, "amdgcn/bitcode");
+  toolkit.math_bitcode = FindDeviceLibraries(toolkit);
   // The compiler searches this by itself, and libstdc++ needs it to come last.
   std::erase(toolkit.include_directories, "/usr/include");
   return std::nullopt;
@@ -55,19 +76,25 @@ std::optional<std::string> Complete(GpuToolkit& toolkit) {
 
 GpuToolkit FindRocmToolkit(const std::vector<std::string>& package_directories) {
   ToolkitSearch search(Complete);
+  const auto try_folder = [&](const std::string& root) { return search.Try(LayOut, root); };
+  // From ROCm 7.14 on, /opt/rocm may hold nothing but folders such as core-7.14.
+  const auto try_root = [&](const std::string& root) {
+    return !root.empty() &&
+           (try_folder(root) || std::ranges::any_of(VersionedFolders(root, "core-"), try_folder));
+  };
   if (const std::string home = EnvironmentVariable("HOTJIT_ROCM_HOME"); !home.empty()) {
-    if (search.Try(LayOut, home)) return search.found();
+    if (try_root(home)) return search.found();
     throw CompileError("HOTJIT_ROCM_HOME is '" + home + "', which is no complete ROCm" +
                        search.shortcomings());
   }
   for (const std::string& directory : package_directories) {
-    if (search.Try(LayOut, directory + "/_rocm_sdk_core")) return search.found();
+    if (try_folder(directory + "/_rocm_sdk_core")) return search.found();
   }
   for (const char* variable : {"CONDA_PREFIX", "ROCM_HOME", "ROCM_PATH", "HIP_PATH"}) {
-    if (search.Try(LayOut, EnvironmentVariable(variable))) return search.found();
+    if (try_root(EnvironmentVariable(variable))) return search.found();
   }
-  if (search.Try(LayOut, "/opt/rocm") || search.Try(LayOut, InstallationOf("hipcc")) ||
-      search.Try(LayOut, "/usr")) {
+  if (try_root("/opt/rocm") || try_folder(InstallationOf("hipcc")) || try_folder("/usr") ||
+      std::ranges::any_of(VersionedFolders("/opt", "rocm-"), try_root)) {
     return search.found();
   }
   throw CompileError(

@@ -6,6 +6,7 @@
 #include "cache/files.h"
 #include "src/jit/request/toolkits/binary_identity.h"
 #include "src/jit/request/toolkits/cuda_toolkit.h"
+#include "src/jit/request/toolkits/toolkit_search.h"
 #include "src/jit/request/vendors.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
@@ -50,6 +51,7 @@ std::vector<std::string> RuntimeOnlyDirectories() {
     if (std::string root = EnvironmentVariable(variable); !root.empty()) roots.push_back(root);
   }
   Append(roots, {"/usr/local/cuda", "/opt/cuda", "/opt/rocm"});
+  Append(roots, VersionedFolders("/opt/rocm", "core-"));
   std::vector<std::string> directories;
   for (const std::string& root : roots) Append(directories, {root + "/lib64", root + "/lib"});
   return directories;

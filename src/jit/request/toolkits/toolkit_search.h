@@ -1,6 +1,7 @@
 #ifndef HOTJIT_JIT_REQUEST_TOOLKITS_TOOLKIT_SEARCH_H_
 #define HOTJIT_JIT_REQUEST_TOOLKITS_TOOLKIT_SEARCH_H_
 
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,20 @@ inline std::string FindIn(const std::vector<std::string>& directories, const std
 inline std::string InstallationOf(const std::string& program) {
   const std::string path = FindIn(Split(EnvironmentVariable("PATH"), ":"), program);
   return path.empty() ? "" : std::filesystem::path(RealPath(path)).parent_path().parent_path();
+}
+
+// The entries of `parent` that are named `prefix` and a version, such as "cuda-13.1", newest first.
+inline std::vector<std::string> VersionedFolders(const std::string& parent,
+                                                 const std::string& prefix) {
+  std::vector<std::string> paths;
+  for (const std::string& name : cache::ListDirectory(parent)) {
+    if (name.starts_with(prefix) && name.find_first_of("0123456789") == prefix.size())
+      paths.push_back(parent + "/" + name);
+  }
+  std::ranges::sort(paths, [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) > 0;
+  });
+  return paths;
 }
 
 // Tries folders until one is a complete toolkit, and remembers what the others lack.
