@@ -103,6 +103,27 @@ def test_device_code_may_assert_print_and_use_a_managed_variable():
     assert build(source).device_compiler == "hiprtc"
 
 
+@pytest.mark.parametrize("compiler", ["hiprtc", "clang"])
+def test_a_switch_that_the_source_defines_reaches_hips_header(compiler, tmp_path):
+    # ROCm 5 has no such switch, so this stands in for a header that tests it.
+    (tmp_path / "hip").mkdir()
+    (tmp_path / "hip/hip_version.h").write_text(
+        "#include_next <hip/hip_version.h>\n"
+        "#ifdef HIP_ENABLE_WARP_SYNC_BUILTINS\n#define SAW_SWITCH 1\n#endif"
+    )
+    source = """#ifdef HIP_ENABLE_WARP_SYNC_BUILTINS
+        #error it is not defined yet
+        #endif
+        #define HIP_ENABLE_WARP_SYNC_BUILTINS
+        #include <hip/hip_runtime.h>
+        int f() { return SAW_SWITCH; }"""
+    options = {"extra_include_paths": tmp_path, "extra_cuda_cflags": "-Werror"}
+    module = hotjit.load_inline(
+        cuda_sources=source + KERNEL, arch="gfx90a", device_compiler=compiler, **options
+    )
+    assert module.f() == 1
+
+
 def test_an_incomplete_toolkit_is_explained(tmp_path, monkeypatch):
     monkeypatch.setenv("HOTJIT_ROCM_HOME", str(tmp_path))
     with pytest.raises(hotjit.CompileError, match=r"HOTJIT_ROCM_HOME(.|\n)*lacks libamdhip64"):

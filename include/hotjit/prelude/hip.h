@@ -5,8 +5,23 @@
 // What hipcc includes by itself. It must come first.
 #include <__clang_hip_runtime_wrapper.h>
 
-// This comment keeps clang-format from sorting the next header before that one.
+// The source defines these for the next header, but comes after it. See backends/hip/switches.h.
+#pragma push_macro("HIP_ENABLE_WARP_SYNC_BUILTINS")
+#pragma push_macro("HIP_DISABLE_WARP_SYNC_BUILTINS")
+#pragma push_macro("HIP_ENABLE_EXTRA_WARP_SYNC_TYPES")
+#if defined(HOTJIT_HIP_ENABLE_WARP_SYNC_BUILTINS) && !defined(HIP_ENABLE_WARP_SYNC_BUILTINS)
+#define HIP_ENABLE_WARP_SYNC_BUILTINS 1
+#endif
+#if defined(HOTJIT_HIP_DISABLE_WARP_SYNC_BUILTINS) && !defined(HIP_DISABLE_WARP_SYNC_BUILTINS)
+#define HIP_DISABLE_WARP_SYNC_BUILTINS 1
+#endif
+#if defined(HOTJIT_HIP_ENABLE_EXTRA_WARP_SYNC_TYPES) && !defined(HIP_ENABLE_EXTRA_WARP_SYNC_TYPES)
+#define HIP_ENABLE_EXTRA_WARP_SYNC_TYPES 1
+#endif
 #include <hip/hip_runtime.h>
+#pragma pop_macro("HIP_ENABLE_WARP_SYNC_BUILTINS")
+#pragma pop_macro("HIP_DISABLE_WARP_SYNC_BUILTINS")
+#pragma pop_macro("HIP_ENABLE_EXTRA_WARP_SYNC_TYPES")
 
 // The <hip/hip_fp16.h> of ROCm 5 expects these from Clang, which no longer has them.
 #if HIP_VERSION_MAJOR < 6

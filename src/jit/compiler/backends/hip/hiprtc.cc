@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "src/jit/compiler/backends/hip/code_object.h"
+#include "src/jit/compiler/backends/hip/switches.h"
 #include "src/jit/compiler/device/rtc_program.h"
 
 namespace hotjit::compiler {
@@ -108,9 +109,18 @@ DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& slice,
   // hiprtc keeps its default, since it inlines nothing otherwise.
   if (target.starts_with("gfx1") && toolkit.major_version > 5) options.emplace_back("-mno-cumode");
   for (const std::string name : kShadowedNames) options.push_back("-D" + name + "=hiprtc_" + name);
+  std::set<std::string> switches;
+  FindHipSwitches(slice.main, switches);
+  for (const NamedText& header : slice.headers) FindHipSwitches(header.text, switches);
+  std::string text;
+  for (const std::string& name : switches) {
+    // Only the built-in header sees this one. The slice goes on to define its own.
+    options.push_back("-D" + name);
+    text += "#undef " + name + "\n";
+  }
   Append(options, flags);
-  RtcProgram program(api.rtc, {"device.hip", slice.main + NameEntities(slice.entities)},
-                     slice.headers);
+  text += slice.main + NameEntities(slice.entities);
+  RtcProgram program(api.rtc, {"device.hip", text}, slice.headers);
   program.Compile(options);
 
   DeviceCode code{

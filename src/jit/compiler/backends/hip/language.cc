@@ -2,6 +2,7 @@
 
 #include "src/jit/compiler/backends/hip/backend.h"
 #include "src/jit/compiler/backends/hip/last_error.h"
+#include "src/jit/compiler/backends/hip/switches.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/support/text.h"
 
@@ -28,8 +29,14 @@ class Hip : public GpuLanguage {
   }
   std::vector<std::string> Macros(const Job& job, Language language) const override {
     std::vector<std::string> macros = {"-D__HIP_PLATFORM_AMD__=1"};
-    if (language == Language::kGpu)
-      Append(macros, WavefrontMacros(job.request, job.request.targets.back()));
+    if (language != Language::kGpu) return macros;
+    Append(macros, WavefrontMacros(job.request, job.request.targets.back()));
+    std::set<std::string> switches;
+    for (const Unit& unit : job.request.units) {
+      for (const NamedText& part : unit.parts) FindHipSwitches(part.text, switches);
+    }
+    // Under another name, so that the source's own #ifdef sees only its own #define.
+    for (const std::string& name : switches) macros.push_back("-DHOTJIT_" + name);
     return macros;
   }
 
