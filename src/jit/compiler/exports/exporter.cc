@@ -194,10 +194,10 @@ void Exporter::ChooseInferred() {
   std::vector<clang::FunctionDecl*> functions;
   CollectFunctions(*compiler_.getASTContext().getTranslationUnitDecl(), functions);
   const clang::SourceManager& sources = compiler_.getSourceManager();
-  const auto leave_out_helper = [&](const std::string& name, const char* reason) {
+  const auto leave_out_helper = [&](const std::string& name, const std::string& reason) {
     if (table_.unbound.try_emplace(name, reason).second) table_.helpers.insert(name);
   };
-  std::vector<std::string> in_namespaces;
+  std::vector<const clang::FunctionDecl*> in_namespaces;
   llvm::MapVector<llvm::StringRef, llvm::SmallSetVector<clang::FunctionDecl*, 2>> by_name;
   for (clang::FunctionDecl* function : functions) {
     const std::string name = function->getName().str();
@@ -207,7 +207,7 @@ void Exporter::ChooseInferred() {
       continue;
     }
     if (!function->getDeclContext()->getRedeclContext()->isTranslationUnit()) {
-      in_namespaces.push_back(name);
+      in_namespaces.push_back(function);
     } else if (!request_.infer_functions) {
       leave_out_helper(name, "it is not listed in `functions`");
     } else if (function->getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate) {
@@ -219,8 +219,15 @@ void Exporter::ChooseInferred() {
     }
   }
   // These come last, so that the reason given for a global function of the same name wins.
-  for (const std::string& name : in_namespaces)
-    leave_out_helper(name, "it is in a namespace; list its full name in `functions`");
+  for (const clang::FunctionDecl* function : in_namespaces) {
+    const std::string full_name = SpellName(*function);
+    const std::string remedy = "; pass functions=[\"" + full_name + "\"]";
+    leave_out_helper(function->getName().str(), "it is in a namespace" + remedy);
+    leave_out_helper(full_name, "it is in a namespace" + remedy);
+    // For `module.space.function`.
+    leave_out_helper(full_name.substr(0, full_name.find(':')),
+                     "it is a namespace" + remedy + ", and index the module by that name");
+  }
   for (const auto& [name, overloads] : by_name) {
     if (overloads.size() == 1) {
       Offer(*overloads[0], name.str(), CalleeFor(*overloads[0]));
@@ -283,6 +290,8 @@ Interface FinishExports(const Request& request, ExportTable table, Report& repor
     const auto nearest = std::ranges::min_element(table.known, {}, distance);
     if (nearest != table.known.end() && distance(*nearest) <= (name.size() + 2) / 3) {
       problem.text += "; did you mean '" + nearest->first + "'?";
+      if (nearest->first.ends_with("::" + name))
+        problem.text += " It is in a namespace, so pass functions=[\"" + nearest->first + "\"]";
       problem.notes.push_back({nearest->second, "'" + nearest->first + "' is declared here"});
     }
     report.AddError(problem);

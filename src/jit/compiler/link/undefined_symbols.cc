@@ -4,6 +4,8 @@
 #include <clang/AST/ExprCXX.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include "src/support/text.h"
+
 namespace hotjit::compiler {
 namespace {
 
@@ -52,9 +54,11 @@ std::optional<Place> FindUseOf(llvm::StringRef symbol, const TranslationUnit& un
 }  // namespace
 
 Problem DescribeUndefinedSymbol(const std::string& symbol, const Units& units) {
-  Problem problem{{},
-                  "undefined symbol '" + llvm::demangle(symbol) +
-                      "': define it, or link its library with extra_ldflags"};
+  const char* remedy =
+      StartsWithAny(symbol, {"omp_", "GOMP_", "kmp_", "__kmpc_"})
+          ? "it is OpenMP's, so add -fopenmp to extra_cflags, or to a GPU source's host flags"
+          : "define it, or link its library with extra_ldflags";
+  Problem problem{{}, "undefined symbol '" + llvm::demangle(symbol) + "': " + remedy};
   for (const TranslationUnit& unit : units) {
     if (problem.place.file.empty()) problem.place = FindUseOf(symbol, unit).value_or(Place());
   }
