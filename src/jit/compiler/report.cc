@@ -52,6 +52,8 @@ void Report::AddError(const Problem& problem) {
 
 void Report::AddWarning(const Problem& problem) { log_ += Format(problem, "warning", SIZE_MAX); }
 
+void Report::AddRemark(const Problem& problem) { log_ += Format(problem, "remark", SIZE_MAX); }
+
 void Report::Merge(const Report& other) {
   if (!has_errors()) first_cause_ = other.first_cause_;
   diagnostics_.insert(diagnostics_.end(), other.diagnostics_.begin(), other.diagnostics_.end());

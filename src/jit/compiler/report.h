@@ -42,6 +42,7 @@ class Report {
  public:
   void AddError(const Problem& problem);
   void AddWarning(const Problem& problem);
+  void AddRemark(const Problem& problem);
   void AddToLog(const std::string& text) { log_ += text; }
 
   bool has_errors() const { return !diagnostics_.empty(); }

@@ -11,6 +11,7 @@
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/frontend/gcc_installation.h"
+#include "src/jit/compiler/gcc/tuning_flags.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -80,11 +81,21 @@ std::vector<std::string> Translate(const Job& job, const std::vector<std::string
 }
 
 std::vector<std::string> LanguageArguments(const Job& job, Language language) {
-  if (language == Language::kC) return {"-x", "c", "-fexceptions"};
-  // The last two are errors in Clang, and only warnings in g++ and nvcc.
-  std::vector<std::string> arguments = {"--driver-mode=g++", "-std=c++17",
-                                        "-fpch-instantiate-templates", "-Wno-c++11-narrowing",
-                                        "-Wno-register"};
+  // Each -W flag here is for an error of Clang's that is at most a warning in GCC 11 to 13 and
+  // nvcc.
+  if (language == Language::kC) {
+    return {"-x", "c", "-fexceptions", "-Wno-error=incompatible-pointer-types",
+            "-Wno-error=incompatible-function-pointer-types"};
+  }
+  std::vector<std::string> arguments = {"--driver-mode=g++",
+                                        "-std=c++17",
+                                        "-fpch-instantiate-templates",
+                                        "-Wno-c++11-narrowing",
+                                        "-Wno-register",
+                                        "-Wno-reserved-user-defined-literal",
+                                        "-Wno-missing-template-arg-list-after-template-kw",
+                                        "-Wno-elaborated-enum-class",
+                                        "-Wno-dtor-name"};
   if (language == Language::kCpp) {
     Append(arguments, {"-x", "c++"});
     return arguments;
@@ -115,6 +126,7 @@ void RequireSystemHeaders(const clang::HeaderSearchOptions& search, Language lan
 
 HostFlags FlagsFor(const Job& job, Language language) {
   HostFlags flags = language == Language::kGpu ? job.request.gpu_host_flags : job.request.cpp_flags;
+  flags.code = RespellForClang(flags.code);
   const Dialect& dialect = job.request.dialect;
   if (!job.request.is_native()) {
     // A drop-in's package was built by g++. Since release 18, Clang mangles some templates
@@ -202,7 +214,7 @@ std::vector<std::string> MakeLinkerCommand(const Job& job,
   const std::string& output = job.request.dialect.output;
   if (output == "library") Append(command, {"-shared", "-nostartfiles"});
   if (output == "object") Append(command, {"-r", "-nostdlib"});
-  Append(command, arguments);
+  Append(command, RespellForClang(arguments));
   command = Translate(job, command, recorder, report);
   command.insert(command.begin(), "ld.lld");
   return command;

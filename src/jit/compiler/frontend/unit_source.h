@@ -3,6 +3,7 @@
 
 #include <clang/Frontend/CompilerInvocation.h>
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -20,10 +21,16 @@ struct UnitSource {
   HostFlags flags;
   std::shared_ptr<clang::CompilerInvocation> invocation;
   std::vector<std::string> device_pass = {};  // its flags; empty for the host pass
+  bool has_constant_math = false;             // see gcc/constant_math.h
+  bool settles_targets_in_ir = false;         // see gcc/vector_checks.h
+  // By path, the texts to read in place of the user's headers. See gcc/repairs.h.
+  std::map<std::string, std::string> repaired_headers = {};
 
   bool is_gpu() const { return unit->language == Language::kGpu; }
   // Its name in `build_directory`.
   std::string GeneratedName() const;
+  // What that file starts with. The parse adds the wrappers.
+  std::string GeneratedText() const;
 };
 
 // One for each unit. Throws BuildStopped for a flag that Clang refuses.

@@ -32,6 +32,7 @@ class Planner {
     wants_umbrella_ = has_package_;
     StartChain(source_.unit->has_implicit_headers, /*is_required=*/true);
     if (has_package_) AddPartsOfPackage();
+    AddConstantMath();
     if (MayInclude()) AddIncludedHeaders();
     for (const Prelude* link : headers_.prelude->Chain())
       session_.recorder.Include(link->stored->manifest().inputs);
@@ -65,6 +66,20 @@ class Planner {
     if (has_implicit_headers)
       includes.push_back(OwnHeader(request_.is_native() ? "host" : request_.dialect.name));
     return Extend(nullptr, std::move(includes), is_required);
+  }
+
+  // It goes after the implicit headers, so that those stay the ones that other sources share.
+  void AddConstantMath() {
+    if (!source_.has_constant_math) return;
+    auto prelude = GetPrelude(session_, source_,
+                              {session_.job,
+                               source_,
+                               PreludeRecipe::Kind::kImplicit,
+                               implicit_,
+                               {OwnHeader("constant_math")},
+                               macros_},
+                              {/*is_required=*/false});
+    if (prelude->has_compiled()) headers_.prelude = std::move(prelude);
   }
 
   // Adds the parts of the package's prelude up to the last that the source seems to need. Returns
@@ -106,7 +121,9 @@ class Planner {
                  llvm::is_contained(package_->names().umbrella_headers, name) ||
                  llvm::is_contained(package_->names().part_headers, name);
         });
-    return AddPartsOfPackage() || is_new;
+    const bool has_changed = AddPartsOfPackage() || is_new;
+    if (has_changed) AddConstantMath();
+    return has_changed;
   }
 
   void AddIncludedHeaders() {

@@ -7,6 +7,7 @@
 #include "src/jit/compiler/frontend/directives.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/frontend/raw_tokens.h"
+#include "src/jit/compiler/gcc/pragmas.h"
 #include "src/jit/compiler/headers/name_watch.h"
 #include "src/jit/compiler/headers/precompile.h"
 #include "src/jit/compiler/headers/skipped_includes.h"
@@ -18,18 +19,30 @@ namespace {
 
 // Whether a pragma leaves the meaning of later headers as it is. `words` start after "pragma".
 bool IsHarmless(llvm::ArrayRef<std::string> words) {
+  const bool is_gccs = !words.empty() && words[0] == "GCC";
   if (!words.empty() && IsOneOf(words[0], {"GCC", "clang"})) words = words.drop_front();
   return words.empty() || StartsWithAny(words[0], {"diag", "nv_diag"}) ||
          IsOneOf(words[0], {"once", "unroll", "nounroll", "loop", "ivdep", "message", "warning",
                             "region", "endregion", "system_header", "nv_exec_check_disable"}) ||
+         IsOneOf(words[0],
+                 {"target", "push_options", "pop_options", "reset_options", "novector"}) ||
+         (is_gccs && words[0] == "optimize") ||
          (words[0] == "omp" && !llvm::is_contained(words, "begin") &&
           !llvm::is_contained(words, "target"));
+}
+
+// The headers of the compiler and of the C and C++ libraries need no `#pragma GCC target`.
+bool WorksForAnyTarget(const Header& header) {
+  return header.origin == Origin::kToolkit ||
+         (header.origin == Origin::kSystem &&
+          (header.name.find('/') == std::string::npos ||
+           StartsWithAny(header.name, {"bits/", "sys/", "ext/", "hotjit/"})));
 }
 
 class Scanner : public NameWatch {
  public:
   Scanner(clang::Preprocessor& preprocessor, const Origins& origins, Session& session,
-          const Headers& headers, StableHeaders& stable, IncludeScan& scan)
+          const Headers& headers, StableHeaders& stable, const GccOptions& gcc, IncludeScan& scan)
       : NameWatch(preprocessor),
         sources_(preprocessor.getSourceManager()),
         origins_(origins),
@@ -38,6 +51,7 @@ class Scanner : public NameWatch {
         headers_(headers),
         skipped_(headers, origins),
         stable_(stable),
+        gcc_(gcc),
         scan_(scan) {}
 
   void Run() {
@@ -173,6 +187,7 @@ class Scanner : public NameWatch {
       return;
     const bool is_users = header.origin == Origin::kUser;
     if (!scan_.earlier_code.AllowsMove() || (!is_found_by_name_ && !is_users) ||
+        (!gcc_.target.empty() && !WorksForAnyTarget(header)) ||
         header.path.find_first_of("\"\n\r") != std::string::npos) {
       return EndRun();
     }
@@ -208,6 +223,7 @@ class Scanner : public NameWatch {
   const Headers& headers_;
   SkippedIncludes skipped_;
   StableHeaders& stable_;
+  const GccOptions& gcc_;
   IncludeScan& scan_;
 
   // Of the latest #include.
@@ -253,7 +269,8 @@ IncludeScan ScanIncludes(Session& session, const UnitSource& source, const Heade
   origins.emplace(session.job, source.flags, compiler.getHeaderSearchOpts(),
                   compiler.getSourceManager());
   if (source.is_gpu()) BackendOf(session.job).language.PoseAsVendorCompiler(preprocessor, *origins);
-  auto owned = std::make_unique<Scanner>(preprocessor, *origins, session, headers, stable, scan);
+  auto owned = std::make_unique<Scanner>(preprocessor, *origins, session, headers, stable,
+                                         HandleGccPragmas(compiler), scan);
   Scanner& scanner = *owned;
   preprocessor.addPPCallbacks(std::move(owned));
   scanner.Run();

@@ -15,6 +15,7 @@
 #include "src/jit/compiler/frontend/driver.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/frontend/loose_syntax.h"
+#include "src/jit/compiler/gcc/pragmas.h"
 #include "src/jit/compiler/headers/header_log.h"
 #include "src/jit/compiler/headers/support_object.h"
 #include "src/jit/compiler/parse/token_log.h"
@@ -69,8 +70,9 @@ class PrecompileAction : public clang::ASTFrontendAction {
         /*AllowASTWithErrors=*/false, /*IncludeTimestamps=*/false);
     if (is_included() && recipe_.job.request.is_native())
       consumer = MarkTensorWrites(std::move(consumer));
-    return recipe_.device_pass.empty() ? SkipDeviceBodies(std::move(consumer))
-                                       : std::move(consumer);
+    if (!recipe_.device_pass.empty()) return consumer;
+    // Headers that leave a target in force do not compile here, and so are read with the source.
+    return SkipDeviceBodies(JoinTargets(std::move(consumer), HandleGccPragmas(compiler)));
   }
 
   void ExecuteAction() override {

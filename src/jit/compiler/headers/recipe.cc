@@ -30,7 +30,7 @@ HostFlags RelevantFlags(const HostFlags& flags, const Request& request) {
   HostFlags relevant;
   for (const std::string& flag : flags.code) {
     const bool is_warning = flag.starts_with("-W") && !flag.starts_with("-Wp,");
-    if (is_warning || StartsWithAny(flag, {"-g", "-pedantic"}) || flag == "-w") continue;
+    if (is_warning || StartsWithAny(flag, {"-g", "-pedantic", "-R"}) || flag == "-w") continue;
     // Headers can tell only whether there is optimisation. The default is -O2, and the last wins.
     if (flag.starts_with("-O")) {
       std::erase_if(relevant.code,

@@ -7,6 +7,7 @@
 #include "src/jit/compiler/frontend/file_watch.h"
 #include "src/jit/compiler/headers/support_object.h"
 #include "src/jit/compiler/host/openmp_schedules.h"
+#include "src/jit/compiler/host/target_features.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -53,6 +54,8 @@ std::string EmitHostObject(TranslationUnit& unit) {
 }  // namespace
 
 std::vector<std::string> EmitHostObjects(Units& units) {
+  for (TranslationUnit& unit : units) PassOnTargetFeatures(unit);
+  RefuseForeignVectorCalls(units);
   std::vector<std::string> objects;
   for (TranslationUnit& unit : units) objects.push_back(EmitHostObject(unit));
   for (const TranslationUnit& unit : units) {

@@ -5,23 +5,31 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Serialization/ASTReader.h>
-#include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/DiagnosticPrinter.h>
 
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/exports/exporter.h"
 #include "src/jit/compiler/exports/tensor_writes.h"
 #include "src/jit/compiler/frontend/device_bodies.h"
+#include "src/jit/compiler/frontend/driver.h"
 #include "src/jit/compiler/frontend/file_system.h"
+#include "src/jit/compiler/gcc/pragmas.h"
+#include "src/jit/compiler/gcc/vector_checks.h"
 #include "src/jit/compiler/headers/precompile.h"
 #include "src/jit/compiler/headers/skipped_includes.h"
 #include "src/jit/compiler/headers/support_object.h"
+#include "src/jit/compiler/parse/backend_diagnostics.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {
 
 // Clang writes registration code only if it is given a fat binary. See registration.h.
 const std::string kPlaceholderPath = kVirtualDirectory + "/placeholder.fatbin";
+
+// Clang stops after 20 errors, and one error can hide another, so repairs may take several rounds.
+constexpr int kMostRepairs = 8;
+// A call that is one step for g++ takes a hundred there.
+constexpr unsigned kStepsWithConstantMath = 1 << 25;
 
 clang::serialization::ModuleFile& FileOfPrelude(clang::CompilerInstance& compiler, size_t depth) {
   return *compiler.getASTReader()->getModuleManager().lookupByFileName(PathOfPrelude(depth));
@@ -33,16 +41,19 @@ class TranslationUnit::Action : public clang::ASTFrontendAction {
  public:
   explicit Action(TranslationUnit& unit) : unit_(unit) {}
 
+  const GccOptions* gcc_options = nullptr;
+
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
     std::unique_ptr<clang::CodeGenerator> generator =
-        clang::CreateLLVMCodeGen(compiler, file, unit_.llvm_context_);
+        clang::CreateLLVMCodeGen(compiler, file, *unit_.llvm_context_);
     unit_.generator_ = generator.get();
     std::unique_ptr<clang::ASTConsumer> consumer =
         LeaveOutSupport(std::move(generator), unit_.prelude());
     if (unit_.session_.job.request.is_native()) consumer = MarkTensorWrites(std::move(consumer));
-    return SkipDeviceBodies(std::move(consumer));
+    gcc_options = &HandleGccPragmas(compiler);
+    return SkipDeviceBodies(JoinTargets(std::move(consumer), *gcc_options));
   }
 
  private:
@@ -51,32 +62,51 @@ class TranslationUnit::Action : public clang::ASTFrontendAction {
 
 TranslationUnit::TranslationUnit(Session& session, UnitSource source, Headers headers,
                                  ExportTable& exports)
-    : session_(session),
-      source_(std::move(source)),
-      text_(source_.text + Exporter::Trailer(unit().language)),
-      headers_(std::move(headers)),
-      collector_(session.report, source_.text.size()),
-      compiler_(std::make_unique<clang::CompilerInstance>(source_.invocation)) {
-  // Without a handler, LLVM ends the process at an error in inline assembly.
-  llvm_context_.setDiagnosticHandlerCallBack(
-      [](const llvm::DiagnosticInfo* info, void* self) {
-        static_cast<TranslationUnit*>(self)->ReportBackendProblem(*info);
-      },
-      this, /*RespectFilters=*/true);
-  llvm_context_.setDiscardValueNames(true);
-  Parse(exports);
+    : session_(session), source_(std::move(source)), headers_(std::move(headers)) {
+  const Report report_before = session.report;
+  const ExportTable exports_before = exports;
+  for (int repairs = 0;; ++repairs) {
+    std::optional<UnitSource> repaired = Parse(exports);
+    if (!repaired || repairs == kMostRepairs) return;
+    DiscardParse();
+    session.report = report_before;
+    exports = exports_before;
+    source_ = std::move(*repaired);
+    source_.invocation = MakeInvocation(session.job, unit().language, source_.flags, source_.path,
+                                        session.recorder, session.report);
+    headers_ = GetHeaders(session, source_);
+    session.generated_sources.at(index()).text = source_.GeneratedText();
+  }
 }
 
-TranslationUnit::~TranslationUnit() {
+TranslationUnit::~TranslationUnit() { DiscardParse(); }
+
+void TranslationUnit::DiscardParse() {
   if (action_ != nullptr) action_->EndSourceFile();
+  action_.reset();
+  origins_.reset();
+  compiler_.reset();
+  tokens_ = {};
 }
 
-void TranslationUnit::Parse(ExportTable& exports) {
+std::optional<UnitSource> TranslationUnit::Parse(ExportTable& exports) {
   const Job& job = session_.job;
+  text_ = source_.text + kEndOfGccPragmas + Exporter::Trailer(unit().language);
+  compiler_ = std::make_unique<clang::CompilerInstance>(source_.invocation);
+  llvm_context_.emplace().setDiscardValueNames(true);
+  ReportBackendDiagnostics(*llvm_context_, *compiler_, session_.report);
   if (source_.is_gpu()) compiler_->getCodeGenOpts().CudaGpuBinaryFileName = kPlaceholderPath;
-  UsePrelude(*compiler_, job, &prelude(), session_.recorder,
-             {{source_.path, text_}, {kPlaceholderPath, "?"}});
-  compiler_->createDiagnostics(&collector_, /*ShouldOwnClient=*/false);
+  if (source_.has_constant_math) {
+    unsigned limit = compiler_->getLangOpts().ConstexprStepLimit;
+    compiler_->getLangOpts().ConstexprStepLimit = std::max(limit, kStepsWithConstantMath);
+  }
+  std::map<std::string, std::string_view> in_memory = {{source_.path, text_},
+                                                       {kPlaceholderPath, "?"}};
+  in_memory.insert(source_.repaired_headers.begin(), source_.repaired_headers.end());
+  UsePrelude(*compiler_, job, &prelude(), session_.recorder, std::move(in_memory));
+  collector_.emplace(session_.report, source_.text.size());
+  compiler_->createDiagnostics(&repairs_.emplace(*collector_, *compiler_, source_),
+                               /*ShouldOwnClient=*/false);
 
   auto action = std::make_unique<Action>(*this);
   if (compiler_->createTarget() &&
@@ -91,13 +121,24 @@ void TranslationUnit::Parse(ExportTable& exports) {
       tokens_.Watch(compiler_->getPreprocessor(), *origins_);
       BackendOf(job).language.PoseAsVendorCompiler(compiler_->getPreprocessor(), *origins_);
     }
+    clang::TargetOptions& target = compiler_->getTarget().getTargetOpts();
+    if (source_.settles_targets_in_ir) PretendWidestVectors(target);
     llvm::consumeError(action_->Execute());
+    if (source_.settles_targets_in_ir) StopPretending(target, generator_->GetModule());
     session_.generated_sources.at(index()).text += exporter.generated_text();
   }
-  collector_.Flush();
+  collector_->Flush();
   if (!session_.report.has_errors() && (action_ == nullptr || generator_->GetModule() == nullptr)) {
     session_.report.AddError({{}, "Clang stopped without saying why"});
   }
+  if (session_.report.has_errors()) return repairs_->Repaired();
+  const std::vector<std::string>& lacking = action_->gcc_options->lacking_flags;
+  if (llvm::all_of(lacking,
+                   [&](const auto& flag) { return llvm::is_contained(source_.flags.code, flag); }))
+    return std::nullopt;
+  UnitSource stricter = source_;
+  Append(stricter.flags.code, lacking);
+  return stricter;
 }
 
 void TranslationUnit::RestorePrecompiledTokens() {
@@ -130,37 +171,13 @@ std::vector<const clang::Decl*> TranslationUnit::UserDeclarations() const {
   return declarations;
 }
 
-void TranslationUnit::ReportBackendProblem(const llvm::DiagnosticInfo& info) {
-  if (info.getSeverity() != llvm::DS_Error && info.getSeverity() != llvm::DS_Warning) return;
-  Problem problem;
-  uint64_t cookie = 0;
-  if (const auto* assembler = llvm::dyn_cast<llvm::DiagnosticInfoSrcMgr>(&info)) {
-    problem.text = assembler->getSMDiag().getMessage();
-    cookie = assembler->getLocCookie();
-  } else if (const auto* assembly = llvm::dyn_cast<llvm::DiagnosticInfoInlineAsm>(&info)) {
-    problem.text = assembly->getMsgStr().str();
-    cookie = assembly->getLocCookie();
-  } else {
-    llvm::raw_string_ostream out(problem.text);
-    llvm::DiagnosticPrinterRawOStream printer(out);
-    info.print(printer);
-  }
-  problem.place = PlaceOf(clang::SourceLocation::getFromRawEncoding(static_cast<uint32_t>(cookie)),
-                          compiler_->getSourceManager());
-  if (info.getSeverity() == llvm::DS_Error) {
-    session_.report.AddError(problem);
-  } else {
-    session_.report.AddWarning(problem);
-  }
-}
-
 std::string TranslationUnit::EmitObject(llvm::Module& module,
                                         clang::CodeGenOptions& options) const {
   llvm::SmallString<0> object;
   clang::emitBackendOutput(*compiler_, options, compiler_->getTarget().getDataLayoutString(),
                            &module, clang::Backend_EmitObj, compiler_->getVirtualFileSystemPtr(),
                            std::make_unique<llvm::raw_svector_ostream>(object));
-  collector_.Flush();
+  collector_->Flush();
   session_.report.StopOnErrors();
   return object.str().str();
 }

@@ -15,6 +15,7 @@
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
 #include "src/jit/compiler/frontend/origins.h"
 #include "src/jit/compiler/frontend/unit_source.h"
+#include "src/jit/compiler/gcc/repairs.h"
 #include "src/jit/compiler/headers/headers.h"
 #include "src/jit/compiler/parse/token_log.h"
 #include "src/jit/compiler/session.h"
@@ -56,16 +57,18 @@ class TranslationUnit {
  private:
   class Action;
 
-  void Parse(ExportTable& exports);
+  // Returns the source to start again with, if Clang read this one otherwise than g++ would.
+  std::optional<UnitSource> Parse(ExportTable& exports);
+  void DiscardParse();
   void RestorePrecompiledTokens();
-  void ReportBackendProblem(const llvm::DiagnosticInfo& info);
 
   Session& session_;
   UnitSource source_;
   std::string text_;  // the source's, and the trailer at which the wrappers are added
   Headers headers_;
-  mutable DiagnosticCollector collector_;
-  llvm::LLVMContext llvm_context_;
+  mutable std::optional<DiagnosticCollector> collector_;
+  std::optional<RepairFinder> repairs_;
+  std::optional<llvm::LLVMContext> llvm_context_;
   TokenLog tokens_;
   std::unique_ptr<clang::CompilerInstance> compiler_;
   std::optional<Origins> origins_;
