@@ -13,6 +13,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 RUN_ALONE = [Path(__file__).parent / name for name in ("recorded", "drop_ins", "install")]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-probes", action="store_true", help="compare every probe with nvcc")
+
+
 def pytest_ignore_collect(collection_path, config):
     if collection_path not in RUN_ALONE:
         return None
@@ -27,6 +31,7 @@ def _private_cache(tmp_path_factory):
             if name not in ("HOTJIT_CUDA_HOME", "HOTJIT_ROCM_HOME"):
                 patch.delenv(name)
         patch.setenv("HOTJIT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TORCH_EXTENSIONS_DIR", str(tmp_path_factory.mktemp("torch_extensions")))
         yield
 
 

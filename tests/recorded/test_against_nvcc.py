@@ -1,15 +1,30 @@
-"""Each source in sources/ must launch what nvcc's build launches: code, geometry and arguments."""
+"""Each source must launch what nvcc's build launches: code, geometry and arguments."""
 
 import ctypes
+import random
 from pathlib import Path
 
 import hotjit
 import pytest
-from support import toolkit
+from support import probes, toolkit
 from support.producers import Array
 
 SOURCES = sorted((Path(__file__).parent / "sources").glob("*.cu"))
-FLAGS = ["-std=c++17", "-O3", "-arch=sm_90", "--expt-relaxed-constexpr", "--extended-lambda"]
+FLAGS = ["-O3", "-arch=sm_90", "--expt-relaxed-constexpr", "--extended-lambda"]
+PROBES = probes.read_all()
+# NVRTC makes variables of the library's constants, which moves the addresses that these load.
+OTHER_ADDRESSES = {"string_view_hashed_at_compile_time", "compare_orderings"}
+
+
+def pytest_generate_tests(metafunc):
+    if "chosen" in metafunc.fixturenames:
+        wants_all = metafunc.config.getoption("--all-probes")
+        chosen = PROBES if wants_all else random.Random(0).sample(PROBES, 20)
+        metafunc.parametrize("chosen", chosen, ids=lambda probe: probe.name)
+
+
+def with_standard(flags):
+    return flags if any(flag.startswith("-std") for flag in flags) else ["-std=c++17", *flags]
 
 
 def observe(cuda, run):
@@ -23,16 +38,38 @@ def observe(cuda, run):
     return cuda.launches, copies
 
 
-@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
-def test_a_source_launches_what_nvccs_build_does(source, cuda, tmp_path):
-    library = tmp_path / "reference.so"
+def compare(cuda, source, flags, folder, *, compiler, compares_code=True):
+    flags = with_standard(FLAGS + flags)
+    library = folder / "reference.so"
     link = ["-shared", "-Xcompiler=-fPIC", "-cudart=none", "-cudadevrt=none", "-Xlinker", cuda.path]
-    toolkit.run("nvcc", *FLAGS, "--no-compress", *link, source, "-o", library)
+    toolkit.run("nvcc", *flags, "--no-compress", *link, source, "-o", library)
     reference = ctypes.CDLL(library)._Z3runPfi
-    expected = observe(cuda, lambda: reference(ctypes.c_void_p(0x1000), 1024))
+    expected, expected_sizes = observe(cuda, lambda: reference(ctypes.c_void_p(0x1000), 1024))
 
-    module = hotjit.load(source, functions="run", extra_cuda_cflags=FLAGS, device_compiler="nvrtc")
+    module = hotjit.load(source, functions="run", extra_cuda_cflags=flags, device_compiler=compiler)
     launches, symbol_sizes = observe(cuda, lambda: module.run(Array(), 1024))
     assert launches
-    assert [a.symbol for a, b in zip(launches, expected[0], strict=True) if a != b] == []
-    assert symbol_sizes == expected[1]
+    if not compares_code:
+        for launch in launches + expected:
+            launch.code = None
+    assert [a.symbol for a, b in zip(launches, expected, strict=True) if a != b] == []
+    assert symbol_sizes == expected_sizes
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
+def test_a_source_launches_what_nvccs_build_does(source, cuda, tmp_path):
+    compare(cuda, source, [], tmp_path, compiler="nvrtc")
+
+
+def test_a_probe_launches_what_nvccs_build_does(chosen, cuda, tmp_path):
+    source = tmp_path / "probe.cu"
+    source.write_text(chosen.text)
+    is_same = not chosen.falls_back and chosen.name not in OTHER_ADDRESSES
+    compare(cuda, source, chosen.flags, tmp_path, compiler="auto", compares_code=is_same)
+
+
+@pytest.mark.parametrize("probe", PROBES, ids=lambda probe: probe.name)
+def test_a_probe_builds_and_falls_back_only_if_it_must(probe):
+    flags = with_standard(FLAGS + probe.flags)
+    info = hotjit.build_inline(cuda_sources=probe.text, functions="run", extra_cuda_cflags=flags)
+    assert (info.fallback_reason is not None) == probe.falls_back, info.fallback_reason

@@ -1,7 +1,7 @@
 """The small CUDA sources in tests/recorded/probes/, each of which nvcc accepts.
 
-A line `//// name [flags] [fallback]` starts one. If it defines no `run`, it gets one that launches
-its kernel `k`.
+A line `//// name [flags] [fallback]` starts one, where the last word says that NVRTC cannot build
+it. If it defines no `run`, it gets one that launches its kernel `k`.
 """
 
 from dataclasses import dataclass

@@ -36,6 +36,12 @@ def hip_runtime():
     )
 
 
+def gcc_installation(release):
+    folders = list(Path(__file__).parents[2].glob(f".tools/gcc{release}/lib/gcc/*/{release}.*"))
+    assert folders, f"these tests need the headers of GCC {release}; ./dev test installs them"
+    return folders[0]
+
+
 def cutlass_includes():
     source = Path(distribution("nvidia-cutlass").locate_file("cutlass_library/source"))
     return [source / "include", source / "tools/util/include"]

@@ -42,9 +42,22 @@ std::string Format(const Problem& problem, const std::string& severity, size_t n
 
 }  // namespace
 
+std::string NameAt(const Place& place) {
+  std::string name;
+  for (size_t at = std::max(place.column, 1) - 1; at < place.source_line.size(); ++at) {
+    const unsigned char letter = place.source_line[at];
+    if (std::isalnum(letter) == 0 && letter != '_') break;
+    name += static_cast<char>(letter);
+  }
+  return name;
+}
+
 void Report::AddError(const Problem& problem) {
   const Place& place = problem.place;
-  if (!has_errors()) first_cause_ = problem.cause;
+  if (!has_errors()) {
+ first_cause_ = problem.cause;
+ first_missing_name_ = problem.missing;
+}
   diagnostics_.push_back({place.file, place.line, place.column, problem.text});
   if (diagnostics_.size() <= kErrorsInMessage) errors_ += Format(problem, "error", kNotesInMessage);
   log_ += Format(problem, "error", SIZE_MAX);
@@ -55,7 +68,10 @@ void Report::AddWarning(const Problem& problem) { log_ += Format(problem, "warni
 void Report::AddRemark(const Problem& problem) { log_ += Format(problem, "remark", SIZE_MAX); }
 
 void Report::Merge(const Report& other) {
-  if (!has_errors()) first_cause_ = other.first_cause_;
+  if (!has_errors()) {
+ first_cause_ = other.first_cause_;
+ first_missing_name_ = other.first_missing_name_;
+}
   diagnostics_.insert(diagnostics_.end(), other.diagnostics_.begin(), other.diagnostics_.end());
   errors_ += other.errors_;
   log_ += other.log_;

@@ -27,11 +27,21 @@ enum class Cause : uint8_t {
   kClashWithHeader,  // it involves what a library's header declares or defines
 };
 
+// The name that an error found undeclared. Of a host header, device code could use only a macro.
+struct MissingName {
+  std::string name;  // empty for any other error
+  bool is_in_device_code = false;
+};
+
+// The identifier that starts at the place, if one does.
+std::string NameAt(const Place& place);
+
 struct Problem {
   Place place;
   std::string text;
   std::vector<Note> notes = {};
   Cause cause = Cause::kOther;
+  MissingName missing = {};
 };
 
 // Thrown once the reason is in the Report. It must not pass through Clang's own frames.
@@ -48,6 +58,7 @@ class Report {
   bool has_errors() const { return !diagnostics_.empty(); }
   const std::string& first_error() const { return diagnostics_.at(0).message; }
   Cause first_cause() const { return first_cause_; }
+  const MissingName& first_missing_name() const { return first_missing_name_; }
   void StopOnErrors() const {
     if (has_errors()) throw BuildStopped();
   }
@@ -63,6 +74,7 @@ class Report {
  private:
   std::vector<Diagnostic> diagnostics_;
   Cause first_cause_ = Cause::kOther;
+  MissingName first_missing_name_;
   std::string errors_;
   std::string log_;
 };

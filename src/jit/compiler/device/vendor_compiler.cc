@@ -11,14 +11,7 @@
 namespace hotjit::compiler {
 namespace {
 
-// A slice gets its macros from the host pass, which may have gone without some headers.
-bool PointsAtMacro(const Place& place) {
-  const llvm::StringRef word =
-      llvm::StringRef(place.source_line).substr(place.column - 1).take_while([](char letter) {
-        return llvm::isAlnum(letter) || letter == '_';
-      });
-  return word.contains('_') && word.upper() == word;
-}
+bool LooksLikeMacro(llvm::StringRef word) { return word.contains('_') && word.upper() == word; }
 
 // The vendor's compiler was asked for the kernel by name, and so cannot say who wanted it.
 void AddLaunch(const Slice& slice, Problem& error) {
@@ -84,7 +77,9 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
     const bool is_certain = is_past_front_end || first.place.file.empty() ||
                             IsLayoutMismatch(first.text) || opinion.Confirms(first);
     if (!is_certain && request.device_compiler == "auto") return first;
-    if (PointsAtMacro(first.place)) errors[0].cause = Cause::kMayLackHeader;
+    // A slice gets its macros from the host pass, which may have gone without some headers.
+    errors[0].missing = {NameAt(first.place), /*is_in_device_code=*/true};
+    if (LooksLikeMacro(errors[0].missing.name)) errors[0].cause = Cause::kMayLackHeader;
     for (Problem& error : errors) {
       AddLaunch(slice, error);
       report.AddError(error);

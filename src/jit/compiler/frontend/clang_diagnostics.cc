@@ -1,6 +1,7 @@
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
 
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <llvm/ADT/SmallString.h>
 
@@ -33,6 +34,24 @@ bool ShowsClash(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& 
                diag::note_using_decl_conflict, diag::note_prev_partial_spec_here,
                diag::note_partial_spec_match},
               diagnostic.getID()));
+}
+
+std::string FindMissingName(const clang::Diagnostic& diagnostic) {
+  namespace diag = clang::diag;
+  if (!llvm::is_contained<std::initializer_list<unsigned>>(
+          {diag::err_undeclared_var_use, diag::err_undeclared_var_use_suggest,
+           diag::err_unknown_typename, diag::err_unknown_typename_suggest, diag::err_no_member,
+           diag::err_no_member_suggest},
+          diagnostic.getID()))
+    return "";
+  const clang::SourceManager& sources = diagnostic.getSourceManager();
+  return NameAt(PlaceOf(sources.getSpellingLoc(diagnostic.getLocation()), sources));
+}
+
+bool IsMissingSemicolon(const clang::Diagnostic& diagnostic) {
+  return diagnostic.getID() == clang::diag::err_expected_semi_after_expr ||
+         diagnostic.getID() == clang::diag::err_expected_semi_after_stmt ||
+         diagnostic.getID() == clang::diag::err_expected_semi_declaration;
 }
 
 // Adds the likely remedy to the errors that come from using the wrong argument or entry point.
@@ -105,7 +124,11 @@ void DiagnosticCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level
     Flush();
     pending_is_error_ = level >= clang::DiagnosticsEngine::Error;
     pending_ = Problem{{}, text};
-    pending_cause_ = has_place ? Cause::kMayLackHeader : Cause::kOther;
+    missing_name_ = has_place ? FindMissingName(diagnostic) : "";
+    // The host pass has accepted all of the source but its device code.
+    const bool may_lack_header =
+        has_place && !IsMissingSemicolon(diagnostic) && (!is_device_pass_ || !missing_name_.empty());
+    pending_cause_ = may_lack_header ? Cause::kMayLackHeader : Cause::kOther;
     pending_is_in_user_code_ = true;
   }
   if (!pending_) return;
@@ -136,6 +159,7 @@ void DiagnosticCollector::Flush() {
     pending_->place = *include_line_;
   }
   pending_->cause = pending_cause_;
+  pending_->missing = {missing_name_, is_device_pass_};
   if (pending_is_error_) {
     report_.AddError(*pending_);
   } else {

@@ -2,6 +2,7 @@
 #define HOTJIT_JIT_COMPILER_FRONTEND_CLANG_DIAGNOSTICS_H_
 
 #include <clang/Basic/Diagnostic.h>
+#include <clang/Basic/LangOptions.h>
 #include <clang/Basic/SourceManager.h>
 
 #include <optional>
@@ -19,6 +20,10 @@ class DiagnosticCollector : public clang::DiagnosticConsumer {
   explicit DiagnosticCollector(Report& report, size_t user_text_size = SIZE_MAX)
       : report_(report), user_text_size_(user_text_size) {}
 
+  void BeginSourceFile(const clang::LangOptions& language,
+                       const clang::Preprocessor* /*preprocessor*/) override {
+    is_device_pass_ = language.CUDAIsDevice;
+  }
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override;
   // A diagnostic is held back until its notes have come.
@@ -34,6 +39,8 @@ class DiagnosticCollector : public clang::DiagnosticConsumer {
   size_t user_text_size_;
   std::optional<Problem> pending_;
   Cause pending_cause_ = Cause::kOther;
+  std::string missing_name_;
+  bool is_device_pass_ = false;
   bool pending_is_error_ = false;
   bool pending_is_in_user_code_ = false;
   std::optional<Place> include_line_;  // of the user's, behind an error in a system header

@@ -3,6 +3,7 @@
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/headers/get_prelude.h"
 #include "src/jit/compiler/headers/include_scan.h"
+#include "src/jit/compiler/headers/left_out.h"
 #include "src/jit/compiler/libraries/library.h"
 #include "src/support/text.h"
 
@@ -201,7 +202,7 @@ std::optional<Shortcuts> FewerShortcuts(const Session& failed) {
   const Cause cause = failed.report.first_cause();
   Shortcuts fewer = failed.shortcuts_allowed;
   if (failed.shortcuts_taken.leaves_out_headers && fewer.leaves_out_headers &&
-      cause != Cause::kOther) {
+      cause != Cause::kOther && PackageMayHaveMissingName(failed)) {
     fewer.leaves_out_headers = false;
   } else if (failed.shortcuts_taken.adds_headers && cause == Cause::kClashWithHeader) {
     fewer.adds_headers = false;

@@ -5,7 +5,7 @@
 // __builtin_ffsl __builtin_ffsll __builtin_parity __builtin_parityl __builtin_parityll
 // __builtin_bswap16 __builtin_bswap32 __builtin_bswap64 __builtin_add_overflow
 // __builtin_sub_overflow __builtin_mul_overflow __builtin_memmove __builtin_memcmp __builtin_memchr
-// __builtin_strlen __builtin_strcmp __builtin_signbit.
+// __builtin_strlen __builtin_strcmp __builtin_signbit __builtin_alloca.
 
 constexpr int hotjit_count_ones(unsigned long long x) {
   int count = 0;
@@ -68,6 +68,13 @@ HOTJIT_CHECKED(mul, *)
 
 constexpr bool __builtin_signbit(float x) noexcept { return __builtin_bit_cast(int, x) < 0; }
 constexpr bool __builtin_signbit(double x) noexcept { return __builtin_bit_cast(long, x) < 0; }
+
+// The memory lasts until the function that this is inlined into returns.
+__forceinline__ void* __builtin_alloca(size_t size) noexcept {
+  void* memory;
+  asm volatile("alloca.u64 %0, %1, 16;\ncvta.local.u64 %0, %0;" : "=l"(memory) : "l"(size));
+  return memory;
+}
 
 constexpr size_t __builtin_strlen(const char* text) noexcept {
   size_t size = 0;
