@@ -2,31 +2,29 @@
 #ifndef HOTJIT_PRELUDE_CUDA_H_
 #define HOTJIT_PRELUDE_CUDA_H_
 
+// The toolkit's own versions of these take the place of Clang's, which lack some types.
+#define __ldcg __hotjit_clangs_ldcg
+#define __ldcs __hotjit_clangs_ldcs
+#define __ldcv __hotjit_clangs_ldcv
+#define __stwt __hotjit_clangs_stwt
+
 // Clang's stand-in for what nvcc includes by itself. It must come first.
 #include <__clang_cuda_runtime_wrapper.h>
 #define HOTJIT_PAST_CLANG_WRAPPER
 
+#undef __ldcg
+#undef __ldcs
+#undef __ldcv
+#undef __stwt
+
 #include <assert.h>
+#include <device_nv_intrinsics.h>
 #include <math.h>
 
 // Clang ignores __managed__ in CUDA. The section tells hotjit which variables to register as
 // managed.
 #undef __managed__
 #define __managed__ __attribute__((device, section(".hotjit_managed")))
-
-// Two of nvcc's built-ins, for Clang's device back end. They ignore their scope argument and use
-// the widest scope, which is correct for every narrower one.
-#ifdef __CUDA_ARCH__
-enum {
-  __NV_ATOMIC_RELAXED = __ATOMIC_RELAXED,
-  __NV_ATOMIC_CONSUME = __ATOMIC_CONSUME,
-  __NV_ATOMIC_ACQUIRE = __ATOMIC_ACQUIRE,
-  __NV_ATOMIC_RELEASE = __ATOMIC_RELEASE,
-  __NV_ATOMIC_SEQ_CST = __ATOMIC_SEQ_CST,
-};
-#define __nv_atomic_load_n(address, order, ...) __atomic_load_n(address, order)
-#define __nv_atomic_store_n(address, value, order, ...) __atomic_store_n(address, value, order)
-#endif
 
 namespace hotjit::detail {
 // As fmin and fmax, these prefer a number to a NaN.
