@@ -7,8 +7,10 @@
 #include "cache/entry.h"
 #include "cache/store.h"
 #include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/backends/linker.h"
 #include "src/jit/compiler/device/device_link.h"
 #include "src/jit/compiler/device/device_stage.h"
+#include "src/jit/compiler/device/instantiations.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
 #include "src/jit/compiler/exports/exporter.h"
 #include "src/jit/compiler/headers/recipe.h"
@@ -20,16 +22,24 @@
 namespace hotjit::compiler {
 namespace {
 
-// Nothing, if the unit has no kernel or device variable that host code can reach.
+// Nothing, if the unit has no kernel or device variable that host code can reach, and no other
+// unit can call its device functions.
 std::optional<DeviceHalf> SplitOffDeviceHalf(TranslationUnit& unit,
                                              std::shared_ptr<DevicePass> early_pass) {
   const Job& job = unit.session().job;
   if (!unit.source().is_gpu()) return std::nullopt;
   DeviceHalf half{&unit, DetachRegistration(unit), nullptr, std::move(early_pass)};
-  if (half.entities.empty()) return std::nullopt;
+  const bool is_relocatable = job.request.switches.relocatable;
+  if (is_relocatable) {
+    BackendOf(job).linker->JoinProgram(unit);
+  } else if (half.entities.empty()) {
+    return std::nullopt;
+  }
   if (TriesVendorCompiler(job.request)) {
     const SliceRules& rules = BackendOf(job).vendor_compiler.slice_rules();
-    half.slice = std::make_shared<Slice>(SliceForDevice(unit, half.entities, rules));
+    Slice slice = SliceForDevice(unit, half.entities, rules);
+    if (is_relocatable) slice.main += WriteExplicitInstantiations(unit);
+    half.slice = std::make_shared<Slice>(std::move(slice));
   }
   return half;
 }
@@ -102,7 +112,7 @@ Description RunStages(Session& session, Units& units) {
   device_code.reserve(pending.size());
   for (PendingDeviceCode& started : pending)
     device_code.push_back(FinishDeviceCode(session, std::move(started)));
-  Append(objects, LinkDeviceCode(device_code));
+  Append(objects, LinkDeviceCode(session, device_code));
 
   session.announce("linking");
   const LinkedLibrary library = LinkLibrary(session, objects, units);

@@ -78,10 +78,16 @@ inline bool IsTargetGroup(const std::string& target) {
 // Each is off by default, and joins the key under its name when it is on. So a new switch changes
 // no existing key, and renaming one would.
 struct Switches {
-  bool fatal_warnings = false;  // of the device compiler
-  bool static_stubs = false;    // each source launches its own copy of a kernel template
+  bool fatal_warnings = false;          // of the device compiler
+  bool static_stubs = false;            // each source launches its own copy of a kernel template
+  bool relocatable = false;             // the sources' device code is linked into one program
+  bool link_time_optimization = false;  // of that program
+  // nvcc's features that are always on here. The flags only define their macros.
+  bool relaxed_constexpr = false;
+  bool extended_lambda = false;
 };
-HOTJIT_FIELDS(Switches, fatal_warnings, static_stubs)
+HOTJIT_FIELDS(Switches, fatal_warnings, static_stubs, relocatable, link_time_optimization,
+              relaxed_constexpr, extended_lambda)
 
 struct Request {
   Rules rules = Rules::kCurrent;

@@ -14,6 +14,7 @@
 namespace hotjit::compiler {
 
 class ClangCompiler;
+class DeviceLinker;
 class VendorCompiler;
 
 // The names by which shared code recognises what is a vendor's.
@@ -53,6 +54,13 @@ struct VendorNames {
   llvm::StringRef target_list_macro;
   // A source with one of these in its text probably launches a host-side library's kernels.
   Words fallback_signs;
+
+  // Macros that flags set for the user's code, and that are not worth a root prelude of their own.
+  Words macros_unseen_by_root = {};
+  // How the runtime's functions end for which stream 0 is the calling thread's own stream. Empty if
+  // the vendor's flags refuse that mode.
+  llvm::StringRef per_thread_suffix = {};
+  uint64_t per_thread_stream = 0;  // that stream's handle
 };
 
 // Any thread may use one. Where a toolkit's library cannot be loaded, its parts throw
@@ -63,6 +71,7 @@ struct GpuBackend {
   const VendorCompiler& vendor_compiler;  // NVRTC or hiprtc, which compiles a slice
   const ClangCompiler& clang_compiler;    // the fallback, which compiles the whole source
   const DeviceContainer& container;
+  const DeviceLinker* linker = nullptr;  // null if the vendor's flags refuse relocatable code
 };
 
 // The request must have a back end.

@@ -30,6 +30,8 @@ class GpuLanguage {
                                     const Origins& /*origins*/) const {}
   // Corrects what its search folder says of a header, if it is the vendor's.
   virtual void Classify(Header& /*header*/) const {}
+  // Corrects the calls that Clang has written for a unit's launches, before any other change.
+  virtual void CorrectLaunches(TranslationUnit& /*unit*/) const {}
   // Changes a unit's LLVM IR, after all other changes and before it is optimised.
   virtual void FinishHostCode(TranslationUnit& /*unit*/) const {}
 };

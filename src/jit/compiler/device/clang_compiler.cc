@@ -30,7 +30,6 @@ std::future<DeviceCode> ClangCompiler::Start(const DeviceHalf& half,
   // The rest uses the session, so it waits for the build's own thread.
   return std::async(std::launch::deferred, [this, half, target, pass] {
     Session& session = half.unit->session();
-    CheckEntities(half);
     DeviceCode code = Assemble(session, target, pass->Finish(session));
     for (const DeviceEntity& entity : half.entities) code.symbols.push_back(entity.clang_symbol);
     return code;
@@ -39,8 +38,9 @@ std::future<DeviceCode> ClangCompiler::Start(const DeviceHalf& half,
 
 std::optional<Problem> ClangCompiler::ReportErrors(const DeviceCode& code,
                                                    const DeviceHalf& half) const {
-  if (!code.succeeded) half.unit->session().report.Fail(DescribeFailure(code));
-  return std::nullopt;
+  if (code.succeeded) return std::nullopt;
+  for (const Problem& error : ReadErrors(code, half)) half.unit->session().report.AddError(error);
+  throw BuildStopped();
 }
 
 }  // namespace hotjit::compiler

@@ -22,9 +22,13 @@ class ClangCompiler : public DeviceCompiler {
  protected:
   // All of these throw BuildStopped after an error.
   virtual DevicePass::Settings Configure(Session& session, const DeviceTarget& target) const = 0;
-  virtual void CheckEntities(const DeviceHalf& /*half*/) const {}
   virtual DeviceCode Assemble(Session& session, const DeviceTarget& target,
                               std::string output) const = 0;
+  // The errors of code that did not assemble.
+  virtual std::vector<Problem> ReadErrors(const DeviceCode& code,
+                                          const DeviceHalf& /*half*/) const {
+    return {DescribeFailure(code)};
+  }
 };
 
 }  // namespace hotjit::compiler

@@ -17,11 +17,12 @@ struct KernelCode {
 };
 
 struct DeviceTarget {
-  std::string name;  // of the code: "sm_86", "compute_80" or "gfx942"
+  std::string name;  // of the code: "sm_86", "compute_80", "lto_80" or "gfx942"
   // What the source is compiled for, which decides its macros and features. For CUDA, this is a
   // "compute_" name, and may be older than the code.
   std::string arch;
   bool is_optional = false;  // as in Request::optional_targets
+  bool wants_lines = false;  // the code is made only to find the source line of an error
 };
 
 // What a device compiler made of one source, for one target.
@@ -29,12 +30,14 @@ struct DeviceCode {
   bool succeeded = false;
   std::string log;
   std::string target;
-  std::string image;                 // a cubin, PTX or a code object
+  std::string image;                 // a cubin, PTX, LTO-IR or a code object
   std::vector<std::string> symbols;  // one for each kernel and variable that the host registers
   std::map<std::string, KernelCode> kernels;  // by symbol; PTX has none
   std::string ptx = {};                       // what a cubin was assembled from
 
   bool is_ptx() const { return target.starts_with("compute_"); }
+  // The input of link-time optimisation.
+  bool is_lto_ir() const { return target.starts_with("lto_"); }
 };
 
 }  // namespace hotjit::compiler

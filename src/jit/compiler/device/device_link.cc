@@ -3,6 +3,7 @@
 #include <llvm/IR/Constants.h>
 
 #include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/backends/linker.h"
 #include "src/jit/compiler/frontend/device_bodies.h"
 #include "src/jit/compiler/frontend/spelling.h"
 
@@ -42,26 +43,38 @@ llvm::GlobalVariable* Define(llvm::Module& module, const std::string& name, llvm
   return global;
 }
 
-std::string EmitFatBinaryObject(const CompiledHalf& compiled) {
-  const TranslationUnit& unit = *compiled.half.unit;
+// An object file with what `fill` adds to an empty module.
+std::string EmitObjectBeside(const TranslationUnit& unit,
+                             llvm::function_ref<void(llvm::Module&)> fill) {
   const llvm::Module& host = unit.module();
   llvm::Module module("device_code", host.getContext());
   module.setTargetTriple(host.getTargetTriple());
   module.setDataLayout(host.getDataLayout());
+  fill(module);
+  // It holds little but data, so there is nothing to optimise.
+  clang::CodeGenOptions options = unit.compiler().getCodeGenOpts();
+  options.OptimizationLevel = 0;
+  options.DisableLLVMPasses = true;
+  return unit.EmitObject(module, options);
+}
+
+void DefineFatBinary(const CompiledHalf& compiled, llvm::Module& module) {
+  const TranslationUnit& unit = *compiled.half.unit;
   const DeviceContainer& container = BackendOf(unit.session().job).container;
   llvm::GlobalVariable* image =
       Define(module, SymbolOfFatBinary(unit), container.Pack(compiled.codes));
   image->setSection(container.section());
   image->setAlignment(llvm::Align(container.alignment()));
-  const std::vector<std::string>& symbols = compiled.codes[0].symbols;
+}
+
+void CheckAndDefineNames(const CompiledHalf& compiled, llvm::Module& module) {
+  const TranslationUnit& unit = *compiled.half.unit;
+  for (const DeviceCode& code : compiled.codes)
+    CheckParameterSizes(unit, compiled.half.entities, code);
+  const std::vector<std::string>& symbols = compiled.codes.at(0).symbols;
   for (size_t i = 0; i < symbols.size(); ++i) {
     Define(module, SymbolOfEntityName(unit, i), symbols[i] + '\0');
   }
-  // It holds only data, so there is nothing to optimise.
-  clang::CodeGenOptions options = unit.compiler().getCodeGenOpts();
-  options.OptimizationLevel = 0;
-  options.DisableLLVMPasses = true;
-  return unit.EmitObject(module, options);
 }
 
 void DescribeKernels(const std::vector<DeviceEntity>& entities, const DeviceCode& code,
@@ -77,14 +90,23 @@ void DescribeKernels(const std::vector<DeviceEntity>& entities, const DeviceCode
 
 }  // namespace
 
-std::vector<std::string> LinkDeviceCode(const std::vector<CompiledHalf>& halves) {
+std::vector<std::string> LinkDeviceCode(Session& session, std::vector<CompiledHalf>& halves) {
+  if (halves.empty()) return {};
+  const DeviceLinker* linker = BackendOf(session.job).linker;
+  if (session.job.request.switches.relocatable) {
+    return {EmitObjectBeside(*halves[0].half.unit, [&](llvm::Module& module) {
+      linker->Link(session, halves, module);
+      for (const CompiledHalf& compiled : halves) CheckAndDefineNames(compiled, module);
+    })};
+  }
+  if (linker != nullptr) linker->CheckIndependence(session, halves);
   std::vector<std::string> objects;
   for (const CompiledHalf& compiled : halves) {
     if (compiled.codes.empty()) continue;
-    for (const DeviceCode& code : compiled.codes) {
-      CheckParameterSizes(*compiled.half.unit, compiled.half.entities, code);
-    }
-    objects.push_back(EmitFatBinaryObject(compiled));
+    objects.push_back(EmitObjectBeside(*compiled.half.unit, [&](llvm::Module& module) {
+      DefineFatBinary(compiled, module);
+      CheckAndDefineNames(compiled, module);
+    }));
   }
   return objects;
 }

@@ -10,8 +10,9 @@
 namespace hotjit::compiler {
 
 // Checks each source's code against its host half, packs it into a fat binary, and returns an
-// object file for each, which defines what the source's registration code refers to.
-std::vector<std::string> LinkDeviceCode(const std::vector<CompiledHalf>& halves);
+// object file for each, which defines what the source's registration code refers to. Relocatable
+// code is first linked into one program, whose codes then replace each source's own.
+std::vector<std::string> LinkDeviceCode(Session& session, std::vector<CompiledHalf>& halves);
 
 // Fills in the device compiler, the kernels, and where in the linked `library` their code lies.
 void DescribeDeviceCode(const std::vector<CompiledHalf>& halves, const std::string& library,

@@ -60,6 +60,27 @@ class PassAction : public EmitAction {
   llvm::function_ref<void()> prepare_;
 };
 
+class RewordingCollector : public DiagnosticCollector {
+ public:
+  RewordingCollector(Report& report, size_t user_text_size, const DevicePass::Settings& settings)
+      : DiagnosticCollector(report, user_text_size), report_(report), settings_(settings) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override {
+    const auto message = settings_.messages.find(diagnostic.getID());
+    if (message == settings_.messages.end())
+      return DiagnosticCollector::HandleDiagnostic(level, diagnostic);
+    Flush();
+    ++NumErrors;
+    report_.AddError(
+        {PlaceOf(diagnostic.getLocation(), diagnostic.getSourceManager()), message->second});
+  }
+
+ private:
+  Report& report_;
+  const DevicePass::Settings& settings_;
+};
+
 std::vector<std::string> FlagsOfPass(const Request& request, const std::vector<std::string>& own) {
   // The host's -O, -g and floating-point flags do not apply to device code.
   std::vector<std::string> flags = {
@@ -79,6 +100,11 @@ std::string Run(Session& session, UnitSource& source, const DevicePass::Settings
   source.invocation = MakeInvocation(job, Language::kGpu, source.flags, source.path,
                                      session.recorder, session.report, source.device_pass);
   const Headers headers = GetHeaders(session, source);
+  if (settings.emits_lines) {
+    clang::CodeGenOptions& options = source.invocation->getCodeGenOpts();
+    options.setDebugInfo(llvm::codegenoptions::DebugDirectivesOnly);
+    options.DwarfVersion = 2;
+  }
 
   std::unique_lock lock(llvm_options_mutex, std::defer_lock);
   std::shared_ptr<void> llvm_options;
@@ -95,7 +121,7 @@ std::string Run(Session& session, UnitSource& source, const DevicePass::Settings
   };
 
   const std::string text = source.text + kTrailer;
-  DiagnosticCollector collector(session.report, source.text.size());
+  RewordingCollector collector(session.report, source.text.size(), settings);
   llvm::SmallString<0> code;
   std::optional<Origins> origins;
   clang::CompilerInstance compiler(source.invocation);
@@ -109,6 +135,7 @@ std::string Run(Session& session, UnitSource& source, const DevicePass::Settings
     SkipPrecompiledIncludes(preprocessor, headers, *origins);
     BackendOf(job).language.PoseAsVendorCompiler(preprocessor, *origins);
     preprocessor.AddPragmaHandler(new LayoutChecksPragma(compiler, wait_for_host));
+    settings.prepare(compiler);
   };
   std::unique_ptr<clang::FrontendAction> action;
   if (settings.emits_object) {

@@ -3,11 +3,16 @@
 
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "src/jit/compiler/frontend/unit_source.h"
+
+namespace clang {
+class CompilerInstance;
+}
 
 namespace hotjit::compiler {
 
@@ -18,8 +23,13 @@ class DevicePass {
   struct Settings {
     std::vector<std::string> flags;
     bool emits_object = false;  // and not assembly
+    bool emits_lines = false;   // the source's, as directives. It needs no prelude of its own.
     // Sets options of LLVM's that are the whole process's, for as long as its result lives.
     std::function<std::shared_ptr<void>()> set_llvm_options = [] { return nullptr; };
+    // Other texts for Clang's errors, by their IDs, where Clang's would name its own flags.
+    std::map<unsigned, std::string> messages = {};
+    // Called before the parse.
+    std::function<void(clang::CompilerInstance&)> prepare = [](clang::CompilerInstance&) {};
   };
   // Called on the pass's thread. It may throw BuildStopped.
   using Configure = std::function<Settings(Session&)>;

@@ -54,9 +54,8 @@ std::variant<std::vector<DeviceCode>, Problem> Collect(PendingDeviceCode& pendin
       obstacle = pending.compiler->ReportErrors(code, pending.half);
       if (obstacle) return;
       LogAndCheck(code, codes, report);
-      std::string ptx = std::exchange(code.ptx, {});
       if (by_products.erase(target.arch) > 0) {
-        codes.push_back({true, "", target.arch, std::move(ptx), code.symbols, {}});
+        codes.push_back({true, "", target.arch, code.ptx, code.symbols, {}});
       }
       codes.push_back(std::move(code));
     });

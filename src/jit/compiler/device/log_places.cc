@@ -23,9 +23,12 @@ Place PlaceIn(const Slice& slice, llvm::StringRef file, int line) {
 
 Problem UndefinedFunction(const std::string& signature, const Slice& slice) {
   Problem problem{{}, "undefined symbol '" + signature + "' in device code"};
-  llvm::StringRef name = llvm::StringRef(signature).split('(').first.split('<').first;
+  llvm::StringRef name = signature;
+  name.consume_front("(anonymous namespace)::");
+  name = name.split('(').first.split('<').first;
   name = name.substr(name.find_last_of(": ") + 1);
-  const llvm::Regex mention("(^|[^[:alnum:]_])(" + llvm::Regex::escape(name) + ") *[(<]");
+  const llvm::Regex mention("(^|[^[:alnum:]_])(" + llvm::Regex::escape(name) +
+                            (signature.ends_with(')') ? ") *[(<]" : ")([^[:alnum:]_]|$)"));
   for (const auto& [file, text] : slice.originals) {
     llvm::SmallVector<llvm::StringRef> match;
     if (!mention.match(text, &match)) continue;

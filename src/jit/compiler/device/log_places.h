@@ -13,8 +13,8 @@ int ToNumber(llvm::StringRef digits);
 // A log's own excerpt shows the sliced text, so the line is taken from the original.
 Place PlaceIn(const Slice& slice, llvm::StringRef file, int line);
 
-// The error for a missing device function. Assemblers and linkers know no source lines, so it is
-// shown at the first mention of the name, which is its declaration.
+// The error for a missing device function or variable. Assemblers and linkers know no source lines,
+// so it is shown at the first mention of the name, which is its declaration.
 Problem UndefinedFunction(const std::string& signature, const Slice& slice);
 
 }  // namespace hotjit::compiler

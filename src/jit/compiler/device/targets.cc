@@ -1,11 +1,30 @@
 #include "src/jit/compiler/device/targets.h"
 
 #include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/backends/linker.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
 
 namespace hotjit::compiler {
+namespace {
 
-TargetPlan PlanTargets(Session& session) {
+// Relocatable code is assembled when it is linked, so one compilation may serve several targets.
+TargetPlan PlanInputsOfLink(const Job& job, const std::vector<DeviceTarget>& all) {
+  TargetPlan plan;
+  for (const DeviceTarget& target : all) {
+    DeviceTarget input = BackendOf(job).linker->InputFor(job.request, target);
+    const auto planned = std::ranges::find(plan.targets, input.name, &DeviceTarget::name);
+    if (planned == plan.targets.end()) {
+      plan.targets.push_back(std::move(input));
+    } else {
+      planned->is_optional &= input.is_optional;
+    }
+  }
+  return plan;
+}
+
+}  // namespace
+
+std::vector<DeviceTarget> ResolveTargets(Session& session) {
   const Job& job = session.job;
   std::vector<DeviceTarget> all;
   for (const std::string& wanted : job.request.targets) {
@@ -18,6 +37,12 @@ TargetPlan PlanTargets(Session& session) {
         all.push_back(std::move(target));
     });
   }
+  return all;
+}
+
+TargetPlan PlanTargets(Session& session) {
+  const std::vector<DeviceTarget> all = ResolveTargets(session);
+  if (session.job.request.switches.relocatable) return PlanInputsOfLink(session.job, all);
   TargetPlan plan;
   for (const DeviceTarget& target : all) {
     const auto produces_it = [&](const DeviceTarget& other) {

@@ -19,7 +19,9 @@ struct TargetPlan {
   std::set<std::string> by_products;
 };
 
-// Throws BuildStopped for a target that the toolkit cannot compile for.
+// The targets that the module gets code for. Both throw BuildStopped for one that the toolkit
+// cannot compile for.
+std::vector<DeviceTarget> ResolveTargets(Session& session);
 TargetPlan PlanTargets(Session& session);
 
 // Runs `work`. If it throws BuildStopped and the target is optional, its error becomes a warning.

@@ -16,15 +16,13 @@ constexpr unsigned kHostAddress = 1;
 constexpr unsigned kDeviceName = 3;
 constexpr unsigned kFatbinField = 2;
 
-// The user's static initialisers may launch kernels, so registration must come before them.
 void RegisterFirst(llvm::Module& module, const std::string& constructor) {
-  constexpr int kEarliestPriority = 101;
   llvm::transformGlobalCtors(module, [&](llvm::Constant* entry) -> llvm::Constant* {
     llvm::Constant* function = entry->getAggregateElement(1U);
     if (function->getName() != constructor) return entry;
     return llvm::ConstantStruct::get(
         llvm::cast<llvm::StructType>(entry->getType()),
-        {llvm::ConstantInt::get(entry->getAggregateElement(0U)->getType(), kEarliestPriority),
+        {llvm::ConstantInt::get(entry->getAggregateElement(0U)->getType(), kRegistrationPriority),
          function, entry->getAggregateElement(2U)});
   });
 }

@@ -17,6 +17,9 @@ struct DeviceEntity {
   std::string clang_symbol;  // its name in device code that Clang compiles
 };
 
+// The user's static initialisers may launch kernels, so registration must come before them.
+inline constexpr int kRegistrationPriority = 101;
+
 // Changes the constructor in that way, and returns what it registers.
 std::vector<DeviceEntity> DetachRegistration(TranslationUnit& unit);
 

@@ -32,7 +32,10 @@ StreamUse InstrumentGpuCalls(Units& units) {
   use.reads_stream_table = llvm::any_of(units, MayReadStreamTable);
   if (job.request.backend == Backend::kNone) return use;
 
-  for (TranslationUnit& unit : units) ReadLastErrorByCallsOnly(unit);
+  for (TranslationUnit& unit : units) {
+    BackendOf(job).language.CorrectLaunches(unit);
+    ReadLastErrorByCallsOnly(unit);
+  }
   use.launching = CheckLaunches(units);
   for (TranslationUnit& unit : units) {
     if (job.request.follow_stream && !unit.unit().is_ours())

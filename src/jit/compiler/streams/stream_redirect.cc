@@ -108,6 +108,17 @@ class Redirector {
     ir_.SetInsertPoint(other);
   }
 
+  // Null if `stream` is the one that 0 means to `function`. A source that is built for the
+  // per-thread stream may also name that stream, and expects its work to stay in order with the
+  // rest.
+  llvm::Value* NullIfDefault(llvm::Value* stream, const llvm::Function& function) {
+    if (names_.per_thread_suffix.empty() || !function.getName().ends_with(names_.per_thread_suffix))
+      return stream;
+    llvm::Value* is_per_thread = ir_.CreateICmpEQ(ir_.CreatePtrToInt(stream, ir_.getInt64Ty()),
+                                                  ir_.getInt64(names_.per_thread_stream));
+    return ir_.CreateSelect(is_per_thread, llvm::ConstantPointerNull::get(ir_.getPtrTy()), stream);
+  }
+
   llvm::Function* Begin(llvm::FunctionType* type, const llvm::Twine& name) {
     llvm::Function* function =
         llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage, name, module_);
@@ -134,6 +145,11 @@ class Redirector {
     return default_stream_;
   }
 
+  llvm::Value* CallersStreamOr(llvm::Value* written) {
+    llvm::Value* callers = ir_.CreateCall(DefaultStream());
+    return ir_.CreateSelect(ir_.CreateIsNull(callers), written, callers);
+  }
+
   // Starts a function that all uses of `original` now reach, and returns its arguments.
   llvm::SmallVector<llvm::Value*> BeginThunk(llvm::Function& original) {
     llvm::Function* thunk = Begin(original.getFunctionType(), "hotjit_" + original.getName());
@@ -153,9 +169,9 @@ class Redirector {
 
   bool SwapArgument(llvm::Function& original, size_t index) {
     llvm::SmallVector<llvm::Value*> arguments = BeginThunk(original);
-    BranchOnNull(arguments[index], [&] {
+    BranchOnNull(NullIfDefault(arguments[index], original), [&] {
       llvm::SmallVector<llvm::Value*> swapped = arguments;
-      swapped[index] = ir_.CreateCall(DefaultStream());
+      swapped[index] = CallersStreamOr(arguments[index]);
       ir_.CreateRet(Forward(&original, original, swapped));
     });
     ir_.CreateRet(Forward(&original, original, arguments));
@@ -172,9 +188,10 @@ class Redirector {
     const llvm::SmallVector<llvm::Value*> arguments = BeginThunk(original);
     llvm::Value* copy = ir_.CreateAlloca(llvm::ArrayType::get(ir_.getInt64Ty(), size / 8 + 1));
     BranchOnNull(arguments[0], [&] { ir_.CreateRet(Forward(&original, original, arguments)); });
-    BranchOnNull(ir_.CreateLoad(ir_.getPtrTy(), stream_of(arguments[0])), [&] {
+    llvm::Value* stream = ir_.CreateLoad(ir_.getPtrTy(), stream_of(arguments[0]));
+    BranchOnNull(NullIfDefault(stream, original), [&] {
       ir_.CreateMemCpy(copy, llvm::Align(8), arguments[0], llvm::Align(8), size);
-      ir_.CreateStore(ir_.CreateCall(DefaultStream()), stream_of(copy));
+      ir_.CreateStore(CallersStreamOr(stream), stream_of(copy));
       llvm::SmallVector<llvm::Value*> swapped = arguments;
       swapped[0] = copy;
       ir_.CreateRet(Forward(&original, original, swapped));

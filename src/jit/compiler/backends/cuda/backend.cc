@@ -25,7 +25,7 @@ const GpuBackend& CudaBackend() {
       .function_prefixes = {"cu", "nccl"},
       .target_check = nullptr,
       .number_in_launch_check = 0,
-      .runtime_libraries = {"cudart", "cudart_static"},
+      .runtime_libraries = {"cudart", "cudart_static", "cudadevrt"},
       .driver_library = "cuda",
       .driver_soname = "libcuda.so.1",
       .soname_prefixes = {"libcu", "libnv", "libnpp"},
@@ -35,12 +35,16 @@ const GpuBackend& CudaBackend() {
           "C++ sources see CUDA's headers when backend=\"cuda\" or cuda_sources is given",
       .option_macro_prefix = "CUDA",
       .compiler_macros = {"__CUDA", "__NV", "__PTX"},
-      .predefined_macros = {"__CUDA_ARCH_LIST__", "__CUDACC_VER_"},
+      .predefined_macros = {"__CUDA_ARCH_LIST__", "__CUDACC_VER_", "__CUDA_API_VER_",
+                            "__NVCC_DIAG_PRAGMA_SUPPORT__", "__CUDACC_DEVICE_ATOMIC_BUILTINS__"},
       .target_list_macro = "__CUDA_ARCH_LIST__",
       .fallback_signs = {"thrust::", "cub::Device"},
+      .macros_unseen_by_root = {"__CUDACC_EXTENDED_LAMBDA__", "__CUDACC_RELAXED_CONSTEXPR__"},
+      .per_thread_suffix = "_ptsz",
+      .per_thread_stream = 2,
   };
-  static const GpuBackend kBackend{kNames, CudaLanguage(), Nvrtc(), ClangForCuda(),
-                                   CudaContainer()};
+  static const GpuBackend kBackend{kNames,         CudaLanguage(),  Nvrtc(),
+                                   ClangForCuda(), CudaContainer(), &CudaLinker()};
   return kBackend;
 }
 

@@ -12,6 +12,7 @@ const GpuLanguage& CudaLanguage();
 const VendorCompiler& Nvrtc();
 const ClangCompiler& ClangForCuda();
 const DeviceContainer& CudaContainer();
+const DeviceLinker& CudaLinker();
 
 // The "compute_" architecture that the source is compiled for, to give code for `target`.
 std::string VirtualArchFor(const Request& request, const std::string& target);

@@ -1,6 +1,7 @@
 #include "src/jit/compiler/backends/cuda/backend.h"
 #include "src/jit/compiler/backends/cuda/fatbin.h"
 #include "src/jit/compiler/backends/cuda/managed_variables.h"
+#include "src/jit/compiler/backends/cuda/program_registration.h"
 #include "src/jit/compiler/parse/translation_unit.h"
 
 namespace hotjit::compiler {
@@ -14,11 +15,15 @@ class Fatbin : public DeviceContainer {
   const char* section() const override { return ".nv_fatbin"; }
   unsigned alignment() const override { return 8; }
 
+  void CorrectRegistration(TranslationUnit& unit) const override {
+    if (!unit.session().job.request.switches.relocatable) RefuseExternVariables(unit);
+  }
+
   void CorrectRegistrationOf(const clang::ValueDecl& entity, llvm::CallInst& call,
                              TranslationUnit& unit) const override {
     if (!IsManaged(entity) || RegisterAsManaged(call)) return;
     unit.session().report.Fail({PlaceOf(entity.getLocation(), unit.compiler().getSourceManager()),
-                                "the address of a __managed__ variable is not a constant"});
+                                kManagedAddressIsNoConstant});
   }
 
   bool IsManaged(const clang::ValueDecl& entity) const override { return IsCudaManaged(entity); }

@@ -48,6 +48,19 @@ std::optional<llvm::StringRef> Cubin::Section(llvm::StringRef name) const {
   return found == sections_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::vector<std::string> Cubin::Symbols() const {
+  const llvm::StringRef table = Section(".symtab").value_or("");
+  const llvm::StringRef strings = Section(".strtab").value_or("");
+  std::vector<std::string> names;
+  llvm::ELF::Elf64_Sym symbol;
+  for (size_t at = 0; at + sizeof symbol <= table.size(); at += sizeof symbol) {
+    std::memcpy(&symbol, table.data() + at, sizeof symbol);
+    if (symbol.st_shndx != llvm::ELF::SHN_UNDEF)
+      names.push_back(strings.substr(symbol.st_name).split('\0').first.str());
+  }
+  return names;
+}
+
 std::map<std::string, KernelCode> Cubin::Kernels() const {
   std::map<std::string, KernelCode> kernels;
   for (const auto& section : sections_) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "src/jit/compiler/device/device_code.h"
 
@@ -18,6 +19,8 @@ class Cubin {
   explicit Cubin(const std::string& image);
 
   std::optional<llvm::StringRef> Section(llvm::StringRef name) const;
+  // The names of the functions and variables that it defines.
+  std::vector<std::string> Symbols() const;
   // Only their parameter sizes are filled in.
   std::map<std::string, KernelCode> Kernels() const;
 

@@ -60,7 +60,7 @@ std::string MakeExtension(const std::string& data) {
   return Padded(BytesOf(Extension{.data_size = static_cast<uint32_t>(data.size())}) + '\0' + data);
 }
 
-std::string MakeImage(const DeviceCode& code) {
+std::string MakeImage(const DeviceCode& code, const std::string& assembler_options) {
   ImageHeader header;
   header.arch = NumberOfCudaTarget(code.target);
   header.flags = kFlag64BitLinux | (code.target.ends_with('a') ? kFlagArchSpecific : 0) |
@@ -72,7 +72,8 @@ std::string MakeImage(const DeviceCode& code) {
         llvm::StringRef(code.image).split("\n.version ").second.split('\n').first.split('.');
     major.getAsInteger(10, header.format_major);
     minor.getAsInteger(10, header.format_minor);
-    extension = MakeExtension("");
+    const Extension options{.data_size = static_cast<uint32_t>(assembler_options.size())};
+    extension = Padded(BytesOf(options) + assembler_options + '\0');
   } else {
     header.kind = kKindCubin;
     header.format_major = 1;
@@ -90,12 +91,18 @@ std::string MakeImage(const DeviceCode& code) {
   return BytesOf(header) + extension + image;
 }
 
+std::string Pack(const std::vector<DeviceCode>& codes, const std::string& assembler_options) {
+  std::string content;
+  for (const DeviceCode& code : codes) content += MakeImage(code, assembler_options);
+  return BytesOf(FileHeader{.content_size = content.size()}) + content;
+}
+
 }  // namespace
 
-std::string MakeFatbin(const std::vector<DeviceCode>& codes) {
-  std::string content;
-  for (const DeviceCode& code : codes) content += MakeImage(code);
-  return BytesOf(FileHeader{.content_size = content.size()}) + content;
+std::string MakeFatbin(const std::vector<DeviceCode>& codes) { return Pack(codes, ""); }
+
+std::string MakeRelocatableFatbin(const std::vector<DeviceCode>& codes) {
+  return Pack(codes, "--compile-only  ");
 }
 
 }  // namespace hotjit::compiler

@@ -1,9 +1,15 @@
 #include "src/jit/compiler/backends/cuda/nvrtc.h"
 
+#include <llvm/Demangle/Demangle.h>
+
 #include <mutex>
 
+#include "src/jit/compiler/backends/cuda/assembler_errors.h"
 #include "src/jit/compiler/backends/cuda/fixed_addresses.h"
+#include "src/jit/compiler/backends/cuda/nvjitlink.h"
 #include "src/jit/compiler/backends/cuda/nvrtc_heap.h"
+#include "src/jit/compiler/backends/cuda/nvrtc_hints.h"
+#include "src/jit/compiler/backends/cuda/ptx.h"
 #include "src/jit/compiler/device/rtc_program.h"
 #include "src/jit/compiler/threads.h"
 #include "src/jit/compiler/words.h"
@@ -43,6 +49,8 @@ struct Api {
   int (*list_archs)(int*) = rtc.Find("GetSupportedArchs");
   GetSize cubin_size = rtc.Find("GetCUBINSize");
   GetBytes cubin = rtc.Find("GetCUBIN");
+  GetSize lto_ir_size = rtc.Find("GetLTOIRSize");
+  GetBytes lto_ir = rtc.Find("GetLTOIR");
   GetSize ptx_size = rtc.Find("GetPTXSize");
   GetBytes ptx = rtc.Find("GetPTX");
 };
@@ -65,12 +73,15 @@ std::string WithoutRemarkOnTarget(std::string log) {
 
 std::vector<std::string> Options(const GpuToolkit& toolkit, const DeviceTarget& target,
                                  const std::vector<std::string>& flags) {
+  const bool is_lto_ir = target.name.starts_with("lto_");
+  const std::string own_target = is_lto_ir ? target.arch : target.name;
   // 177 is "declared but never referenced", which is true of much once the host code is gone.
   // 161 is "unrecognized #pragma", and 47 is for the limits that CCCL defines a second time.
   std::vector<std::string> options = {
       "--gpu-architecture=" +
-          (HasOwnArch(target) ? target.name : "sm" + target.arch.substr(target.arch.find('_'))),
-      "--device-as-default-execution-space", "--device-int128", "--diag-suppress=177,161,47"};
+          (HasOwnArch(target) ? own_target : "sm" + target.arch.substr(target.arch.find('_'))),
+      "--device-as-default-execution-space", "--device-int128", "--diag-suppress=177,161,47",
+      "-DCUDA_DOUBLE_MATH_FUNCTIONS"};
   // NVRTC's own cache would start the driver, which takes longer than a compilation.
   if (toolkit.IsAtLeast(12, 9)) options.emplace_back("--no-cache");
   for (const std::string& directory : toolkit.include_directories) {
@@ -79,8 +90,73 @@ std::vector<std::string> Options(const GpuToolkit& toolkit, const DeviceTarget& 
   // NVRTC has one option for both the PTX's architecture and the cubin's. To make them differ, the
   // assembler is given a second, and heeds the last.
   if (!HasOwnArch(target)) options.push_back("--ptxas-options=-arch=" + target.name);
+  if (is_lto_ir) options.emplace_back("--dlink-time-opt");
+  if (toolkit.IsAtLeast(12, 8) && NumberOfCudaTarget(target.arch) >= 100)
+    options.emplace_back("--device-float128");
   Append(options, flags);
+  // A launch from device code needs the runtime's declarations, though it names none of them.
+  if (IsRelocatable(flags)) std::erase(options, "--minimal");
+  if (target.wants_lines && !llvm::is_contained(flags, "--generate-line-info"))
+    options.emplace_back("--generate-line-info");
   return options;
+}
+
+// NVRTC cannot be asked for a managed variable's symbol. A private one differs from Clang's by the
+// namespaces that NVRTC makes up for it. Empty if the code has no such variable.
+std::string FindManagedVariable(const SlicedEntity& entity, const std::string& ptx) {
+  for (const auto& [name, symbol] : ReadPtxSymbols(ptx)) {
+    if (!symbol.is_managed) continue;
+    std::string address = "&";
+    for (const std::string& scope : Split(llvm::demangle(name), ":")) {
+      if (!StartsWithAny(scope, {"_INTERNAL_", "(anonymous"})) address += "::" + scope;
+    }
+    if (name == entity.clang_symbol || address == entity.address) return name;
+  }
+  return "";
+}
+
+DeviceCode CompileOnce(const GpuToolkit& toolkit, const Slice& slice, const DeviceTarget& target,
+                       const std::vector<std::string>& flags, const std::string& precompiled_head) {
+  const Api& api = Load(toolkit);
+  NamedText main = {kMainName, slice.main};
+  std::vector<NamedText> headers = slice.headers;
+  std::vector<std::string> options = Options(toolkit, target, flags);
+  if (!precompiled_head.empty() && !target.wants_lines) {
+    main.text.insert(0, kUseHead + std::string("#line 1\n"));
+    headers.push_back({kHeadName, slice.head.text});
+    Append(options, {"--pch-messages=false", "--use-pch=" + precompiled_head});
+  }
+  RtcProgram program(api.rtc, main, headers);
+  for (const SlicedEntity& entity : slice.entities) {
+    if (!entity.is_managed) program.Call(api.add_name, entity.address.c_str());
+  }
+  program.Compile(options);
+
+  DeviceCode code;
+  code.target = target.name;
+  for (const SlicedEntity& entity : slice.entities) {
+    // NVRTC cannot be asked for a managed variable's name.
+    const char* symbol = entity.clang_symbol.c_str();
+    if (!entity.is_managed) program.Call(api.lowered_name, entity.address.c_str(), &symbol);
+    code.symbols.emplace_back(symbol);
+  }
+  code.succeeded = program.succeeded();
+  code.log = HasOwnArch(target) ? program.Log() : WithoutRemarkOnTarget(program.Log());
+  code.ptx = program.Output(api.ptx_size, api.ptx);
+  if (code.is_lto_ir()) {
+    code.image = program.Output(api.lto_ir_size, api.lto_ir);
+    return code;
+  }
+  code.image = code.is_ptx() ? code.ptx : program.Output(api.cubin_size, api.cubin);
+  for (const auto [entity, symbol] : llvm::zip(slice.entities, code.symbols)) {
+    if (!code.succeeded || !entity.is_managed) continue;
+    symbol = FindManagedVariable(entity, code.ptx);
+    if (!symbol.empty()) continue;
+    code.succeeded = false;
+    code.log = "error: the __managed__ variable '" + entity.address.substr(3) +
+               "' must have external linkage, or be used by device code";
+  }
+  return code;
 }
 
 }  // namespace
@@ -136,42 +212,18 @@ std::vector<int> ArchsOfNvrtc(const GpuToolkit& toolkit) {
 DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& slice,
                             const DeviceTarget& target, const std::vector<std::string>& flags,
                             const std::string& precompiled_head) {
-  const Api& api = Load(toolkit);
-  NamedText main = {kMainName, slice.main};
-  std::vector<NamedText> headers = slice.headers;
-  std::vector<std::string> options = Options(toolkit, target, flags);
-  if (!precompiled_head.empty()) {
-    main.text.insert(0, kUseHead + std::string("#line 1\n"));
-    headers.push_back({kHeadName, slice.head.text});
-    Append(options, {"--pch-messages=false", "--use-pch=" + precompiled_head});
+  DeviceCode code = CompileOnce(toolkit, slice, target, flags, precompiled_head);
+  if (code.succeeded) return code;
+  if (BlamesLineOfPtx(code.log) && !target.is_optional) {
+    // NVRTC keeps no PTX after a failure, and line information changes the numbers of its lines.
+    const DeviceCode ptx =
+        CompileOnce(toolkit, slice, {target.arch, target.arch, false, true}, flags, "");
+    const DeviceCode again =
+        CompileOnce(toolkit, slice, {target.name, target.arch, false, true}, flags, "");
+    const std::vector<Problem> errors = LocatePtxErrors(again, ptx.image, slice);
+    if (!errors.empty() && !errors[0].place.file.empty()) code.log = AsNvrtcLog(errors);
   }
-  RtcProgram program(api.rtc, main, headers);
-  for (const SlicedEntity& entity : slice.entities) {
-    if (!entity.is_managed) program.Call(api.add_name, entity.address.c_str());
-  }
-  program.Compile(options);
-
-  DeviceCode code;
-  code.target = target.name;
-  for (const SlicedEntity& entity : slice.entities) {
-    // NVRTC cannot be asked for a managed variable's name.
-    const char* symbol = entity.clang_symbol.c_str();
-    if (!entity.is_managed) program.Call(api.lowered_name, entity.address.c_str(), &symbol);
-    code.symbols.emplace_back(symbol);
-  }
-  code.succeeded = program.succeeded();
-  code.log = HasOwnArch(target) ? program.Log() : WithoutRemarkOnTarget(program.Log());
-  code.ptx = program.Output(api.ptx_size, api.ptx);
-  code.image = code.is_ptx() ? code.ptx : program.Output(api.cubin_size, api.cubin);
-  for (const SlicedEntity& entity : slice.entities) {
-    const std::string name =
-        code.is_ptx() ? " " + entity.clang_symbol : '\0' + entity.clang_symbol + '\0';
-    if (!code.succeeded || !entity.is_managed || code.image.find(name) != std::string::npos)
-      continue;
-    code.succeeded = false;
-    code.log = "error: the __managed__ variable '" + entity.address.substr(3) +
-               "' must have external linkage";
-  }
+  code.log = AddRemedies(code.log, slice, IsRelocatable(flags));
   return code;
 }
 

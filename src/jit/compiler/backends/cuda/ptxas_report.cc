@@ -4,10 +4,14 @@
 
 #include "src/jit/compiler/backends/cuda/cubin.h"
 #include "src/jit/compiler/device/log_places.h"
+#include "src/jit/request/request.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {
+
+constexpr int kFirstTargetWithReserve = 90;
+constexpr uint32_t kReservedSharedBytes = 1024;
 
 void ReadNumberBefore(llvm::StringRef unit, llvm::StringRef line, uint32_t& number) {
   if (line.contains(unit)) number = ToNumber(line.split(unit).first.rsplit(' ').second);
@@ -24,7 +28,8 @@ bool AskForPtxasReport(std::vector<std::string>& flags) {
 }
 
 void DescribeKernels(DeviceCode& code, bool keep_report) {
-  if (code.succeeded && !code.is_ptx()) code.kernels = Cubin(code.image).Kernels();
+  if (code.succeeded && !code.is_ptx() && !code.is_lto_ir())
+    code.kernels = Cubin(code.image).Kernels();
   KernelCode other_function;
   KernelCode* subject = &other_function;
   std::string rest_of_log;
@@ -36,11 +41,14 @@ void DescribeKernels(DeviceCode& code, bool keep_report) {
       continue;
     }
     if (const llvm::StringRef name = line.split("Function properties for ").second; !name.empty()) {
-      const auto kernel = code.kernels.find(name.str());
+      const auto kernel = code.kernels.find(name.trim("':").str());
       subject = kernel == code.kernels.end() ? &other_function : &kernel->second;
     }
     ReadNumberBefore(" registers", line, subject->registers);
     ReadNumberBefore(" bytes smem", line, subject->shared_bytes);
+    // The linker's line comes last. Its figure includes what the system reserves in each block.
+    if (line.contains(" bytes lmem") && NumberOfCudaTarget(code.target) >= kFirstTargetWithReserve)
+      subject->shared_bytes -= std::min(subject->shared_bytes, kReservedSharedBytes);
     ReadNumberBefore(" bytes spill stores", line, subject->spill_bytes);
   }
   if (!keep_report) code.log = llvm::StringRef(rest_of_log).trim().empty() ? "" : rest_of_log;
