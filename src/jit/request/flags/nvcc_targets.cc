@@ -63,8 +63,15 @@ void AddShorthand(const std::string& spelling, std::vector<std::string>& targets
 
 }  // namespace
 
+std::string NvccTargets::AsCubin(const std::string& target) {
+  if (!target.starts_with("lto_")) return target;
+  names_lto_ir_ = true;
+  return "sm" + target.substr(target.find('_'));
+}
+
 void NvccTargets::AddCode(const std::string& value) {
-  Append(plain_.codes, Split(value, kBetweenTargets));
+  for (const std::string& code : Split(value, kBetweenTargets))
+    plain_.codes.push_back(AsCubin(code));
 }
 
 void NvccTargets::AddGencode(const std::string& value) {
@@ -74,7 +81,7 @@ void NvccTargets::AddGencode(const std::string& value) {
     if (word.starts_with("arch=")) {
       group.arch = word.substr(5);
     } else if (word != "code=") {
-      group.codes.push_back(word.substr(word.starts_with("code=") ? 5 : 0));
+      group.codes.push_back(AsCubin(word.substr(word.starts_with("code=") ? 5 : 0)));
     }
   }
 }
