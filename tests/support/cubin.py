@@ -25,13 +25,17 @@ def parameter_sizes(cubin, symbol):
     return [sizes[i] for i in range(len(sizes))]
 
 
-def first_cubin(fatbin):
+def images(fatbin):
+    """The header and the content of each."""
     at = 16
-    while True:
-        kind, _, header_size, size = struct.unpack_from("<HHIQ", fatbin, at)
-        if kind == 2:
-            return fatbin[at + header_size : at + header_size + size]
+    while at < len(fatbin):
+        header_size, size = struct.unpack_from("<IQ", fatbin, at + 4)
+        yield fatbin[at : at + header_size], fatbin[at + header_size : at + header_size + size]
         at += header_size + size
+
+
+def first_cubin(fatbin):
+    return next(image for header, image in images(fatbin) if header[0] == 2)
 
 
 def machine_code(cubin, symbol):

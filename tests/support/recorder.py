@@ -79,7 +79,7 @@ class Recorder:
 
     def _handle(self, raw_name, words, count):
         name = raw_name.decode()
-        bare_name = re.sub("^_*(cuda|hip)", "", name)
+        bare_name = re.sub("^_*(cuda|hip)|_pt(sz|ds)$", "", name)
         narrow = NARROW.get(bare_name, ())
         arguments = [words[i] & 0xFFFFFFFF if i in narrow else words[i] for i in range(count)]
         try:
@@ -118,7 +118,7 @@ class Recorder:
         self.launches.append(
             Launch(code, grid, block, shared_bytes, values, stream, self.device, symbol)
         )
-        self.calls[-1] = ("launch", stream)
+        self.calls[-1] = (self.calls[-1][0], stream)
 
     def on_GetDevice(self, out):
         store(out, "i", self.device)
@@ -157,9 +157,19 @@ class CudaRecorder(Recorder):
         super().__init__(directory, soname, f"{soname} {{ global: *; }};")
 
     def image(self, wrapper):
-        (fatbin,) = load(wrapper + 8, "Q")
-        (size,) = load(fatbin + 8, "Q")
-        return cubin.first_cubin(ctypes.string_at(fatbin, 16 + size))
+        return cubin.first_cubin(self.fatbin_at(*load(wrapper + 8, "Q")))
+
+    @staticmethod
+    def fatbin_at(address):
+        return ctypes.string_at(address, 16 + load(address + 8, "Q")[0])
+
+    def relocatable_fatbins(self, wrapper):
+        """What the driver would link for a GPU that a linked program has no cubin for."""
+        _, version, _, entry = load(wrapper, "IIQQ")
+        assert version == 2
+        while address := load(entry, "Q")[0]:
+            yield self.fatbin_at(address)
+            entry += 8
 
 
 class HipRecorder(Recorder):

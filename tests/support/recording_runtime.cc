@@ -20,11 +20,12 @@ struct Configuration {
 int (*handler)(const char* name, const uint64_t* arguments, int count);
 thread_local Configuration pushed;
 
-int RecordLaunch(const void* kernel, const Configuration& configuration, void** arguments) {
+int RecordLaunch(const char* name, const void* kernel, const Configuration& configuration,
+                 void** arguments) {
   const std::array<uint64_t, 3> words = {reinterpret_cast<uint64_t>(kernel),
                                          reinterpret_cast<uint64_t>(&configuration),
                                          reinterpret_cast<uint64_t>(arguments)};
-  return handler("launch", words.data(), words.size());
+  return handler(name, words.data(), words.size());
 }
 
 }  // namespace
@@ -53,11 +54,12 @@ int __cudaGetKernel(const void** handle, const void* kernel) {
   return 0;
 }
 
-#define LAUNCH(name)                                                                   \
+#define LAUNCH_AS(record, name)                                                        \
   int name(const void* kernel, Dim3 grid, Dim3 block, void** arguments, size_t shared, \
            void* stream) {                                                             \
-    return RecordLaunch(kernel, {grid, block, shared, stream}, arguments);             \
+    return RecordLaunch(record, kernel, {grid, block, shared, stream}, arguments);     \
   }
+#define LAUNCH(name) LAUNCH_AS("launch", name)
 LAUNCH(__cudaLaunchKernel)
 
 #define RUNTIME(prefix)                                                                          \
@@ -83,8 +85,26 @@ RUNTIME(cuda)
 RUNTIME(hip)
 
 int cudaLaunchKernelExC(const Configuration* configuration, const void* kernel, void** arguments) {
-  return RecordLaunch(kernel, *configuration, arguments);
+  return RecordLaunch("launch", kernel, *configuration, arguments);
 }
+
+// For these, stream 0 is the calling thread's own stream.
+LAUNCH_AS("launch_ptsz", __cudaLaunchKernel_ptsz)
+LAUNCH_AS("launch_ptsz", cudaLaunchKernel_ptsz)
+LAUNCH_AS("launch_ptsz", cudaLaunchCooperativeKernel_ptsz)
+int cudaLaunchKernelExC_ptsz(const Configuration* configuration, const void* kernel,
+                             void** arguments) {
+  return RecordLaunch("launch_ptsz", kernel, *configuration, arguments);
+}
+RECORDED(cudaEventRecord_ptsz, 2)
+RECORDED(cudaMemcpy_ptds, 4)
+RECORDED(cudaMemcpyAsync_ptsz, 5)
+RECORDED(cudaMemcpyToSymbol_ptds, 5)
+RECORDED(cudaMemcpyToSymbolAsync_ptsz, 6)
+RECORDED(cudaMemset_ptds, 3)
+RECORDED(cudaMemsetAsync_ptsz, 4)
+RECORDED(cudaStreamSynchronize_ptsz, 1)
+RECORDED(cudaStreamWaitEvent_ptsz, 3)
 
 RECORDED(cudaMemcpy2DArrayToArray, 0)
 RECORDED(cudaMemcpy3DPeer, 0)
