@@ -195,25 +195,27 @@ def test_device_code_may_use_float128_from_sm_100():
         ptx_of(source, "nvrtc")
 
 
+# A misspelt name is found in the text. Any other mistake is found by compiling again.
+@pytest.mark.parametrize("name", ["ouch", "neg.s32"])
 @pytest.mark.parametrize("flags", ["", "-rdc=true", "-dlto"])
 @both_compilers
-def test_bad_inline_ptx_is_an_error_at_its_line(tmp_path, compiler, flags):
+def test_bad_inline_ptx_is_an_error_at_its_line(tmp_path, compiler, flags, name):
     (tmp_path / "bad.cuh").write_text(
         '\n__device__ void f() {\n  asm volatile("membar.gl;\\n oops;");\n}'
     )
     source = (
-        '#include "bad.cuh"\n__global__ void k(int* x) {\n  f();\n  asm("ouch %0;" : "=r"(*x));\n}'
+        '#include "bad.cuh"\n__global__ void k(int* x) {\n  f();\n  asm("NAME %0;" : "=r"(*x));\n}'
     )
     with pytest.raises(hotjit.CompileError) as raised:
         hotjit.build_inline(
-            cuda_sources=source,
+            cuda_sources=source.replace("NAME", name),
             arch="sm_90",
             device_compiler=compiler,
             extra_cuda_cflags=flags,
             extra_include_paths=[tmp_path],
         )
     assert re.search(r"bad.cuh:3:3: error: .*'oops'.*\n +3 \|   asm volatile", str(raised.value))
-    assert re.search(r"cuda_sources\[0\]:4:3: error: .*'ouch'", str(raised.value))
+    assert re.search(r"cuda_sources\[0\]:4:3: error: .*'(ouch|neg)'", str(raised.value))
 
 
 @both_compilers

@@ -7,6 +7,7 @@
 #include "src/jit/compiler/backends/cuda/nvjitlink.h"
 #include "src/jit/compiler/device/log_places.h"
 #include "src/jit/compiler/frontend/file_system.h"
+#include "src/jit/compiler/frontend/raw_tokens.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -75,6 +76,21 @@ class LineTable {
   std::map<std::string, std::string> files_;
 };
 
+// The lines of the strings in which an instruction starts with `word`.
+std::vector<Place> FindInstruction(llvm::StringRef word, const Slice& texts) {
+  const llvm::Regex start(R"((["{;]|\\[nt])[[:space:]]*(@[^ ]+ +)?)" + llvm::Regex::escape(word) +
+                          "[^[:alnum:]_]");
+  std::vector<Place> places;
+  for (const auto& [file, text] : texts.originals) {
+    for (const RawToken& token : LexRaw(text, PlainCpp())) {
+      if (token.kind != clang::tok::string_literal || !start.match(token.text)) continue;
+      const size_t line = llvm::StringRef(text).take_front(token.begin).count('\n') + 1;
+      places.push_back(PlaceIn(texts, file, static_cast<int>(line)));
+    }
+  }
+  return places;
+}
+
 }  // namespace
 
 bool IsOfDeviceRuntime(llvm::StringRef symbol) {
@@ -96,6 +112,23 @@ Problem DescribeUndefined(llvm::StringRef symbol, const Slice& texts, bool is_re
 }
 
 bool BlamesLineOfPtx(llvm::StringRef log) { return PtxError().match(log); }
+
+std::vector<Problem> LocateMisspeltInstructions(const DeviceCode& code, const Slice& texts) {
+  std::vector<Problem> errors;
+  std::set<llvm::StringRef> seen;
+  for (const llvm::StringRef line : llvm::split(code.log, '\n')) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!PtxError().match(line, &match) || !seen.insert(match[3]).second) continue;
+    const llvm::StringRef word = match[3].split("any known instruction: '").second.rtrim('\'');
+    // The rest of such an instruction gives errors of its own.
+    if (word.empty() && match[3].starts_with("Unknown modifier")) continue;
+    const std::vector<Place> places =
+        word.empty() ? std::vector<Place>() : FindInstruction(word, texts);
+    if (places.size() != 1) return {};
+    errors.push_back({places[0], match[3].str() + " (device code for " + code.target + ")"});
+  }
+  return errors;
+}
 
 std::vector<Problem> LocatePtxErrors(const DeviceCode& code, llvm::StringRef ptx,
                                      const Slice& texts) {
@@ -120,8 +153,9 @@ std::vector<Problem> ReadNvJitLinkErrors(const DeviceCode& code, const std::stri
       "(Undefined reference to|Unresolved extern function) '([^']*)'");
   const Job& job = half.unit->session().job;
   const Slice texts = TextsOf(half);
-  std::vector<Problem> errors;
-  if (BlamesLineOfPtx(code.log) && !llvm::is_contained(job.request.optional_targets, code.target)) {
+  std::vector<Problem> errors = LocateMisspeltInstructions(code, texts);
+  if (errors.empty() && BlamesLineOfPtx(code.log) &&
+      !llvm::is_contained(job.request.optional_targets, code.target)) {
     const std::string ptx = compiler.Start(half, {arch, arch, false, true}).get().image;
     const DeviceCode again =
         LinkWithNvJitLink(job.toolchain.gpu, {{LinkInput::Kind::kPtx, "device.ptx", ptx}},

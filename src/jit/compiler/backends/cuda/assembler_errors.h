@@ -25,6 +25,10 @@ Problem DescribeUndefined(llvm::StringRef symbol, const Slice& texts, bool is_re
 // Whether the assembler has refused a line of PTX, which nearly always comes from an `asm`.
 bool BlamesLineOfPtx(llvm::StringRef log);
 
+// Those errors, if each is an unknown instruction that the user's text has in just one string. Then
+// nothing need be compiled again to find it. Otherwise empty.
+std::vector<Problem> LocateMisspeltInstructions(const DeviceCode& code, const Slice& texts);
+
 // Those errors, at the user's own lines. `code` is the failure to assemble `ptx`, which must have
 // line information.
 std::vector<Problem> LocatePtxErrors(const DeviceCode& code, llvm::StringRef ptx,

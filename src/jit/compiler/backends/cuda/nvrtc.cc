@@ -214,15 +214,16 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& slice,
                             const std::string& precompiled_head) {
   DeviceCode code = CompileOnce(toolkit, slice, target, flags, precompiled_head);
   if (code.succeeded) return code;
-  if (BlamesLineOfPtx(code.log) && !target.is_optional) {
+  std::vector<Problem> errors = LocateMisspeltInstructions(code, slice);
+  if (errors.empty() && BlamesLineOfPtx(code.log) && !target.is_optional) {
     // NVRTC keeps no PTX after a failure, and line information changes the numbers of its lines.
     const DeviceCode ptx =
         CompileOnce(toolkit, slice, {target.arch, target.arch, false, true}, flags, "");
     const DeviceCode again =
         CompileOnce(toolkit, slice, {target.name, target.arch, false, true}, flags, "");
-    const std::vector<Problem> errors = LocatePtxErrors(again, ptx.image, slice);
-    if (!errors.empty() && !errors[0].place.file.empty()) code.log = AsNvrtcLog(errors);
+    errors = LocatePtxErrors(again, ptx.image, slice);
   }
+  if (!errors.empty() && !errors[0].place.file.empty()) code.log = AsNvrtcLog(errors);
   code.log = AddRemedies(code.log, slice, IsRelocatable(flags));
   return code;
 }

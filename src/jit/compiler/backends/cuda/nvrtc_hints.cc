@@ -8,7 +8,7 @@
 namespace hotjit::compiler {
 
 std::string AsNvrtcLog(const std::vector<Problem>& errors) {
-  std::string log;
+  std::string log = "ptxas reports:\n";
   for (const Problem& error : errors) {
     const Place& place = error.place;
     if (!place.file.empty()) log += place.file + "(" + std::to_string(place.line) + "): ";

@@ -9,7 +9,8 @@
 
 namespace hotjit::compiler {
 
-// The errors as NVRTC would have written them, had it known their places.
+// The assembler's errors as NVRTC would have written them, had it known their places. The first
+// line still says whose they are.
 std::string AsNvrtcLog(const std::vector<Problem>& errors);
 
 // Makes the errors that come from a lack of -rdc=true, or from the target, say so.
