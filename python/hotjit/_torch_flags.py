@@ -13,6 +13,7 @@ PYTHON_ABI = sysconfig.get_config_var("SOABI")
 
 _VERSION = tuple(int(part) for part in torch.__version__.split(".")[:2])
 _STANDARD = "-std=c++20" if _VERSION >= (2, 12) else "-std=c++17"
+_CONSTEXPR = "--expt-relaxed-constexpr"
 _NVCC_FLAGS = [
     f"-D__CUDA_NO_{what}__"
     for what in ("HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_CONVERSIONS", "HALF2_OPERATORS")
@@ -62,7 +63,7 @@ def translate(arguments: dict[str, Any], with_gpu: bool) -> dict[str, Any]:
     common = [shlex.quote(f"-DTORCH_EXTENSION_NAME={arguments['name']}"), _STANDARD]
     is_hip = torch.version.hip is not None
     # -O0, because torch's g++ does not optimise unless it is asked to, and hotjit would.
-    defaults = [*_HIPCC_FLAGS, *host] if is_hip else [*_NVCC_FLAGS, "-O0"]
+    defaults = [*_HIPCC_FLAGS, *host] if is_hip else [*_NVCC_FLAGS, _CONSTEXPR, "-O0"]
     return {
         "extra_cflags": [*common, "-O0", *host],
         "extra_cuda_cflags": [*common, *defaults, *device],

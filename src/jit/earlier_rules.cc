@@ -12,6 +12,9 @@ namespace {
 
 bool AsksForTheSame(Request earlier, const Request& current) {
   earlier.rules = current.rules;
+  // Both features were always on. Only their macros are new.
+  earlier.switches.relaxed_constexpr = current.switches.relaxed_constexpr;
+  earlier.switches.extended_lambda = current.switches.extended_lambda;
   // Whether a source's own #include was served by a precompiled header changes only the build time.
   for (size_t i = 0; i < std::min(earlier.units.size(), current.units.size()); ++i) {
     earlier.units[i].has_implicit_headers = current.units[i].has_implicit_headers;

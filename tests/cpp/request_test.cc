@@ -68,7 +68,7 @@ TEST(NvccFlags, TheLastValueWins) {
 
 TEST(NvccFlags, WhatCannotBeHonouredIsRefusedByName) {
   for (const char* flag :
-       {"-rdc=true", "-dlto", "-lto", "-ltoir", "-lib", "--no-such-flag", "-maxrregcount"}) {
+       {"-rdc=maybe", "-cubin", "-ltoir", "-lib", "--no-such-flag", "-maxrregcount"}) {
     EXPECT_THAT([&] { MakeRequest(CudaOptions({flag})); },
                 ThrowsMessage<CompileError>(HasSubstr(flag)));
   }

@@ -98,11 +98,6 @@ def test_a_parameter_beyond_4_kib_passes_the_check():
     assert load(source).info.device_compiler == "nvrtc"
 
 
-def test_clang_refuses_a_managed_variable():
-    with pytest.raises(hotjit.CompileError, match="has no __managed__ variables"):
-        load("__managed__ int count;" + LAMBDA)
-
-
 @pytest.mark.parametrize(
     ("declarations", "value"),
     [

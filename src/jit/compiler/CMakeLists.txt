@@ -15,6 +15,10 @@ target_link_options(hotjit_compiler INTERFACE -no-pie LINKER:--gc-sections)
 target_link_options(hotjit_compiler INTERFACE LINKER:--wrap=open,--wrap=open64,--wrap=access)
 # See backends/cuda/nvrtc_heap.cc.
 target_link_options(hotjit_compiler INTERFACE LINKER:--export-dynamic-symbol=mmap)
+# See backends/cuda/sema_leniency.cc.
+target_link_options(hotjit_compiler INTERFACE
+  LINKER:--wrap=_ZN5clang4Sema15ActOnGCCAsmStmtENS_14SourceLocationEbbjjPPNS_14IdentifierInfoEN4llvm15MutableArrayRefIPNS_4ExprEEES9_S8_S9_jS1_
+  LINKER:--wrap=_ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
 if(EXISTS "${LLVM_PREFIX}/bin/ld.lld")
   target_link_options(hotjit_compiler INTERFACE "-B${LLVM_PREFIX}/bin" -fuse-ld=lld)
 endif()

@@ -13,9 +13,10 @@
 namespace hotjit::compiler {
 namespace {
 
-bool ListsTargets(const std::string& macro) {
+bool IsUnseenByRoot(const std::string& macro) {
   return llvm::any_of(AllBackends(), [&](const GpuBackend* backend) {
-    return backend->names.target_list_macro == macro;
+    return backend->names.target_list_macro == macro ||
+           llvm::is_contained(backend->names.macros_unseen_by_root, macro);
   });
 }
 
@@ -30,7 +31,9 @@ HostFlags RelevantFlags(const HostFlags& flags, const Request& request) {
   HostFlags relevant;
   for (const std::string& flag : flags.code) {
     const bool is_warning = flag.starts_with("-W") && !flag.starts_with("-Wp,");
-    if (is_warning || StartsWithAny(flag, {"-g", "-pedantic", "-R"}) || flag == "-w") continue;
+    if (is_warning || flag == "-w" ||
+        StartsWithAny(flag, {"-g", "-pedantic", "-R", "-ftemplate-backtrace-limit"}))
+      continue;
     // Headers can tell only whether there is optimisation. The default is -O2, and the last wins.
     if (flag.starts_with("-O")) {
       std::erase_if(relevant.code,
@@ -81,7 +84,7 @@ PreludeRecipe::PreludeRecipe(const Job& job, const UnitSource& source, Kind kind
   Macros fixed = MacrosOfFlags(flags.macros);
   std::erase_if(this->macros, [&](const auto& macro) {
     const auto& [name, definition] = macro;
-    return ListsTargets(name) || (fixed.contains(name) && fixed[name] == definition) ||
+    return IsUnseenByRoot(name) || (fixed.contains(name) && fixed[name] == definition) ||
            llvm::any_of(device_pass, [&](const std::string& flag) {
              return flag.starts_with("-D" + name + "=");
            });

@@ -16,7 +16,7 @@ namespace {
 // --minimal leaves out.
 bool MayBeRuntimeName(llvm::StringRef name) {
   name = name.ltrim('_');
-  return name != "CUDA_ARCH__" && name != "CUDACC__" &&
+  return name != "CUDA_ARCH__" && !name.starts_with("CUDACC_") &&
          (name.starts_with_insensitive("cuda") || name.starts_with("CU") ||
           name.starts_with_insensitive("tex") || name.starts_with_insensitive("surf") ||
           name.ends_with("_H__") || name.starts_with("libraryPropertyType") ||

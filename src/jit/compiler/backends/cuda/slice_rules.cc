@@ -21,7 +21,7 @@ bool IsNumberHeader(const std::string& name) { return StartsWithAny(name, {"cuda
 bool IsDeviceHeader(const std::string& name) {
   return IsNumberHeader(name) ||
          StartsWithAny(name, {"cuda_pipeline", "cuda_awbarrier", "cooperative_groups", "cub/",
-                              "cuda/", "nv/", "curand_", "crt/mma"}) ||
+                              "cuda/", "nv/", "curand_", "crt/mma", "crt/device_fp128"}) ||
          IsOneOf(name, {"mma.h", "cuComplex.h", "math_constants.h"});
 }
 
