@@ -1,8 +1,10 @@
-"""The very first torch build makes its preludes for C++ and for CUDA at once."""
+"""Which preludes the very first torch builds make, and how."""
 
 import signal
 
+import hotjit
 import pytest
+from hotjit.torch import load_inline
 from support.processes import compilers, python, started, wait_for
 
 BUILD_UNTIL_INTERRUPTED = """
@@ -22,3 +24,14 @@ def test_a_second_process_helps_if_there_is_room_and_ends_with_the_build(empty_c
         process.send_signal(signal.SIGINT)
         assert process.stdout.readline() == "interrupted\n"
         assert compilers(process.pid) == []
+
+
+def test_a_typo_precompiles_no_more_of_torch(empty_cache):
+    typos = [("misspelt();", ""), ("f()", ""), ("", "*x = misspelt;"), ("", "*x = BLOCK_SIZE;")]
+    for host, device in typos:
+        source = f"void f() {{ {host} }} __global__ void k(float* x) {{ {device} }}"
+        with pytest.raises(hotjit.CompileError, match=r"undeclared|undefined|expected ';'"):
+            load_inline("typo", "", source)
+    names = {entry.name for entry in hotjit.cache.entries()}
+    assert "cuda+torch" in names
+    assert [name for name in names if "torch_" in name or "(device)" in name] == []

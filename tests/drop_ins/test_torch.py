@@ -158,6 +158,13 @@ def test_dispatch_narrow_types_and_accessors_go_through_nvrtc(monkeypatch):
     assert b".entry" in info.device_code("compute_86")
 
 
+def test_torchs_helpers_for_device_code_go_through_nvrtc():
+    source = KERNELS.with_name("torch_helpers.cu").read_text()
+    info = load_inline("helpers", "void f() {}", source, functions="f").__hotjit_info__
+    assert info.fallback_reason is None
+    assert "accumulate<c10::Half>" in [kernel.name for kernel in info.kernels]
+
+
 def test_block_level_cub_goes_through_nvrtc_beside_torchs_thrust():
     source = """#include <cub/cub.cuh>
         __global__ void total(float* x) {

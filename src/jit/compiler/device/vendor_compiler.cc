@@ -16,22 +16,16 @@ bool LooksLikeMacro(llvm::StringRef word) { return word.contains('_') && word.up
 // The vendor's compiler was asked for the kernel by name, and so cannot say who wanted it.
 void AddLaunch(const Slice& slice, Problem& error) {
   if (error.notes.empty()) return;
-  const auto without_spaces = [](llvm::StringRef text) { return Join(Split(text, " "), ""); };
-  const std::string note = without_spaces(error.notes.back().text);
+  const auto words_of = [](const std::string& text) { return Split(text, "&:<>,()[]=\" *"); };
+  const std::vector<std::string> note = words_of(error.notes.back().text);
+  const auto is_in_note = [&](const std::string& word) { return llvm::is_contained(note, word); };
   const SlicedEntity* best = nullptr;
   std::ptrdiff_t most = 0;
   for (const SlicedEntity& entity : slice.entities) {
+    if (entity.first_use.file.empty() || !is_in_note(entity.name)) continue;
     // The two spell a kernel differently, so this counts the words that they share.
-    const std::vector<std::string> words = Split(entity.address, "&:<>,() *");
-    const auto is_in_note = [&](const std::string& word) {
-      return note.find(word) != std::string::npos;
-    };
-    if (entity.first_use.file.empty() || note.find(entity.name + "<") == std::string::npos)
-      continue;
-    if (const std::ptrdiff_t shared = llvm::count_if(words, is_in_note); shared > most) {
-      most = shared;
-      best = &entity;
-    }
+    const std::ptrdiff_t shared = llvm::count_if(words_of(entity.address), is_in_note);
+    if (shared > std::exchange(most, std::max(most, shared))) best = &entity;
   }
   if (best != nullptr) error.notes.push_back({best->first_use, "host code uses that kernel here"});
 }

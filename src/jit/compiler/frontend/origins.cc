@@ -37,7 +37,7 @@ Origins::Origins(const Job& job, const HostFlags& flags, const clang::HeaderSear
       const bool is_toolkit = job.request.backend != Backend::kNone && HoldsGpuToolkit(entry.Path);
       origin = is_toolkit ? Origin::kToolkit : Origin::kUser;
     }
-    directories_.push_back({entry.Path, origin, entry.Group});
+    directories_.push_back({llvm::StringRef(entry.Path).rtrim('/').str(), origin, entry.Group});
   }
   // Clang ignores -I for a system folder, so that does not make the folder the user's.
   const std::vector<Directory> all = directories_;

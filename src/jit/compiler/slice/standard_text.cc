@@ -124,8 +124,8 @@ class Rewriter {
     }
   }
 
-  static bool IsVendorsOwn(const Word& word) {
-    if (word.text == "align_val_t") return word.file.ends_with("/new");
+  bool IsVendorsOwn(const Word& word) const {
+    if (word.text == "align_val_t") return words_[at_ - 1].text == "class";
     return IsOneOf(word.text, {"abs", "labs", "llabs", "clock", "free", "malloc", "memcpy",
                                "memset", "printf"}) &&
            word.is_in_c_header();
@@ -143,7 +143,7 @@ class Rewriter {
     constexpr unsigned kMostBlankLines = 8;
     const Word& word = words_[at_];
     if (word.file != file_ || word.line < line_ || word.line > line_ + kMostBlankLines) {
-      SetExecutionSpace(!word.is_in_c_header());
+      SetExecutionSpace(!word.is_in_c_header() && !word.file.ends_with("/new"));
       text_ += "\n# " + std::to_string(word.line) + " " + Quote(word.file) + " 3\n";
     } else {
       text_.append(word.line - line_, '\n');
