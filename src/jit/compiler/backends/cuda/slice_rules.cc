@@ -14,6 +14,8 @@ namespace {
 constexpr const char* kEmptyHeaders[] = {"stdlib.h", "stdio.h",  "string.h", "stddef.h", "math.h",
                                          "assert.h", "memory.h", "time.h",   "limits.h"};
 
+constexpr const char* kTupleTraits = "cuda/std/__tuple_dir/structured_bindings.h";
+
 bool IsNumberHeader(const std::string& name) { return StartsWithAny(name, {"cuda_fp", "cuda_bf"}); }
 
 bool IsDeviceHeader(const std::string& name) {
@@ -36,13 +38,18 @@ std::string Corrected(llvm::StringRef line) {
 // and for nvcc, so the slice gets corrected copies.
 void AddCorrectedHeaders(const TranslationUnit& unit, std::vector<NamedText>& headers) {
   for (const char* name : {"cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h",
-                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h"}) {
+                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h", kTupleTraits}) {
     cache::InputRecorder& recorder = unit.session().recorder;
     const std::optional<Header> header = unit.origins().Resolve(name, "", recorder);
     if (!header) continue;
     std::string text;
     for (const llvm::StringRef line : llvm::split(*recorder.Read(header->path), '\n'))
       text += Corrected(line) + "\n";
+    // The C++ library declares these two without a pack of parameters.
+    for (const char* trait : {"tuple_size", "tuple_element"}) {
+      const size_t pack = text.find(std::string("... _Tp>\nstruct ") + trait + ";");
+      if (pack != std::string::npos) text.erase(pack, 3);
+    }
     headers.push_back({name, text});
   }
 }
@@ -52,9 +59,11 @@ class NvrtcRules : public SliceRules {
   const Names& names() const override {
     static const Names kNames = {
         .title = "NVRTC",
-        .stand_ins = {"dependent_launch.cuh"},
+        .is_strict = true,
+        .stand_ins = {"dependent_launch.cuh", "gcc_functions.cuh", "throw.cuh"},
+        .standard_support = {"gcc_functions.cuh"},
         .namespaces = {"cub"},
-        .renamed_macros = {"__GNUC", "__NVCC__"},
+        .renamed_macros = {"__GNUC", "__NVCC__", "__CUDACC_RTC_", "__cplusplus", "__SIZEOF_INT128__", "_GLIBCXX_"},
     };
     return kNames;
   }
@@ -64,11 +73,15 @@ class NvrtcRules : public SliceRules {
   }
   bool HasBuiltInMacros() const override { return true; }
 
+  std::string DeviceMacros(const std::string& target) const override {
+    return "#define __CUDA_ARCH__ " + std::to_string(NumberOfCudaTarget(target) * 10) + "\n";
+  }
+
   HeaderUse UseOf(const Header& header) const override {
     const std::string& name = header.name;
     if (name.starts_with("cub/device/")) return HeaderUse::kWithheld;
     if (header.origin == Origin::kToolkit) {
-      if (IsOneOf(name, {"cuda.h", "cub/cub.cuh", "library_types.h"})) return HeaderUse::kOnDemand;
+      if (IsOneOf(name, {"cuda.h", "curand.h", "cub/cub.cuh", "library_types.h"})) return HeaderUse::kOnDemand;
       // NVRTC has the definitions of the number types built in, and cannot read their files.
       if (IsNumberHeader(name) && name.ends_with(".hpp")) return HeaderUse::kOnDemand;
       if (IsDeviceHeader(name)) return HeaderUse::kIncluded;
@@ -83,7 +96,7 @@ class NvrtcRules : public SliceRules {
     const std::string& name = header.name;
     if (header.origin != Origin::kToolkit) return "";
     if (IsNumberHeader(name)) return name.substr(0, name.find('.')) + ".h";
-    if (name.starts_with("curand_")) return "curand_kernel.h";
+    if (name.starts_with("curand")) return "curand_kernel.h";
     if (name.starts_with("cub/")) return name.starts_with("cub/device/") ? "" : name;
     return IsOneOf(name, {"cuComplex.h", "math_constants.h", "cuda.h", "library_types.h"}) ? name
                                                                                            : "";
@@ -98,7 +111,9 @@ class NvrtcRules : public SliceRules {
     }
     // NVRTC refuses a function that is marked __host__ alone. Without the mark, it counts as a
     // device function, which does no harm unless it is called.
-    return "#undef __host__\n#define __host__\n#define __extension__\n";
+    // The last is for CUTLASS, which must declare std::tuple_size as the toolkit does.
+    return std::string("#undef __host__\n#define __host__\n#define __extension__\n") +
+           "#define HOTJIT_T class" + (unit.session().job.toolchain.gpu.IsAtLeast(12, 5) ? "\n" : "...\n");
   }
 };
 
