@@ -11,14 +11,7 @@
 namespace hotjit::compiler {
 namespace {
 
-// A slice gets its macros from the host pass, which may have gone without some headers.
-bool PointsAtMacro(const Place& place) {
-  const llvm::StringRef word =
-      llvm::StringRef(place.source_line).substr(place.column - 1).take_while([](char letter) {
-        return llvm::isAlnum(letter) || letter == '_';
-      });
-  return word.contains('_') && word.upper() == word;
-}
+bool LooksLikeMacro(llvm::StringRef word) { return word.contains('_') && word.upper() == word; }
 
 // The vendor's compiler was asked for the kernel by name, and so cannot say who wanted it.
 void AddLaunch(const Slice& slice, Problem& error) {
@@ -30,8 +23,11 @@ void AddLaunch(const Slice& slice, Problem& error) {
   for (const SlicedEntity& entity : slice.entities) {
     // The two spell a kernel differently, so this counts the words that they share.
     const std::vector<std::string> words = Split(entity.address, "&:<>,() *");
-    const auto is_in_note = [&](const std::string& word) { return note.find(word) != std::string::npos; };
-    if (entity.first_use.file.empty() || note.find(entity.name + "<") == std::string::npos) continue;
+    const auto is_in_note = [&](const std::string& word) {
+      return note.find(word) != std::string::npos;
+    };
+    if (entity.first_use.file.empty() || note.find(entity.name + "<") == std::string::npos)
+      continue;
     if (const std::ptrdiff_t shared = llvm::count_if(words, is_in_note); shared > most) {
       most = shared;
       best = &entity;
@@ -65,6 +61,13 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
     std::vector<Problem> errors = ReadErrors(code, slice);
     if (errors.empty()) errors.push_back(DescribeFailure(code));
     const Problem& first = errors[0];
+    if (code.log.find("hotjit_unavailable") != std::string::npos && IsPastFrontEnd(code)) {
+      const Problem problem = {{half.unit->unit().parts[0].name, 1, 1, ""},
+                               std::string("device code uses a part of a library that ") +
+                                   slice_rules().names().title + " cannot compile"};
+      if (request.device_compiler == "auto") return problem;
+      report.Fail(problem);
+    }
     const SecondOpinion opinion(*half.unit, slice_rules().DeviceMacros(code.target));
     // The slice is not at fault if the compiler's front end has accepted it.
     const bool is_past_front_end = IsPastFrontEnd(code);
@@ -74,7 +77,9 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
     const bool is_certain = is_past_front_end || first.place.file.empty() ||
                             IsLayoutMismatch(first.text) || opinion.Confirms(first);
     if (!is_certain && request.device_compiler == "auto") return first;
-    if (PointsAtMacro(first.place)) errors[0].cause = Cause::kMayLackHeader;
+    // A slice gets its macros from the host pass, which may have gone without some headers.
+    errors[0].missing = {NameAt(first.place), /*is_in_device_code=*/true};
+    if (LooksLikeMacro(errors[0].missing.name)) errors[0].cause = Cause::kMayLackHeader;
     for (Problem& error : errors) {
       AddLaunch(slice, error);
       report.AddError(error);

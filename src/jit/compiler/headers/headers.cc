@@ -3,6 +3,7 @@
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/headers/get_prelude.h"
 #include "src/jit/compiler/headers/include_scan.h"
+#include "src/jit/compiler/headers/left_out.h"
 #include "src/jit/compiler/libraries/library.h"
 #include "src/support/text.h"
 
@@ -32,6 +33,7 @@ class Planner {
     wants_umbrella_ = has_package_;
     StartChain(source_.unit->has_implicit_headers, /*is_required=*/true);
     if (has_package_) AddPartsOfPackage();
+    AddConstantMath();
     if (MayInclude()) AddIncludedHeaders();
     for (const Prelude* link : headers_.prelude->Chain())
       session_.recorder.Include(link->stored->manifest().inputs);
@@ -65,6 +67,20 @@ class Planner {
     if (has_implicit_headers)
       includes.push_back(OwnHeader(request_.is_native() ? "host" : request_.dialect.name));
     return Extend(nullptr, std::move(includes), is_required);
+  }
+
+  // It goes after the implicit headers, so that those stay the ones that other sources share.
+  void AddConstantMath() {
+    if (!source_.has_constant_math) return;
+    auto prelude = GetPrelude(session_, source_,
+                              {session_.job,
+                               source_,
+                               PreludeRecipe::Kind::kImplicit,
+                               implicit_,
+                               {OwnHeader("constant_math")},
+                               macros_},
+                              {/*is_required=*/false});
+    if (prelude->has_compiled()) headers_.prelude = std::move(prelude);
   }
 
   // Adds the parts of the package's prelude up to the last that the source seems to need. Returns
@@ -106,7 +122,9 @@ class Planner {
                  llvm::is_contained(package_->names().umbrella_headers, name) ||
                  llvm::is_contained(package_->names().part_headers, name);
         });
-    return AddPartsOfPackage() || is_new;
+    const bool has_changed = AddPartsOfPackage() || is_new;
+    if (has_changed) AddConstantMath();
+    return has_changed;
   }
 
   void AddIncludedHeaders() {
@@ -184,7 +202,7 @@ std::optional<Shortcuts> FewerShortcuts(const Session& failed) {
   const Cause cause = failed.report.first_cause();
   Shortcuts fewer = failed.shortcuts_allowed;
   if (failed.shortcuts_taken.leaves_out_headers && fewer.leaves_out_headers &&
-      cause != Cause::kOther) {
+      cause != Cause::kOther && PackageMayHaveMissingName(failed)) {
     fewer.leaves_out_headers = false;
   } else if (failed.shortcuts_taken.adds_headers && cause == Cause::kClashWithHeader) {
     fewer.adds_headers = false;
