@@ -247,3 +247,11 @@ def test_a_missing_or_repeated_definition_is_an_error_at_its_line(write, flags):
         load(write("__device__ int v;", CALLER), flags)
     with pytest.raises(hotjit.CompileError, match=r"c.cu:1:18: .* of both .*b.cu and .*c.cu"):
         load(write(CALLER, CALLEE, CALLEE), flags)
+
+
+@pytest.mark.parametrize("flags", ["-rdc=true", "-dlto"])
+def test_a_host_function_is_an_error_only_where_a_kernel_reaches_it(write, flags):
+    callee = "float slow() { return 1; }\n__host__ __device__ float f(float) { return slow(); }"
+    assert load(write("__global__ void k(float*) {}" + RUN, callee), flags).info.kernels
+    with pytest.raises(hotjit.CompileError, match=r"b.cu:1:7: .* the host function 'slow'"):
+        load(write(CALLER, callee), flags)

@@ -40,4 +40,13 @@ Problem UndefinedFunction(const std::string& signature, const Slice& slice) {
   return problem;
 }
 
+std::optional<Problem> DescribeHostCodeOnDevice(llvm::StringRef signature, const Slice& slice) {
+  const llvm::StringRef stub = signature.split(kHostFunctionPrefix).second;
+  if (stub.empty()) return std::nullopt;
+  if (stub.starts_with("throw(")) return Problem{{}, "device code cannot throw an exception"};
+  return Problem{UndefinedFunction(stub.str(), slice).place,
+                 "device code cannot call the host function '" + stub.split('(').first.str() +
+                     "', which it reaches through a __host__ __device__ function"};
+}
+
 }  // namespace hotjit::compiler

@@ -17,6 +17,10 @@ Place PlaceIn(const Slice& slice, llvm::StringRef file, int line);
 // so it is shown at the first mention of the name, which is its declaration.
 Problem UndefinedFunction(const std::string& signature, const Slice& slice);
 
+// The error for a missing symbol that stands for a host function's body or a `throw` in a slice.
+// Nothing for any other symbol.
+std::optional<Problem> DescribeHostCodeOnDevice(llvm::StringRef signature, const Slice& slice);
+
 }  // namespace hotjit::compiler
 
 #endif  // HOTJIT_JIT_COMPILER_DEVICE_LOG_PLACES_H_

@@ -102,6 +102,7 @@ Problem DescribeUndefined(llvm::StringRef symbol, const Slice& texts, bool is_re
   const bool is_runtimes = IsOfDeviceRuntime(symbol);
   const std::string name =
       symbol.consume_front("__cudaCDP2") ? "cuda" + symbol.str() : llvm::demangle(symbol);
+  if (std::optional<Problem> host_code = DescribeHostCodeOnDevice(name, texts)) return *host_code;
   Problem problem = UndefinedFunction(name, texts);
   if (!is_relocatable) {
     problem.text += is_runtimes ? kNeedsDeviceRuntime : kIfDefinedElsewhere;
