@@ -13,7 +13,7 @@ struct CompileOptions {
   // Each list is joined into one translation unit.
   std::vector<std::string> cpp_sources;
   std::vector<std::string> cuda_sources;
-  // Paths of .c, .cc, .cpp, .cxx, .cu and .hip files. Each is a translation unit.
+  // Paths of .c, .cc, .cpp, .cxx, .cu, .cuh and .hip files. Each is a translation unit.
   std::vector<std::string> files;
 
   // A label for listings. It is not part of the key.

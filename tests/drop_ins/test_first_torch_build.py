@@ -5,6 +5,7 @@ import signal
 import hotjit
 import pytest
 from hotjit.torch import load_inline
+from support.cache import query
 from support.processes import compilers, python, started, wait_for
 
 BUILD_UNTIL_INTERRUPTED = """
@@ -32,6 +33,6 @@ def test_a_typo_precompiles_no_more_of_torch(empty_cache):
         source = f"void f() {{ {host} }} __global__ void k(float* x) {{ {device} }}"
         with pytest.raises(hotjit.CompileError, match=r"undeclared|undefined|expected ';'"):
             load_inline("typo", "", source)
-    names = {entry.name for entry in hotjit.cache.entries()}
+    names = {entry["name"] for entry in query("ls")}
     assert "cuda+torch" in names
     assert [name for name in names if "torch_" in name or "(device)" in name] == []

@@ -2,6 +2,7 @@
 
 import hotjit
 import pytest
+from support.cache import query
 
 
 def error_of(source, **options):
@@ -22,7 +23,7 @@ def test_mistakes_never_start_the_fallback(empty_cache):
     }
     for body, message in kernels.items():
         assert message in str(error_of(f"__global__ void k(float* x) {{ {body} }}"))
-    names = [entry.name for entry in hotjit.cache.entries()]
+    names = [entry["name"] for entry in query("ls")]
     assert "cuda+host" in names
     assert [name for name in names if "(device)" in name] == []
 
@@ -99,7 +100,7 @@ def test_valid_code_that_nvrtc_refuses_still_builds(setup, value):
         "switch (6) { case 0 ... 3: return 1; case 4 ... 7: return 4; } return 0;",
         "return ({ int a = 1; if (a) { a += 3; } a; });",
         "return ((int2){3, 4}).y;",
-        "float4 a[] = {{1, 2}, {3, 4}}; auto it = std::begin(a); std::advance(it, 1); return it->y;",
+        "int2 a[] = {{1, 2}, {3, 4}}; auto it = std::begin(a); std::advance(it, 1); return it->y;",
         "return std::fpclassify(1.f) * std::isnormal(1.) * std::isgreater(2, 1.f);",
     ],
 )

@@ -42,7 +42,8 @@ def test_each_function_of_cmath_takes_and_gives_the_hosts_types():
     assert len(names) > 110
     calls = "".join(
         f"""struct Call_{name} {{
-              template <class... A> auto operator()(A... a) -> decltype(std::{name}(a...));
+              template <class... A>
+              __host__ __device__ auto operator()(A... a) -> decltype(std::{name}(a...));
             }};
             void use_{name}() {{ check<Call_{name}, kAll<Call_{name}>><<<1, 1>>>(); }}\n"""
         for name in names

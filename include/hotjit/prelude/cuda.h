@@ -19,41 +19,12 @@
 
 #include <assert.h>
 #include <device_nv_intrinsics.h>
+#include <hotjit/prelude/cuda_host_math.h>
 #include <math.h>
 
 // Clang ignores __managed__ in CUDA. The section tells hotjit which variables to register as
 // managed.
 #undef __managed__
 #define __managed__ __attribute__((device, section(".hotjit_managed")))
-
-namespace hotjit::detail {
-// As fmin and fmax, these prefer a number to a NaN.
-template <class T>
-T Min(T a, T b) {
-  return a < b || b != b ? a : b;
-}
-template <class T>
-T Max(T a, T b) {
-  return a > b || b != b ? a : b;
-}
-}  // namespace hotjit::detail
-
-// nvcc gives host code these overloads too; Clang has them for device code alone.
-#define HOTJIT_HOST_MIN_MAX(Result, A, B)                                            \
-  __host__ inline Result min(A a, B b) { return hotjit::detail::Min<Result>(a, b); } \
-  __host__ inline Result max(A a, B b) { return hotjit::detail::Max<Result>(a, b); }
-#define HOTJIT_HOST_MIN_MAX_MIXED(Low, High) \
-  HOTJIT_HOST_MIN_MAX(Low, Low, Low)         \
-  HOTJIT_HOST_MIN_MAX(High, High, High)      \
-  HOTJIT_HOST_MIN_MAX(High, Low, High)       \
-  HOTJIT_HOST_MIN_MAX(High, High, Low)
-
-HOTJIT_HOST_MIN_MAX_MIXED(int, unsigned)
-HOTJIT_HOST_MIN_MAX_MIXED(long, unsigned long)
-HOTJIT_HOST_MIN_MAX_MIXED(long long, unsigned long long)
-HOTJIT_HOST_MIN_MAX_MIXED(float, double)
-
-#undef HOTJIT_HOST_MIN_MAX_MIXED
-#undef HOTJIT_HOST_MIN_MAX
 
 #endif  // HOTJIT_PRELUDE_CUDA_H_

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include <type_traits>
+
 namespace hotjit::detail {
 
 // As fmin and fmax, these prefer a number to a NaN.

@@ -34,6 +34,7 @@ struct DeviceCode {
   std::vector<std::string> symbols;  // one for each kernel and variable that the host registers
   std::map<std::string, KernelCode> kernels;  // by symbol; PTX has none
   std::string ptx = {};                       // what a cubin was assembled from
+  bool is_past_front_end = false;  // for a failure: it was the assembler's or the linker's
 
   bool is_ptx() const { return target.starts_with("compute_"); }
   // The input of link-time optimisation.

@@ -10,6 +10,15 @@
 namespace hotjit::compiler {
 namespace {
 
+// nvcc and NVRTC pad such a parameter beyond its size, as for a std::span of fixed length. The layout
+// checks have shown that its members are where the host puts them.
+bool HasOverlappingMember(clang::QualType type) {
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  return record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {
+           return field->isPotentiallyOverlapping() || HasOverlappingMember(field->getType());
+         });
+}
+
 // Compares each kernel's parameter sizes on the host with those in the device code's metadata.
 void CheckParameterSizes(const TranslationUnit& unit, const std::vector<DeviceEntity>& entities,
                          const DeviceCode& code) {
@@ -18,11 +27,15 @@ void CheckParameterSizes(const TranslationUnit& unit, const std::vector<DeviceEn
     const clang::FunctionDecl* kernel = entities[i].declaration->getAsFunction();
     if (kernel == nullptr) continue;
     std::vector<uint64_t> on_host;
-    for (const clang::ParmVarDecl* parameter : kernel->parameters()) {
-      on_host.push_back(kernel->getASTContext().getTypeSize(parameter->getType()) / 8);
-    }
     const auto on_device = code.kernels.find(code.symbols[i]);
     const bool exists = on_device != code.kernels.end();
+    for (const clang::ParmVarDecl* parameter : kernel->parameters()) {
+      uint64_t size = kernel->getASTContext().getTypeSize(parameter->getType()) / 8;
+      if (exists && on_host.size() < on_device->second.parameter_sizes.size() &&
+          HasOverlappingMember(parameter->getType()))
+        size = std::max(size, on_device->second.parameter_sizes[on_host.size()]);
+      on_host.push_back(size);
+    }
     if (exists && on_device->second.parameter_sizes == on_host) continue;
     unit.session().report.Fail({PlaceOf(kernel->getLocation(), unit.compiler().getSourceManager()),
                                 "the kernel '" + SpellName(*kernel) + "' " +

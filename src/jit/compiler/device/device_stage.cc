@@ -110,8 +110,15 @@ PendingDeviceCode StartDeviceCode(Session& session, DeviceHalf half) {
 CompiledHalf FinishDeviceCode(Session& session, PendingDeviceCode pending) {
   auto outcome = Collect(pending, session.report);
   if (const auto* obstacle = std::get_if<Problem>(&outcome)) {
-    pending = FallBack(session, *obstacle, std::move(pending.half), std::move(pending.plan));
-    outcome = Collect(pending, session.report);
+    const Problem first = *obstacle;
+    pending = FallBack(session, first, std::move(pending.half), std::move(pending.plan));
+    try {
+      outcome = Collect(pending, session.report);
+    } catch (const BuildStopped&) {
+      // It comes after Clang's errors, since it may be the slice's fault.
+      session.report.AddWarning({first.place, "the first compiler stopped here: " + first.text});
+      throw;
+    }
   }
   return {std::move(pending.half), pending.compiler->name(), std::move(pending.fallback_reason),
           std::get<std::vector<DeviceCode>>(std::move(outcome))};

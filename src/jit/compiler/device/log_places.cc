@@ -41,6 +41,9 @@ Problem UndefinedFunction(const std::string& signature, const Slice& slice) {
 }
 
 std::optional<Problem> DescribeHostCodeOnDevice(llvm::StringRef signature, const Slice& slice) {
+  if (signature.starts_with(kUnavailableFunction)) {
+    return Problem{{}, std::string(kNeedsFallback)};
+  }
   const llvm::StringRef stub = signature.split(kHostFunctionPrefix).second;
   if (stub.empty()) return std::nullopt;
   if (stub.starts_with("throw(")) return Problem{{}, "device code cannot throw an exception"};

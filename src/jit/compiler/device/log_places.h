@@ -17,8 +17,13 @@ Place PlaceIn(const Slice& slice, llvm::StringRef file, int line);
 // so it is shown at the first mention of the name, which is its declaration.
 Problem UndefinedFunction(const std::string& signature, const Slice& slice);
 
-// The error for a missing symbol that stands for a host function's body or a `throw` in a slice.
-// Nothing for any other symbol.
+// See slice/stand_ins/standard_support.cuh.
+inline constexpr llvm::StringRef kUnavailableFunction = "hotjit_unavailable";
+inline constexpr llvm::StringRef kNeedsFallback =
+    "device code uses a part of a library that only device_compiler=\"clang\" can compile";
+
+// The error for a missing symbol that stands for a host function's body, a `throw` or a library's
+// function in a slice. Nothing for any other symbol.
 std::optional<Problem> DescribeHostCodeOnDevice(llvm::StringRef signature, const Slice& slice);
 
 }  // namespace hotjit::compiler

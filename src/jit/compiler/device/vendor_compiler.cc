@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "src/jit/compiler/device/device_warnings.h"
+#include "src/jit/compiler/device/log_places.h"
 #include "src/jit/compiler/device/second_opinion.h"
 #include "src/jit/compiler/slice/layout_checks.h"
 #include "src/jit/compiler/threads.h"
@@ -55,22 +56,17 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
     std::vector<Problem> errors = ReadErrors(code, slice);
     if (errors.empty()) errors.push_back(DescribeFailure(code));
     const Problem& first = errors[0];
-    if (code.log.find("hotjit_unavailable") != std::string::npos && IsPastFrontEnd(code)) {
-      const Problem problem = {{half.unit->unit().parts[0].name, 1, 1, ""},
-                               std::string("device code uses a part of a library that ") +
-                                   slice_rules().names().title + " cannot compile"};
-      if (request.device_compiler == "auto") return problem;
-      report.Fail(problem);
-    }
+    const bool may_fall_back = request.device_compiler == "auto";
+    if (may_fall_back && HasAnyPart(first.text, {kUnavailableFunction, kNeedsFallback}))
+      return Problem{{half.unit->unit().parts[0].name, 1, 1, ""}, kNeedsFallback.str()};
     const SecondOpinion opinion(*half.unit, slice_rules().DeviceMacros(code.target));
-    // The slice is not at fault if the compiler's front end has accepted it.
-    const bool is_past_front_end = IsPastFrontEnd(code);
     if (const std::optional<Problem>& call = opinion.host_call();
-        call && (is_past_front_end || call->place.line == first.place.line))
+        call && (code.is_past_front_end || call->place.line == first.place.line))
       report.Fail(*call);
-    const bool is_certain = is_past_front_end || first.place.file.empty() ||
+    // The slice is not at fault if the compiler's front end has accepted it.
+    const bool is_certain = code.is_past_front_end || first.place.file.empty() ||
                             IsLayoutMismatch(first.text) || opinion.Confirms(first);
-    if (!is_certain && request.device_compiler == "auto") return first;
+    if (!is_certain && may_fall_back) return first;
     // A slice gets its macros from the host pass, which may have gone without some headers.
     errors[0].missing = {NameAt(first.place), /*is_in_device_code=*/true};
     if (LooksLikeMacro(errors[0].missing.name)) errors[0].cause = Cause::kMayLackHeader;

@@ -42,8 +42,6 @@ class VendorCompiler : public DeviceCompiler {
   virtual DeviceCode Compile(VendorJob job, const Slice& slice) const = 0;
   // The errors in the log, at the user's own lines.
   virtual std::vector<Problem> ReadErrors(const DeviceCode& code, const Slice& slice) const = 0;
-  // Whether the failure was the assembler's or the linker's.
-  virtual bool IsPastFrontEnd(const DeviceCode& code) const = 0;
   // The warnings that Switches::fatal_warnings makes errors, at the user's own lines.
   virtual std::vector<Problem> ReadWarnings(const DeviceCode& /*code*/,
                                             const Slice& /*slice*/) const {

@@ -103,8 +103,9 @@ void DeviceNames::IndexFunction(const clang::Decl* written, const clang::Functio
   const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(function.getDeclContext());
   if (owner == nullptr)
     owner = llvm::dyn_cast<clang::CXXRecordDecl>(written->getLexicalDeclContext());
+  const bool is_relocatable = unit_.session().job.request.switches.relocatable;
   if (IsDeviceOnly(function) || (is_implied && owner == nullptr) ||
-      (ShapesItsClass(function) && MayRunOnDevice(function))) {
+      (MayRunOnDevice(function) && (ShapesItsClass(function) || is_relocatable))) {
     waiting_.push_back(written);
   } else if (is_implied) {
     by_class_[owner].push_back(written);

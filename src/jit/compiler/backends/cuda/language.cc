@@ -68,6 +68,7 @@ class Cuda : public GpuLanguage {
             "--cuda-path=" + kVirtualDirectory,
             "-Xclang",
             "-target-sdk-version=12.0",
+            "-fgnu-keywords",
             "-Wno-unknown-cuda-version",
             "-Wno-unknown-attributes",
             "-Wno-cuda-compat",

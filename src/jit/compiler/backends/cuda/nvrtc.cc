@@ -214,6 +214,7 @@ DeviceCode CompileWithNvrtc(const GpuToolkit& toolkit, const Slice& slice,
                             const std::string& precompiled_head) {
   DeviceCode code = CompileOnce(toolkit, slice, target, flags, precompiled_head);
   if (code.succeeded) return code;
+  code.is_past_front_end = HasAnyPart("\n" + code.log, {"\nptxas "});
   std::vector<Problem> errors = LocateMisspeltInstructions(code, slice);
   if (errors.empty() && BlamesLineOfPtx(code.log) && !target.is_optional) {
     // NVRTC keeps no PTX after a failure, and line information changes the numbers of its lines.

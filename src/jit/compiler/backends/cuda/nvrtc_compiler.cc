@@ -120,10 +120,6 @@ class NvrtcCompiler : public VendorCompiler {
     return std::move(*code);
   }
 
-  bool IsPastFrontEnd(const DeviceCode& code) const override {
-    return HasAnyPart("\n" + code.log, {"\nptxas "});
-  }
-
   std::vector<Problem> ReadWarnings(const DeviceCode& code, const Slice& slice) const override {
     return ReadNvrtcWarnings(code, slice);
   }

@@ -32,16 +32,6 @@ void AddContext(llvm::StringRef line, const std::string& error_file, const Slice
   problem.notes.push_back({is_users ? place : Place(), match[1].str()});
 }
 
-Problem DescribeUndefined(const std::string& signature, const Slice& slice) {
-  const llvm::StringRef stub = llvm::StringRef(signature).split(kHostFunctionPrefix).second;
-  if (stub.empty()) return UndefinedFunction(signature, slice);
-  Problem problem = UndefinedFunction(stub.str(), slice);
-  if (stub.starts_with("throw(")) return {{}, "device code cannot throw an exception"};
-  problem.text = "device code cannot call the host function '" + stub.split('(').first.str() +
-                 "', which it reaches through a __host__ __device__ function";
-  return problem;
-}
-
 enum class Severity : uint8_t { kWarning, kError };
 
 std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity wanted) {
@@ -86,7 +76,7 @@ std::vector<Problem> Read(const DeviceCode& code, const Slice& slice, Severity w
       if (is_inside_error)
         errors.push_back({PlaceIn(slice, match[1], ToNumber(match[2])), match[6].str()});
     } else if (wants_errors && kUndefined.match(line, &match)) {
-      errors.push_back(DescribeUndefined(llvm::demangle(match[1]), slice));
+      errors.push_back(UndefinedFunction(llvm::demangle(match[1]), slice));
     } else if ((wants_errors ? kToolError : kToolWarning).match(line, &match)) {
       errors.push_back({{}, match[2].str() + " (device code for " + code.target + ")"});
     }

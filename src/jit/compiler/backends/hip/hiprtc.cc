@@ -125,6 +125,7 @@ DeviceCode CompileWithHiprtc(const GpuToolkit& toolkit, const Slice& slice,
 
   DeviceCode code{
       program.succeeded(), program.Log(), target, program.Output(api.code_size, api.code), {}, {}};
+  code.is_past_front_end = code.log.find("lld: error: ") != std::string::npos;
   if (!code.succeeded) return code;
   code.kernels = ReadKernels(code.image);
   std::map<std::string, std::string> pointees = ReadFunctionPointers(code.image);

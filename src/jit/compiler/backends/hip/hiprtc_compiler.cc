@@ -76,10 +76,6 @@ class HiprtcCompiler : public VendorCompiler {
     return CompileWithHiprtc(job.toolchain.gpu, slice, job.target.name, job.flags);
   }
 
-  bool IsPastFrontEnd(const DeviceCode& code) const override {
-    return HasAnyPart(code.log, {"lld: error: "});
-  }
-
   std::vector<Problem> ReadErrors(const DeviceCode& code, const Slice& slice) const override {
     return ReadHiprtcErrors(code, slice);
   }
