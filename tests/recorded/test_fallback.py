@@ -21,6 +21,11 @@ using Pair = std::tuple<int, float>;
 __global__ void second(float* x, Pair pair) { *x = std::get<1>(pair); }
 void run(float* x, int n) { second<<<1, 1>>>(x, {n, 2.f}); }"""
 
+ENGINE = """
+#include <random>
+using Engine = std::minstd_rand;
+__global__ void modulus(long* x) { *x = Engine::modulus; }"""
+
 THRUST = """
 #include <thrust/execution_policy.h>
 #include <thrust/fill.h>
@@ -40,9 +45,9 @@ def test_a_lambda_is_launched_with_its_captures(cuda):
     assert cuda.launches[0].arguments == [struct.pack("i", 32), struct.pack("Q", 0x1000)]
 
 
-def test_a_standard_type_that_nvrtc_lacks_keeps_the_hosts_layout(cuda):
-    module = load(TUPLE)
-    assert '"Pair" is undefined' in module.info.fallback_reason
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+def test_a_standard_type_has_the_hosts_layout(cuda, compiler):
+    module = load(TUPLE, device_compiler=compiler)
     module.run(Array(), 7)
     assert cuda.launches[0].arguments[1] == struct.pack("fi", 2, 7)
 
@@ -54,7 +59,7 @@ def test_thrust_builds():
 
 
 @pytest.mark.parametrize(
-    ("source", "message"), [(LAMBDA, "lambda"), (TUPLE, "Pair")], ids=["lambda", "tuple"]
+    ("source", "message"), [(LAMBDA, "lambda"), (ENGINE, "Engine")], ids=["lambda", "engine"]
 )
 def test_a_named_compiler_never_falls_back(source, message):
     with pytest.raises(hotjit.CompileError, match=message):
@@ -103,33 +108,33 @@ def test_a_parameter_beyond_4_kib_passes_the_check():
     [
         (
             "template <class> struct T { enum { v = 1 }; };\n"
-            "template <> struct T<int> { enum { v = 4 }; std::string s; };",
+            "template <> struct T<int> { enum { v = 4 }; std::mutex m; };",
             "T<int>::v",
         ),
         (
             "template <class> constexpr int v = 1;\n"
-            "template <> constexpr int v<int> = std::gcd(8, 4);",
+            "template <> constexpr int v<int> = kHosts;",
             "v<int>",
         ),
         (
-            "struct B { enum { v = 1 }; }; struct D : B { static const int v = std::gcd(8, 4); };",
+            "struct B { enum { v = 1 }; }; struct D : B { static const int v = kHosts; };",
             "D::v",
         ),
         (
             "constexpr int v = 1;\n"
-            "namespace n { constexpr int v = std::gcd(8, 4); __device__ int g() { return v; } }",
+            "namespace n { constexpr int v = kHosts; __device__ int g() { return v; } }",
             "n::g()",
         ),
         (
-            "constexpr int f(double) { return 1; } constexpr int f(int) { return std::gcd(8, 4); }",
+            "constexpr int f(double) { return 1; } constexpr int f(int) { return kHosts; }",
             "f(1)",
         ),
         (
             "using T = char;\n"
-            "namespace n { using T = std::byte[4]; __device__ int g() { return sizeof(T); } }",
+            "namespace n { using T = std::once_flag; __device__ int g() { return sizeof(T); } }",
             "n::g()",
         ),
-        ("struct C { static constexpr int v = 4; std::vector<int> items; };", "C::v"),
+        ("struct C { static constexpr int v = 4; std::mutex m; };", "C::v"),
         (
             "#if defined(__clang__) || !defined(__NVCC__)\n#error\n#endif\n#include <ratio>",
             "std::ratio<8, 2>::num",
@@ -138,9 +143,8 @@ def test_a_parameter_beyond_4_kib_passes_the_check():
 )
 def test_device_code_never_gets_a_stand_in_for_a_host_only_declaration(declarations, value):
     kernel = f"__global__ void k(int* x) {{ *x = 1000 * {value} + 7; }}"
-    info = hotjit.build_inline(
-        None, ["#include <numeric>", declarations, kernel], arch="compute_90"
-    )
+    start = "#include <mutex>\n#define kHosts int(sizeof(std::once_flag))"
+    info = hotjit.build_inline(None, [start, declarations, kernel], arch="compute_90")
     assert b"4007" in info.device_code("compute_90")
 
 

@@ -111,10 +111,10 @@ def test_a_lambda_goes_to_clang_with_its_captures(hip):
     assert hip.launches[0].arguments == [struct.pack("Q", 0x1000)]
 
 
-def test_a_standard_type_that_hiprtc_lacks_keeps_the_hosts_layout(hip):
+def test_a_standard_type_has_the_hosts_layout(hip):
     head = """#include <tuple>
         __global__ void second(float* x, std::tuple<int, float> pair) { *x = std::get<1>(pair); }"""
-    assert run("second<<<1, 1>>>(x, {7, 2.f})", head=head).info.device_compiler == "clang"
+    assert run("second<<<1, 1>>>(x, {7, 2.f})", head=head).info.device_compiler == "hiprtc"
     assert hip.launches[0].arguments[1] == struct.pack("fi", 2, 7)
 
 

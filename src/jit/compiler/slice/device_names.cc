@@ -165,6 +165,10 @@ void DeviceNames::Follow(const clang::Decl* written) {
   if (!reached_.insert(declaration).second) return;
   const clang::FunctionDecl* function = declaration->getAsFunction();
   if (function != nullptr && RunsOnHostAlone(*function)) return;
+  const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
+  if (variable != nullptr && !IsMarkedForDevice(*variable) && !variable->isConstexpr() &&
+      !variable->getType().isConstant(variable->getASTContext()))
+    return;
   const TokenLog& log = unit_.tokens();
   const std::optional<size_t> first = log.IndexOf(written->getBeginLoc());
   if (!first) return;

@@ -107,7 +107,10 @@ bool HostOnly::MayUse(const clang::Decl* declaration) {
     return IsDecidingDeviceCode() && llvm::isa<clang::TypeDecl>(deciding_) &&
            IsNamedByDeviceCode(PatternOf(declaration));
   }
-  if (IsDecidingDeviceCode()) return true;
+  if (IsDecidingDeviceCode()) {
+    provisions_.NoteUse(*PatternOf(declaration));
+    return true;
+  }
   // The device compiler may not be able to evaluate a call, as of std::sqrt, that Clang could.
   if (llvm::isa_and_nonnull<clang::VarDecl>(deciding_) && declaration->getAsFunction() != nullptr &&
       !origins_.Of(deciding_->getLocation()).is_borrowed)

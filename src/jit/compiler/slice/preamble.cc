@@ -240,6 +240,7 @@ void Preamble::AddStandardHeaders(Parts& parts) {
 Preamble::Parts Preamble::Finish(bool has_library) {
   Parts parts;
   std::set<std::string> of_package;
+  parts.standard_headers = provisions_.used_standard_headers();
   FindHeaders(parts.standard_headers, of_package);
   if (!of_package.empty()) AddPackageHeaders(of_package, parts);
   const std::set<std::string> toolkit = ToolkitHeaders();

@@ -137,6 +137,13 @@ std::string Provisions::HeaderFor(const clang::NamedDecl& declaration) {
   return unit_.origins().Of(DefinitionOf(declaration).getLocation()).name;
 }
 
+void Provisions::NoteUse(const clang::Decl& declaration) {
+  const auto* type = llvm::dyn_cast<clang::TypeDecl>(&declaration);
+  if (type != nullptr && IsAtFileScope(*type) && IsCostly(*type) &&
+      WayOf(*type) == Way::kStandardHeader)
+    used_standard_headers_.insert(HeaderFor(*type));
+}
+
 bool Provisions::IsCostly(const clang::Decl& declaration) {
   const auto* named = llvm::dyn_cast<clang::NamedDecl>(&declaration);
   if (named == nullptr || unit_.origins().IsUser(declaration.getLocation())) return false;

@@ -4,6 +4,7 @@
 #include <clang/AST/Decl.h>
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "src/jit/compiler/slice/stand_ins.h"
@@ -35,6 +36,9 @@ class Provisions {
   const StandIn* StandInFor(const std::string& name) const;
   // The name to include, for kStandardHeader and kLibraryHeader.
   std::string HeaderFor(const clang::NamedDecl& declaration);
+  // For what a declaration that stays in the slice uses, which its tokens alone may not show.
+  void NoteUse(const clang::Decl& declaration);
+  const std::set<std::string>& used_standard_headers() const { return used_standard_headers_; }
   // Those that it has been asked about and has promised.
   const std::vector<const clang::NamespaceDecl*>& namespaces() const { return namespaces_; }
 
@@ -49,6 +53,7 @@ class Provisions {
   const Library* package_;  // of the drop-in, if this is one
   std::map<std::string, StandIn> stand_in_by_name_;
   StandardHeaders standard_;
+  std::set<std::string> used_standard_headers_;
   std::vector<const clang::NamespaceDecl*> namespaces_;
 };
 

@@ -82,7 +82,7 @@ void QualifiedNames::Note(const std::vector<RawToken>& tokens, size_t index) {
     use.second = Role::kNamespace;
   } else if (!IsOneOf(before, {".", "->"}) && at(next) != nullptr &&
              (at(next)->is_identifier() || use.first.size() > 1 ||
-              IsOneOf(text_at(next), {"(", "<", "{", "&"}))) {
+              IsOneOf(text_at(next), {"(", "<", "{", "&", ">", ">>"}) || before == "<")) {
     use.second = Role::kApplied;
   }
   uses_[is_in_macro ? tokens[directive + 2].text : ""].insert(std::move(use));

@@ -67,7 +67,10 @@ HOTJIT_CHECKED(mul, *)
 #undef HOTJIT_CHECKED
 
 constexpr bool __builtin_signbit(float x) noexcept { return __builtin_bit_cast(int, x) < 0; }
-constexpr bool __builtin_signbit(double x) noexcept { return __builtin_bit_cast(long, x) < 0; }
+template <class T>
+constexpr bool __builtin_signbit(T x) noexcept {
+  return __builtin_bit_cast(long, static_cast<double>(x)) < 0;
+}
 
 // The memory lasts until the function that this is inlined into returns.
 __forceinline__ void* __builtin_alloca(size_t size) noexcept {

@@ -129,7 +129,7 @@ namespace std {
 
 #define HOTJIT_COMPARISON(name, result)                    \
   template <class A, class B>                              \
-  constexpr auto name(A a, B b) -> decltype(bool(a - b)) { \
+  constexpr auto name(A a, B b) -> decltype(bool(a * b)) { \
     return result;                                         \
   }
 HOTJIT_COMPARISON(isgreater, a > b)
@@ -141,7 +141,7 @@ HOTJIT_COMPARISON(isunordered, a != a || b != b)
 #undef HOTJIT_COMPARISON
 
 // The values are glibc's FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL and FP_NORMAL.
-template <class T>
+template <class T, class = decltype(T() * 1.0)>
 constexpr int fpclassify(T x) {
   if constexpr (T(0.5) == 0 || T(0.5) == 1) {
     return x == 0 ? 2 : 4;
@@ -153,9 +153,18 @@ constexpr int fpclassify(T x) {
   }
 }
 
-template <class T>
+template <class T, class = decltype(T() * 1.0)>
 constexpr bool isnormal(T x) {
   return fpclassify(x) == 4;
+}
+
+template <class A, class B, class C>
+__device__ auto hypot(A a, B b, C c) -> decltype(fma(a, b, c)) {
+  if constexpr (sizeof(fma(a, b, c)) == 4) {
+    return norm3df(a, b, c);
+  } else {
+    return norm3d(a, b, c);
+  }
 }
 
 #if __cplusplus > 201703L

@@ -16,7 +16,9 @@ enum class align_val_t : size_t {};
 }
 #else
 typedef char* __builtin_va_list;
+#endif
 
+#if !__has_builtin(__make_integer_seq)
 template <size_t... kFirst>
 struct hotjit_indices {
   template <size_t... kSecond>
