@@ -286,3 +286,15 @@ def test_eigen_is_precompiled_and_computes_what_numpy_does():
     x = np.random.default_rng(0).random((4, 4))
     assert module.determinant(x) == pytest.approx(np.linalg.det(x))
     assert is_precompiled(module.info.log)
+
+
+def test_counter_goes_on_counting_after_a_precompiled_header(tmp_path):
+    (tmp_path / "lib").mkdir()
+    for i in range(40):
+        (tmp_path / f"lib/h{i}.h").write_text(f"constexpr int c{i} = __COUNTER__;")
+    source = """#include <lib/h0.h>
+        #include <lib/h1.h>
+        #define ENDS_THE_GROUP
+        #include <lib/h2.h>
+        int f() { return c1 * 100 + c2 * 10 + __COUNTER__; }"""
+    assert hotjit.load_inline(source, extra_include_paths=tmp_path).f() == 123

@@ -1,9 +1,11 @@
 #include "src/jit/compiler/headers/precompile.h"
 
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/Utils.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Sema/Sema.h>
+#include <clang/Serialization/ASTReader.h>
 #include <clang/Serialization/ASTWriter.h>
 #include <llvm/Support/SaveAndRestore.h>
 #include <malloc.h>
@@ -107,6 +109,24 @@ class PrecompileAction : public clang::ASTFrontendAction {
   TokenLog tokens_;
 };
 
+// Clang restores __COUNTER__ from a precompiled header only if it also validates the header.
+class CounterRestorer : public clang::DependencyCollector {
+ public:
+  void attachToPreprocessor(clang::Preprocessor& /*preprocessor*/) override {}
+  void attachToASTReader(clang::ASTReader& reader) override {
+    reader.addListener(std::make_unique<Listener>(reader.getPreprocessor()));
+  }
+
+ private:
+  struct Listener : clang::ASTReaderListener {
+    explicit Listener(clang::Preprocessor& preprocessor) : preprocessor(preprocessor) {}
+    void ReadCounter(const clang::serialization::ModuleFile& /*file*/, uint32_t value) override {
+      preprocessor.setCounterValue(std::max(value, preprocessor.getCounterValue()));
+    }
+    clang::Preprocessor& preprocessor;
+  };
+};
+
 size_t DepthOf(const PreludeRecipe& recipe) {
   return recipe.parent == nullptr ? 0 : recipe.parent->Chain().size();
 }
@@ -189,6 +209,7 @@ void UsePrelude(clang::CompilerInstance& compiler, const Job& job, const Prelude
   }
   // The cache has checked that they are up to date.
   options.DisablePCHOrModuleValidation = clang::DisableValidationForModuleKind::PCH;
+  compiler.addDependencyCollector(std::make_shared<CounterRestorer>());
   // Clang opens some files that it has precompiled. The toolkit's and hotjit's own choices need no
   // mending.
   const Prelude* root = prelude == nullptr ? nullptr : prelude->Chain()[0];

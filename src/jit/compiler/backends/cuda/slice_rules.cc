@@ -14,8 +14,6 @@ namespace {
 constexpr const char* kEmptyHeaders[] = {"stdlib.h", "stdio.h",  "string.h", "stddef.h", "math.h",
                                          "assert.h", "memory.h", "time.h",   "limits.h"};
 
-constexpr const char* kTupleTraits = "cuda/std/__tuple_dir/structured_bindings.h";
-
 bool IsNumberHeader(const std::string& name) { return StartsWithAny(name, {"cuda_fp", "cuda_bf"}); }
 
 bool IsDeviceHeader(const std::string& name) {
@@ -34,22 +32,30 @@ std::string Corrected(llvm::StringRef line) {
   return line.contains("LLONG") ? kLimit.sub("\\1LONG", line) : line.str();
 }
 
-// These toolkit headers make int64_t a `long long` under NVRTC alone. It is a `long` for the host
-// and for nvcc, so the slice gets corrected copies.
+// Under NVRTC, libcu++ has a std::tuple_size and a std::tuple_element of its own. They must agree
+// with the real ones, which have no pack of parameters and are specialised for const already.
+void CorrectTupleTraits(std::string& text) {
+  for (const char* trait : {"tuple_size", "tuple_element"}) {
+    const size_t pack = text.find(std::string("... _Tp>\nstruct ") + trait + ";");
+    if (pack != std::string::npos) text.erase(pack, 3);
+  }
+  constexpr std::string_view kWithoutLibrary = "#if _CCCL_FREESTANDING()";
+  if (const size_t at = text.find(kWithoutLibrary); at != std::string::npos)
+    text.insert(at + kWithoutLibrary.size(), " && !defined(HOTJIT_HAS_STANDARD_LIBRARY)");
+}
+
+// The first four make int64_t a `long long` under NVRTC alone. It is a `long` for the host and for
+// nvcc, so the slice gets corrected copies.
 void AddCorrectedHeaders(const TranslationUnit& unit, std::vector<NamedText>& headers) {
   for (const char* name : {"cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h",
-                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h", kTupleTraits}) {
+                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h", "cuda/std/__tuple_dir/structured_bindings.h", "cuda/std/__tuple_dir/tuple_size.h", "cuda/std/__tuple_dir/tuple_element.h"}) {
     cache::InputRecorder& recorder = unit.session().recorder;
     const std::optional<Header> header = unit.origins().Resolve(name, "", recorder);
     if (!header) continue;
     std::string text;
     for (const llvm::StringRef line : llvm::split(*recorder.Read(header->path), '\n'))
       text += Corrected(line) + "\n";
-    // The C++ library declares these two without a pack of parameters.
-    for (const char* trait : {"tuple_size", "tuple_element"}) {
-      const size_t pack = text.find(std::string("... _Tp>\nstruct ") + trait + ";");
-      if (pack != std::string::npos) text.erase(pack, 3);
-    }
+    if (HasAnyPart(name, {"tuple"})) CorrectTupleTraits(text);
     headers.push_back({name, text});
   }
 }

@@ -1,6 +1,8 @@
 // What the C++ library's headers expect of their compiler, beside GCC's built-in functions.
 // Needs: builtins libc math.
 
+#define HOTJIT_HAS_STANDARD_LIBRARY
+
 // Nothing defines this. If device code turns out to reach it, the build goes to the fallback.
 [[noreturn]] __device__ void hotjit_unavailable();
 
@@ -16,9 +18,7 @@ enum class align_val_t : size_t {};
 }
 #else
 typedef char* __builtin_va_list;
-#endif
 
-#if !__has_builtin(__make_integer_seq)
 template <size_t... kFirst>
 struct hotjit_indices {
   template <size_t... kSecond>
@@ -42,7 +42,9 @@ struct hotjit_count<1> {
   using type = hotjit_indices<0>;
 };
 template <template <class T, T...> class List, class T, size_t kSize>
-using __make_integer_seq = typename hotjit_count<kSize>::type::template As<List, T>::type;
+using hotjit_make_integer_seq = typename hotjit_count<kSize>::type::template As<List, T>::type;
+// Some releases have one of their own, and __has_builtin does not tell.
+#define __make_integer_seq hotjit_make_integer_seq
 #endif
 
 // C's `T _Complex`, as far as std::complex uses it.
