@@ -67,7 +67,13 @@ def test_an_error_in_a_template_shows_the_chain_down_to_the_launch():
             void fine(float* x) { step<float, 32><<<1, 1>>>(x); }
             void go(void* x) { step<float2, 64><<<1, 1>>>((float2*)x); }""")
     )
-    chain = ["[0]:1:", "[0]:2:", "[with T=float2, N=64]", "[0]:4:", "host code uses that kernel here"]
+    chain = [
+        "[0]:1:",
+        "[0]:2:",
+        "[with T=float2, N=64]",
+        "[0]:4:",
+        "host code uses that kernel here",
+    ]
     places = [text.index(part) for part in chain]
     assert places == sorted(places)
 

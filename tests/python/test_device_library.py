@@ -14,7 +14,10 @@ SOURCE = Path(__file__).with_name("standard_library.cu")
 @pytest.mark.parametrize("release", [11, 12, 13, 14])
 def test_nvrtc_reads_the_library_of_each_gcc(release, standard):
     text = SOURCE.read_text() + f"__device__ int check[_GLIBCXX_RELEASE == {release} ? 1 : -1];"
-    flags = [f"-std=c++{standard}", f"-Xcompiler=--gcc-install-dir={toolkit.gcc_installation(release)}"]
+    flags = [
+        f"-std=c++{standard}",
+        f"-Xcompiler=--gcc-install-dir={toolkit.gcc_installation(release)}",
+    ]
     info = hotjit.build_inline(
         cuda_sources=text, extra_cuda_cflags=flags, arch="sm_90", device_compiler="nvrtc"
     )

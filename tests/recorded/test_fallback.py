@@ -112,8 +112,7 @@ def test_a_parameter_beyond_4_kib_passes_the_check():
             "T<int>::v",
         ),
         (
-            "template <class> constexpr int v = 1;\n"
-            "template <> constexpr int v<int> = kHosts;",
+            "template <class> constexpr int v = 1;\ntemplate <> constexpr int v<int> = kHosts;",
             "v<int>",
         ),
         (

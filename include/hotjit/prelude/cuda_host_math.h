@@ -48,26 +48,26 @@ HOTJIT_HOST_MIN_MAX(ll, long long, long long, long long)
 HOTJIT_HOST_MIN_MAX(ull, unsigned long long, unsigned long long, unsigned long long)
 
 // Templates, so that a source's own definition of one wins, and Clang's for the device stays.
-#define HOTJIT_HOST_FUNCTION(name, result)  \
-  template <class = void>                   \
-  __host__ double name(double x) {          \
-    return result;                          \
-  }                                         \
-  template <class = void>                   \
-  __host__ float name##f(float narrow) {    \
-    const double x = narrow;                \
-    return static_cast<float>(result);      \
-  }                                         \
+#define HOTJIT_HOST_FUNCTION(name, result)                                                 \
+  template <class = void>                                                                  \
+  __host__ double name(double x) {                                                         \
+    return result;                                                                         \
+  }                                                                                        \
+  template <class = void>                                                                  \
+  __host__ float name##f(float narrow) {                                                   \
+    const double x = narrow;                                                               \
+    return static_cast<float>(result);                                                     \
+  }                                                                                        \
   template <class T, class = typename std::enable_if<std::is_same<T, float>::value>::type> \
-  __host__ float name(T x) {                \
-    return name##f(x);                      \
+  __host__ float name(T x) {                                                               \
+    return name##f(x);                                                                     \
   }
 
 HOTJIT_HOST_FUNCTION(rsqrt, 1 / sqrt(x))
 HOTJIT_HOST_FUNCTION(rcbrt, 1 / cbrt(x))
 HOTJIT_HOST_FUNCTION(sinpi, hotjit::detail::SineOfTurns(x, 0))
 HOTJIT_HOST_FUNCTION(cospi, hotjit::detail::SineOfTurns(x, 1))
-HOTJIT_HOST_FUNCTION(normcdf, erfc(-x * M_SQRT1_2) / 2)
+HOTJIT_HOST_FUNCTION(normcdf, erfc(-x* M_SQRT1_2) / 2)
 
 #undef HOTJIT_HOST_FUNCTION
 #undef HOTJIT_HOST_MIN_MAX_MIXED

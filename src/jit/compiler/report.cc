@@ -55,9 +55,9 @@ std::string NameAt(const Place& place) {
 void Report::AddError(const Problem& problem) {
   const Place& place = problem.place;
   if (!has_errors()) {
- first_cause_ = problem.cause;
- first_missing_name_ = problem.missing;
-}
+    first_cause_ = problem.cause;
+    first_missing_name_ = problem.missing;
+  }
   diagnostics_.push_back({place.file, place.line, place.column, problem.text});
   if (diagnostics_.size() <= kErrorsInMessage) errors_ += Format(problem, "error", kNotesInMessage);
   log_ += Format(problem, "error", SIZE_MAX);
@@ -69,9 +69,9 @@ void Report::AddRemark(const Problem& problem) { log_ += Format(problem, "remark
 
 void Report::Merge(const Report& other) {
   if (!has_errors()) {
- first_cause_ = other.first_cause_;
- first_missing_name_ = other.first_missing_name_;
-}
+    first_cause_ = other.first_cause_;
+    first_missing_name_ = other.first_missing_name_;
+  }
   diagnostics_.insert(diagnostics_.end(), other.diagnostics_.begin(), other.diagnostics_.end());
   errors_ += other.errors_;
   log_ += other.log_;

@@ -16,7 +16,8 @@ namespace hotjit {
 namespace hip_runtime {
 
 inline constexpr const char* kRelease5 = "libamdhip64.so.5";
-inline constexpr std::array kSonames = {"libamdhip64.so.8", "libamdhip64.so.7", "libamdhip64.so.6", kRelease5};
+inline constexpr std::array kSonames = {"libamdhip64.so.8", "libamdhip64.so.7", "libamdhip64.so.6",
+                                        kRelease5};
 // torch for ROCm carries a copy of the runtime, under this name with no version.
 inline constexpr const char* kTorchsFile = "libamdhip64.so";
 

@@ -80,9 +80,11 @@ TEST(Slice, WhatIsBuiltOnHostHeadersGoesWithAllThatIsBuiltOnIt) {
       "; ; struct C { int i; };");
 }
 
-TEST(Slice, ConstantsStayAndHostVariablesGo) {
-  EXPECT_EQ(Kept("int f();\nint v;\nconst int a = 1, b = f();\n__device__ int d;"),
-            "; ; const int a = 1 ; __device__ int d;");
+TEST(Slice, ConstantsThatDeviceCodeNamesStayAndOtherVariablesGo) {
+  EXPECT_EQ(Kept("int f();\nint v;\nconst int a = 1, b = f(), c = 2;\n__device__ int d = a;"),
+            "; ; const int a = 1 ; __device__ int d = a;");
+  EXPECT_EQ(Kept("static struct { int i; } a;\nstatic struct S { int i; } b;"),
+            "; struct S { int i; } ;");
 }
 
 TEST(Slice, AHostConstructorLosesOnlyItsBody) {

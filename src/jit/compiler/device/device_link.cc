@@ -10,8 +10,8 @@
 namespace hotjit::compiler {
 namespace {
 
-// nvcc and NVRTC pad such a parameter beyond its size, as for a std::span of fixed length. The layout
-// checks have shown that its members are where the host puts them.
+// nvcc and NVRTC pad such a parameter beyond its size, as for a std::span of fixed length. The
+// layout checks have shown that its members are where the host puts them.
 bool HasOverlappingMember(clang::QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
   return record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {

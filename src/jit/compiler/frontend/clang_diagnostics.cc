@@ -126,8 +126,8 @@ void DiagnosticCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level
     pending_ = Problem{{}, text};
     missing_name_ = has_place ? FindMissingName(diagnostic) : "";
     // The host pass has accepted all of the source but its device code.
-    const bool may_lack_header =
-        has_place && !IsMissingSemicolon(diagnostic) && (!is_device_pass_ || !missing_name_.empty());
+    const bool may_lack_header = has_place && !IsMissingSemicolon(diagnostic) &&
+                                 (!is_device_pass_ || !missing_name_.empty());
     pending_cause_ = may_lack_header ? Cause::kMayLackHeader : Cause::kOther;
     pending_is_in_user_code_ = true;
   }

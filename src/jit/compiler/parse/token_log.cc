@@ -131,6 +131,19 @@ std::optional<size_t> TokenLog::IndexOf(clang::SourceLocation token) const {
   return found == indices_.end() ? std::nullopt : std::optional(found->second);
 }
 
+size_t TokenLog::StartOfStatement(size_t index) const {
+  namespace tok = clang::tok;
+  const auto ends_statement = [&](size_t at) {
+    if (tokens_[at].kind == tok::colon && at > 0) {
+      return llvm::is_contained({tok::kw_public, tok::kw_protected, tok::kw_private},
+                                tokens_[at - 1].kind);
+    }
+    return llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace}, tokens_[at].kind);
+  };
+  while (index > 0 && !ends_statement(index - 1)) --index;
+  return index;
+}
+
 size_t TokenLog::Next(size_t index, std::initializer_list<clang::tok::TokenKind> kinds) const {
   namespace tok = clang::tok;
   for (int depth = 0; index + 1 < tokens_.size(); ++index) {

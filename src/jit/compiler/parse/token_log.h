@@ -58,6 +58,8 @@ class TokenLog {
   const std::vector<CounterUse>& counter_uses() const { return counter_uses_; }
 
   std::optional<size_t> IndexOf(clang::SourceLocation token) const;
+  // A declaration's own range leaves out attributes and `extern "C"`.
+  size_t StartOfStatement(size_t index) const;
   // The next token of these kinds that is in no bracket.
   size_t Next(size_t index, std::initializer_list<clang::tok::TokenKind> kinds) const;
 

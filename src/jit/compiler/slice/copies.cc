@@ -83,6 +83,10 @@ std::string WriteCopy(const clang::NamedDecl& declaration) {
   if (const auto* enumeration = llvm::dyn_cast<clang::EnumDecl>(&declaration))
     return InItsNamespace(declaration, WriteEnum(*enumeration));
   const clang::QualType type = llvm::cast<clang::TypedefNameDecl>(declaration).getUnderlyingType();
+  if (type->isFunctionPointerType()) {
+    return InItsNamespace(declaration, "using " + declaration.getName().str() + " = " +
+                                           SpellType(type, declaration.getASTContext()) + ";");
+  }
   return DeclareStructOf(type) +
          InItsNamespace(declaration, "typedef " + SpellType(type, declaration.getASTContext()) +
                                          " " + declaration.getName().str() + ";");

@@ -186,7 +186,7 @@ void DeviceNames::Follow(const clang::Decl* written) {
   } else {
     last = log.Next(*first, {tok::semi});
   }
-  AddTokens(*first, last);
+  AddTokens(log.StartOfStatement(*first), last);
 }
 
 }  // namespace hotjit::compiler

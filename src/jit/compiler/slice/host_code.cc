@@ -50,7 +50,7 @@ class HostCodeFinder {
       if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
         Visit(llvm::cast<clang::DeclContext>(declaration)->decls());
       } else if (const std::optional<size_t> start = log_.IndexOf(declaration->getBeginLoc())) {
-        statements[StartOfStatement(*start)].push_back(declaration);
+        statements[log_.StartOfStatement(*start)].push_back(declaration);
       }
     }
     for (const auto& [first, declarations] : statements) VisitStatement(first, declarations);
@@ -62,7 +62,7 @@ class HostCodeFinder {
     for (size_t i = 0; i + 1 < tokens_.size(); ++i) {
       if (KindAt(i) != tok::kw_template || KindAt(i + 1) == tok::less) continue;
       const size_t first = i > 0 && KindAt(i - 1) == tok::kw_extern ? i - 1 : i;
-      if (first == 0 || EndsStatement(first - 1))
+      if (log_.StartOfStatement(first) == first)
         cuts.push_back({first, log_.Next(first, {tok::semi})});
     }
   }
@@ -100,20 +100,6 @@ class HostCodeFinder {
 
  private:
   tok::TokenKind KindAt(size_t index) const { return tokens_[index].kind; }
-
-  bool EndsStatement(size_t index) const {
-    if (KindAt(index) == tok::colon && index > 0) {
-      return llvm::is_contained({tok::kw_public, tok::kw_protected, tok::kw_private},
-                                KindAt(index - 1));
-    }
-    return llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace}, KindAt(index));
-  }
-
-  // A declaration's own range leaves out attributes and `extern "C"`.
-  size_t StartOfStatement(size_t index) const {
-    while (index > 0 && !EndsStatement(index - 1)) --index;
-    return index;
-  }
 
   std::optional<size_t> EndOfBody(const clang::Decl* declaration) const {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(Unwrap(declaration));
@@ -165,6 +151,15 @@ class HostCodeFinder {
       // The semicolon stays: it may be outside the macro that made the rest.
       cuts.push_back({first, end_of_body ? *end_of_body : log_.Next(first, {tok::semi}) - 1});
       return;
+    }
+    if (const auto* tag = llvm::dyn_cast<clang::TagDecl>(declarations[0]);
+        tag != nullptr && declarations.size() > 1 &&
+        llvm::all_of(llvm::drop_begin(declarations), is_host_only)) {
+      // What is left of `static struct S {...} a;` must be a declaration.
+      const size_t keyword = log_.IndexOf(tag->getBeginLoc()).value_or(first);
+      if (tag->getIdentifier() == nullptr && !tag->isEnum())
+        return cuts.push_back({first, log_.Next(first, {tok::semi}) - 1});
+      if (keyword > first) cuts.push_back({first, keyword - 1});
     }
     bool has_kept = false;
     for (size_t i = 0; i < declarations.size(); ++i) {

@@ -111,10 +111,6 @@ bool HostOnly::MayUse(const clang::Decl* declaration) {
     provisions_.NoteUse(*PatternOf(declaration));
     return true;
   }
-  // The device compiler may not be able to evaluate a call, as of std::sqrt, that Clang could.
-  if (llvm::isa_and_nonnull<clang::VarDecl>(deciding_) && declaration->getAsFunction() != nullptr &&
-      !origins_.Of(deciding_->getLocation()).is_borrowed)
-    return false;
   return !provisions_.IsCostly(*PatternOf(declaration));
 }
 
@@ -175,6 +171,10 @@ bool HostOnly::TypeUsesHostOnly(const clang::VarDecl& variable) {
 bool HostOnly::DecideVariable(const clang::VarDecl& variable) {
   const clang::QualType type = variable.getType();
   if (!variable.isConstexpr() && !type.isConstant(variable.getASTContext())) return true;
+  // NVRTC would make a device variable of it.
+  if (variable.getDeclContext()->isFileContext() && !device_names_.Reaches(variable) &&
+      !origins_.Of(variable.getLocation()).is_borrowed)
+    return true;
   const clang::VarDecl* definition = nullptr;
   if (variable.getAnyInitializer(definition) == nullptr) return true;
   // The device runs no initialisers.

@@ -67,6 +67,17 @@ bool Provisions::IsCopyable(const clang::NamedDecl& declaration) {
     if (llvm::isa<clang::EnumDecl>(tag)) return WayOf(*tag) == Way::kCopy;
     return tag->getIdentifier() != nullptr && UseOf(*tag) == HeaderUse::kBuiltIn && Has(*tag);
   }
+  if (const auto* callback = type->isFunctionPointerType()
+                                 ? type->getPointeeType()->getAs<clang::FunctionProtoType>()
+                                 : nullptr) {
+    const auto needs_nothing = [&](clang::QualType part) {
+      if (part->isPointerType()) part = part->getPointeeType();
+      const clang::RecordDecl* record = part->getAsRecordDecl();
+      return record == nullptr ? part->isBuiltinType() : UseOf(*record) == HeaderUse::kBuiltIn;
+    };
+    return needs_nothing(callback->getReturnType()) &&
+           llvm::all_of(callback->param_types(), needs_nothing);
+  }
   // A handle may point to a struct that only reserves room.
   const clang::RecordDecl* pointee =
       type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr;

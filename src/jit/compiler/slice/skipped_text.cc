@@ -74,10 +74,7 @@ bool SkippedText::MayMark(const clang::FunctionDecl& function) const {
   for (size_t i = *name; i < *last; ++i) {
     if (log.tokens()[i].kind == tok::lesslessless) return false;
   }
-  size_t first = *name;
-  while (first > 0 &&
-         !llvm::is_contained({tok::semi, tok::l_brace, tok::r_brace}, log.tokens()[first - 1].kind))
-    --first;
+  const size_t first = log.StartOfStatement(*name);
 
   // A macro that is empty in the host pass left no token, so this reads the text as written.
   const clang::SourceManager& sources = unit_.compiler().getSourceManager();

@@ -125,6 +125,8 @@ class Rewriter {
   }
 
   bool IsVendorsOwn(const Word& word) const {
+    // libcu++ defines these itself under NVRTC.
+    if (IsOneOf(word.text, {"time_t", "timespec", "div_t", "ldiv_t", "lldiv_t"})) return true;
     if (word.text == "align_val_t") return words_[at_ - 1].text == "class";
     return IsOneOf(word.text, {"abs", "labs", "llabs", "clock", "free", "malloc", "memcpy",
                                "memset", "printf"}) &&

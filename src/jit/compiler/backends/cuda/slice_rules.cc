@@ -27,8 +27,10 @@ std::string Corrected(llvm::StringRef line) {
   static const llvm::Regex kTypedef(
       "((typedef|using u?int64_t *=) (signed|unsigned) long) long( u?int64_t)?;");
   static const llvm::Regex kLimit("(define U?INT64_M(IN|AX) +U?)LLONG");
+  static const llvm::Regex kFast("((= |typedef )u?)int(16|32)_t");
   // LLVM's regular expressions are slow, so most lines are kept from them.
   if (line.contains("long long") && line.contains(';')) return kTypedef.sub("\\1\\4;", line);
+  if (line.contains("int_fast")) return kFast.sub("\\1int64_t", line);
   return line.contains("LLONG") ? kLimit.sub("\\1LONG", line) : line.str();
 }
 
@@ -44,11 +46,13 @@ void CorrectTupleTraits(std::string& text) {
     text.insert(at + kWithoutLibrary.size(), " && !defined(HOTJIT_HAS_STANDARD_LIBRARY)");
 }
 
-// The first four make int64_t a `long long` under NVRTC alone. It is a `long` for the host and for
-// nvcc, so the slice gets corrected copies.
+// The first four make int64_t a `long long` under NVRTC alone, and int_fast32_t an `int`. Both are
+// a `long` for the host and for nvcc, so the slice gets corrected copies.
 void AddCorrectedHeaders(const TranslationUnit& unit, std::vector<NamedText>& headers) {
-  for (const char* name : {"cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h",
-                           "cuda_awbarrier_helpers.h", "cuda_pipeline_helpers.h", "cuda/std/__tuple_dir/structured_bindings.h", "cuda/std/__tuple_dir/tuple_size.h", "cuda/std/__tuple_dir/tuple_element.h"}) {
+  for (const char* name :
+       {"cuda/std/cstdint", "cuda/std/__cuda/cstdint_prelude.h", "cuda_awbarrier_helpers.h",
+        "cuda_pipeline_helpers.h", "cuda/std/__tuple_dir/structured_bindings.h",
+        "cuda/std/__tuple_dir/tuple_size.h", "cuda/std/__tuple_dir/tuple_element.h"}) {
     cache::InputRecorder& recorder = unit.session().recorder;
     const std::optional<Header> header = unit.origins().Resolve(name, "", recorder);
     if (!header) continue;

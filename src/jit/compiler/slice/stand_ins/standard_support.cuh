@@ -1,7 +1,10 @@
 // What the C++ library's headers expect of their compiler, beside GCC's built-in functions.
 // Needs: builtins libc math.
 
+// These tell libcu++ that it has the real std::tuple_size and std::initializer_list.
 #define HOTJIT_HAS_STANDARD_LIBRARY
+#undef __NV_BUILTIN_INITIALIZER_LIST
+#define __NV_BUILTIN_INITIALIZER_LIST 1
 
 // Nothing defines this. If device code turns out to reach it, the build goes to the fallback.
 [[noreturn]] __device__ void hotjit_unavailable();
