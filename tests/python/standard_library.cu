@@ -70,8 +70,8 @@ __global__ void use(float* x, Parameters p) {
 #include <span>
 
 template <std::floating_point T>
-__global__ void use_newer(std::span<T> x) {
-  x[std::bit_width(x.size())] = std::numbers::pi_v<T> + std::is_lt(x.size() <=> 3u);
+__global__ void use_newer(std::span<T> x, std::span<const T, 4> fixed) {
+  x[std::bit_width(x.size())] = fixed[3] * std::numbers::pi_v<T> + std::is_lt(x.size() <=> 3u);
 }
-template __global__ void use_newer(std::span<float>);
+template __global__ void use_newer(std::span<float>, std::span<const float, 4>);
 #endif

@@ -32,7 +32,7 @@ def test_hiprtc_reads_the_library_too():
 
 
 def functions_of_cmath():
-    """All that the real <cmath> brings into std, but for those of long double and the special ones."""
+    """What the real <cmath> brings into std, but for long double's and the special functions."""
     text = next(toolkit.gcc_installation(14).glob("include/c++/cmath")).read_text()
     names = set(re.findall(r"^ *using ::(\w+);", text, re.MULTILINE))
     names -= {name + "l" for name in names} | {"double_t", "float_t", "nexttoward", "nexttowardf"}
@@ -74,9 +74,9 @@ def test_each_function_of_cmath_takes_and_gives_the_hosts_types():
         }
         using F = float; using D = double; using I = int;
         template <class Call>
-        constexpr unsigned long kAll = Hash<Call, List<F>, List<D>, List<I>, List<long>, List<F, F>,
-            List<D, D>, List<F, D>, List<F, I>, List<I, I>, List<F, F, F>, List<F, D, I>, List<F, I*>,
-            List<F, F*>, List<F, F, I*>, List<const char*>>();
+        constexpr unsigned long kAll = Hash<Call, List<F>, List<D>, List<I>, List<long>,
+            List<F, F>, List<D, D>, List<F, D>, List<F, I>, List<I, I>, List<F, F, F>,
+            List<F, D, I>, List<F, I*>, List<F, F*>, List<F, F, I*>, List<const char*>>();
         template <class Call, unsigned long kOfHost>
         __global__ void check() { static_assert(kAll<Call> == kOfHost); }
     """
@@ -108,13 +108,15 @@ def test_gccs_built_ins_give_the_hosts_values():
         constexpr unsigned long Overflows(A a, B b) {
           R sum = 0, difference = 0, product = 0;
           const int flags = __builtin_add_overflow(a, b, &sum) +
-              2 * __builtin_sub_overflow(a, b, &difference) + 4 * __builtin_mul_overflow(a, b, &product);
+              2 * __builtin_sub_overflow(a, b, &difference) +
+              4 * __builtin_mul_overflow(a, b, &product);
           return ((sum * 31ul + difference) * 31 + product) * 8 + flags;
         }
     """
     for i, expression in enumerate(expressions):
         source += f"""
-            template <auto kOfHost> __global__ void k{i}() {{ static_assert(({expression}) == kOfHost); }}
+            template <auto kOfHost>
+            __global__ void k{i}() {{ static_assert(({expression}) == kOfHost); }}
             template __global__ void k{i}<({expression})>();"""
     info = hotjit.build_inline(cuda_sources=source, arch="sm_90", device_compiler="nvrtc")
     assert len(info.kernels) == len(expressions)

@@ -12,8 +12,9 @@ from support.producers import Array
 SOURCES = sorted((Path(__file__).parent / "sources").glob("*.cu"))
 FLAGS = ["-O3", "-arch=sm_90", "--expt-relaxed-constexpr", "--extended-lambda"]
 PROBES = probes.read_all()
-# NVRTC makes variables of the library's constants, which moves the addresses that these load.
-OTHER_ADDRESSES = {"string_view_hashed_at_compile_time", "compare_orderings"}
+# NVRTC makes variables of the library's constants, which moves the addresses that the first two
+# load. It has no alloca, and hotjit's is inline PTX.
+OTHER_CODE = {"string_view_hashed_at_compile_time", "compare_orderings", "builtin_alloca_in_kernel"}
 
 
 def pytest_generate_tests(metafunc):
@@ -64,7 +65,7 @@ def test_a_source_launches_what_nvccs_build_does(source, cuda, tmp_path):
 def test_a_probe_launches_what_nvccs_build_does(chosen, cuda, tmp_path):
     source = tmp_path / "probe.cu"
     source.write_text(chosen.text)
-    is_same = not chosen.falls_back and chosen.name not in OTHER_ADDRESSES
+    is_same = not chosen.falls_back and chosen.name not in OTHER_CODE
     compare(cuda, source, chosen.flags, tmp_path, compiler="auto", compares_code=is_same)
 
 
