@@ -55,7 +55,7 @@ def test_a_host_function_that_is_reached_indirectly_is_named():
 
 def test_a_throw_that_a_kernel_reaches_is_refused():
     error = error_of("""
-        constexpr int Half(int n) { return n % 2 ? throw 1 : n / 2; }
+        __host__ __device__ int Half(int n) { return n % 2 ? throw 1 : n / 2; }
         __global__ void k(int* y) { *y = Half(*y); }""")
     assert "device code cannot throw" in str(error)
 
@@ -87,9 +87,24 @@ def test_an_error_in_a_template_shows_the_chain_down_to_the_launch():
             '#pragma pop_macro("V")',
             "V",
         ),
-        ("#define TWO (__COUNTER__ - __COUNTER__ < 0 ? 4 : 0)", "(TWO != 0 ? 4 : 4)"),
+        ("#define SUM (__COUNTER__ + __COUNTER__)", "SUM % 2 + 3"),
         ("struct Tail { int size; int items[]; };", "sizeof(Tail)"),
         ("", "0 ?: 4"),
+        (
+            "#define OR(on_failure) ({ on_failure; 0; })\n"
+            "__device__ int f() { OR(return 4); return 5; }",
+            "f()",
+        ),
+        (
+            '#define N 4\n#pragma push_macro("N")\n#undef N\n#define N 2\n#ifdef A\n'
+            '#pragma pop_macro("N")\n#else\n#pragma pop_macro("N")\n#endif',
+            "N",
+        ),
+        (
+            "struct P { int a, b; };\nstruct A { __device__ operator int() const { return 3; }\n"
+            "  __device__ bool operator==(int) const { return false; } };",
+            "P{.b = 3}.b + (3 == A())",
+        ),
         ("", "({ int i = 0; for (;; ++i) if (i == 4) break; i; })"),
     ],
 )
@@ -106,6 +121,7 @@ def test_valid_code_that_nvrtc_refuses_still_builds(setup, value):
         "switch (6) { case 0 ... 3: return 1; case 4 ... 7: return 4; } return 0;",
         "return ({ int a = 1; if (a) { a += 3; } a; });",
         "return ((int2){3, 4}).y;",
+        "auto half = [](int n) constexpr { return n % 2 ? throw 1 : n / 2; }; return half(8);",
         "int2 a[] = {{1, 2}, {3, 4}}; auto it = std::begin(a); std::advance(it, 1); return it->y;",
         "return std::fpclassify(1.f) * std::isnormal(1.) * std::isgreater(2, 1.f);",
     ],

@@ -81,8 +81,8 @@ TEST(Slice, WhatIsBuiltOnHostHeadersGoesWithAllThatIsBuiltOnIt) {
 }
 
 TEST(Slice, ConstantsThatDeviceCodeNamesStayAndOtherVariablesGo) {
-  EXPECT_EQ(Kept("int f();\nint v;\nconst int a = 1, b = f(), c = 2;\n__device__ int d = a;"),
-            "; ; const int a = 1 ; __device__ int d = a;");
+  EXPECT_EQ(Kept("int v;\nconst int a = 1, b = v;\nconst int c = 2;\n__device__ int d = a;"),
+            "; const int a = 1 ; ; __device__ int d = a;");
   EXPECT_EQ(Kept("static struct { int i; } a;\nstatic struct S { int i; } b;"),
             "; struct S { int i; } ;");
 }

@@ -14,6 +14,12 @@ namespace {
 
 bool LooksLikeMacro(llvm::StringRef word) { return word.contains('_') && word.upper() == word; }
 
+// A warning that a flag has made an error keeps its number, or names the flag. Clang need not have
+// it.
+bool IsPromotedWarning(const DeviceCode& code) {
+  return HasAnyPart(code.log, {"): error #", "[-Werror"});
+}
+
 // The vendor's compiler was asked for the kernel by name, and so cannot say who wanted it.
 void AddLaunch(const Slice& slice, Problem& error) {
   if (error.notes.empty()) return;
@@ -65,7 +71,8 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
       report.Fail(*call);
     // The slice is not at fault if the compiler's front end has accepted it.
     const bool is_certain = code.is_past_front_end || first.place.file.empty() ||
-                            IsLayoutMismatch(first.text) || opinion.Confirms(first);
+                            IsLayoutMismatch(first.text) || IsPromotedWarning(code) ||
+                            opinion.Confirms(first);
     if (!is_certain && may_fall_back) return first;
     // A slice gets its macros from the host pass, which may have gone without some headers.
     errors[0].missing = {NameAt(first.place), /*is_in_device_code=*/true};

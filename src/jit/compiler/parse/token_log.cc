@@ -92,6 +92,19 @@ class TokenLog::Watcher : public clang::PPCallbacks {
       log_.skipped_.push_back(range);
   }
 
+  // As in `#pragma unroll kSteps`. The lexer stands at the pragma's first word, also for _Pragma.
+  void PragmaDirective(clang::SourceLocation introducer,
+                       clang::PragmaIntroducerKind /*kind*/) override {
+    auto* lexer = static_cast<clang::Lexer*>(preprocessor_.getCurrentLexer());
+    const Header& header = origins_.Of(introducer);
+    if (lexer == nullptr || header.origin != Origin::kUser || header.is_borrowed) return;
+    const clang::SourceLocation begin = sources_.getSpellingLoc(lexer->getSourceLocation());
+    const llvm::StringRef rest(lexer->getBufferLocation(),
+                               lexer->getBuffer().end() - lexer->getBufferLocation());
+    log_.skipped_.emplace_back(
+        begin, begin.getLocWithOffset(static_cast<int>(rest.split('\n').first.size())));
+  }
+
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro,
                     clang::SourceRange range, const clang::MacroArgs* /*arguments*/) override {
     const clang::SourceLocation at = name.getLocation();

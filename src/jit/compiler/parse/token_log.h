@@ -52,7 +52,7 @@ class TokenLog {
 
   const std::vector<LoggedToken>& tokens() const { return tokens_; }
 
-  // The branches of #if that the preprocessor passed over in the user's files.
+  // The branches of #if that the preprocessor passed over in the user's files, and their pragmas.
   const std::vector<clang::SourceRange>& skipped() const { return skipped_; }
   // A prelude does not keep these.
   const std::vector<CounterUse>& counter_uses() const { return counter_uses_; }

@@ -49,7 +49,7 @@ std::string DefineBuiltin(const std::string& name, clang::ASTContext& context,
 
 std::string DefineOrDeclareBuiltin(const std::string& name, clang::ASTContext& context,
                                    const Provisions& provisions) {
-  const std::string definition = DefineBuiltin(name, context, provisions);
+  std::string definition = DefineBuiltin(name, context, provisions);
   if (!definition.empty() || IsProvided(name, provisions)) return definition;
   // The library has functions of its own with such names.
   if (context.Idents.get(name).getBuiltinID() == 0) return "";

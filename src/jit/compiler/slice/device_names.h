@@ -23,6 +23,7 @@ class DeviceNames {
 
   // False for all that a library such as CUTLASS declares, except what is marked for the device.
   bool Reaches(const clang::Decl& declaration) const;
+  bool MayHaveMissedNames() const { return skipped_.hides_names(); }
   // Whether device code has the name before `(` or `<`.
   bool Applies(llvm::StringRef name) const { return applied_.contains(name); }
 

@@ -5,23 +5,28 @@
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
-namespace {
 
-class Rewriter {
+class NvccDialect::Rewriter {
  public:
-  Rewriter(Editor& editor, clang::Preprocessor& preprocessor, DialectNeeds& needs)
-      : editor_(editor), tokens_(editor.tokens()), preprocessor_(preprocessor), needs_(needs) {}
+  Rewriter(Editor& editor, NvccDialect& dialect)
+      : editor_(editor),
+        tokens_(editor.tokens()),
+        preprocessor_(dialect.unit_.compiler().getPreprocessor()),
+        dialect_(dialect) {}
 
   void Run() {
     for (at_ = 0; at_ < tokens_.size(); ++at_) {
       if (editor_.is_blank(at_)) continue;
       const std::string& text = tokens_[at_].text;
+      NoteStandard();
+      if (IsName(at_) && Text(at_ + 1) == "(" && Text(at_ - 1) != "define" &&
+          MayExpandTo(text, {"#"})) {
+        at_ = std::min(Find(at_ + 2, {}), tokens_.size()) - 1;  // its arguments may become a string
+        continue;
+      }
       if (text == "register") Blank(at_);
-      if (text == "no_unique_address") needs_.cpp20 = true;
-      if (text == "." && IsOneOf(Text(at_ - 1), {"{", ","}) && IsOneOf(Text(at_ + 2), {"=", "{"}))
-        needs_.cpp20 = true;
       if (text == "template" && IsOneOf(Text(at_ - 1), {"::", ".", "->"}) && Text(at_ + 2) == "(")
-        Blank(at_);
+        editor_.Surround(at_ + 1, "", "<>");
       if (text == "typename") AddTemplateKeywords();
       if (text == "]") UnmarkLambda();
       if (text == "case") ExpandCaseRange();
@@ -73,9 +78,21 @@ class Rewriter {
            llvm::any_of(
                macro->tokens(),
                [&](const clang::Token& token) {
+                 if (token.is(clang::tok::hash)) return IsOneOf("#", words);
                  return token.getIdentifierInfo() != nullptr &&
                         MayExpandTo(token.getIdentifierInfo()->getName(), words, depth + 1);
                });
+  }
+
+  void NoteStandard() {
+    const llvm::StringRef text = tokens_[at_].text;
+    if (text == "no_unique_address" ||
+        (text == "." && IsOneOf(Text(at_ - 1), {"{", ","}) && IsOneOf(Text(at_ + 2), {"=", "{"})))
+      dialect_.wants_cpp20_ = true;
+    if ((text == "operator" && Text(at_ + 1) == "==") || text.starts_with("u8\"") ||
+        text.starts_with("u8'") || text.contains("constructible") ||
+        text.starts_with("is_aggregate"))
+      dialect_.minds_cpp20_ = true;
   }
 
   // typename A<T>::B<int>, and typename T::B<int>
@@ -118,23 +135,43 @@ class Rewriter {
     editor_.Replace(at_ + 1, at_ + 3, labels);
   }
 
-  // nvcc accepts a throw that is never compiled for the device, as in a constexpr function.
+  bool IsInConstexprFunction() const {
+    bool is_in_head = false;  // of a block that holds the current token
+    int depth = 0;
+    for (size_t index = at_; index-- > 0;) {
+      const std::string_view text = Text(index);
+      if (is_in_head && text == "constexpr" && Text(index - 1) != "if") return true;
+      if (IsOneOf(text, {";", "{", "}"})) is_in_head = text == "{" && depth == 0;
+      if (text == "}") ++depth;
+      if (text == "{" && depth > 0) --depth;
+    }
+    return false;
+  }
+
+  // nvcc accepts a throw in a constexpr function, and one that is never compiled for the device.
   void ReplaceThrow() {
     if (Text(at_ + 1) == "(" && Text(at_ + 2) == ")") return;
-    const size_t end = Find(at_ + 1, {";", ":", ","});
+    const size_t end = Find(at_ + 1, {";", ":"});
     if (Text(end).empty() && tokens_[at_].directive == RawToken::kNoDirective) return;
-    editor_.Replace(at_, end - 1, "hotjit_throw()");
-    needs_.throws = true;
+    editor_.Replace(at_, end - 1, IsInConstexprFunction() ? "hotjit_trap()" : "hotjit_throw()");
+    dialect_.throws_ = true;
   }
 
   // ({ a; b; }) becomes ([&] { a; return b; }()), unless it might jump out.
   void RewriteStatementExpression() {
     const size_t close = Find(at_ + 2, {});
     if (Text(close) != "}" || Text(close - 1) != ";" || Text(close + 1) != ")") return;
+    const size_t hash = tokens_[at_].directive;
+    if (dialect_.MayJumpOutOfExpression() ||
+        (hash != RawToken::kNoDirective &&
+         dialect_.skipped_.names().contains(tokens_[hash + 2].text)))
+      return;
     size_t last = at_ + 2;
     for (size_t end = Find(last, {";"}); end + 1 < close; end = Find(last, {";"})) last = end + 1;
     for (size_t index = at_ + 2; index < close; ++index) {
-      if (IsName(index) && MayExpandTo(Text(index), {"return", "goto", "break", "continue"}))
+      if (IsName(index) &&
+          MayExpandTo(Text(index), {"return", "goto", "break", "continue", "__func__",
+                                    "__FUNCTION__", "__PRETTY_FUNCTION__"}))
         return;
       // A block ends a statement too. `return` before anything but an expression is an error.
       if (index >= last && Text(index) == "{" &&
@@ -148,8 +185,13 @@ class Rewriter {
 
   // (float2){a, b}
   void RewriteCompoundLiteral() {
-    const bool is_whole_macro =
-        Text(at_ - 2) == "define" && tokens_[at_ - 1].end != tokens_[at_].begin;
+    const size_t hash = tokens_[at_].directive;
+    bool is_whole_macro = false;
+    if (hash != RawToken::kNoDirective && Text(hash + 1) == "define" && at_ > hash + 2) {
+      const bool has_parameters =
+          Text(hash + 3) == "(" && tokens_[hash + 2].end == tokens_[hash + 3].begin;
+      is_whole_macro = at_ == (has_parameters ? Find(hash + 4, {}) + 1 : hash + 3);
+    }
     if (!is_whole_macro &&
         !IsOneOf(Text(at_ - 1), {"=", "(", ",", "return", "?", ":", "{", "+", "-", "*"}))
       return;
@@ -160,6 +202,7 @@ class Rewriter {
     if (!IsName(first) || Text(close) != ")" || Text(close + 1) != "{" ||
         Text(at_ - 2) == "operator")
       return;
+    if (Text(Find(close + 2, {";"})) == ";") return;  // a function's body, as a macro's argument
     editor_.Replace(at_, first - 1, "");
     Blank(close);
   }
@@ -167,14 +210,31 @@ class Rewriter {
   Editor& editor_;
   const std::vector<RawToken>& tokens_;
   clang::Preprocessor& preprocessor_;
-  DialectNeeds& needs_;
+  NvccDialect& dialect_;
   size_t at_ = 0;
 };
 
-}  // namespace
-
-void RewriteDialect(Editor& editor, clang::Preprocessor& preprocessor, DialectNeeds& needs) {
-  Rewriter(editor, preprocessor, needs).Run();
+// A macro's argument, or its definition for the device, can bring a jump that the text does not
+// show.
+bool NvccDialect::MayJumpOutOfExpression() {
+  namespace tok = clang::tok;
+  if (may_jump_) return *may_jump_;
+  may_jump_ = llvm::any_of(std::array{"return", "goto", "break", "continue"},
+                           [&](const char* word) { return skipped_.DefinesMacroWith(word); });
+  const TokenLog& log = unit_.tokens();
+  const std::vector<LoggedToken>& tokens = log.tokens();
+  for (size_t i = 0; i + 2 < tokens.size() && !*may_jump_; ++i) {
+    if (tokens[i].kind != tok::l_paren || tokens[i + 1].kind != tok::l_brace) continue;
+    const size_t close = log.Next(i + 2, {tok::r_brace});
+    if (tokens[close - 1].kind != tok::semi) continue;
+    may_jump_ = std::any_of(&tokens[i], &tokens[close], [](const LoggedToken& token) {
+      return llvm::is_contained({tok::kw_return, tok::kw_goto, tok::kw_break, tok::kw_continue},
+                                token.kind);
+    });
+  }
+  return *may_jump_;
 }
+
+void NvccDialect::Rewrite(Editor& editor) { Rewriter(editor, *this).Run(); }
 
 }  // namespace hotjit::compiler

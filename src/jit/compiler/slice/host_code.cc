@@ -29,7 +29,9 @@ bool IsWritten(const clang::Decl& declaration) {
 // Where only the host runs the caller, the device compiler drops both functions. Otherwise it
 // misses this symbol.
 std::string StubFor(const clang::FunctionDecl& function) {
-  const std::string symbol = kHostFunctionPrefix + function.getName().str();
+  const std::string symbol =
+      kHostFunctionPrefix +
+      (function.getIdentifier() == nullptr ? "operator" : function.getName().str());
   return "{ [[noreturn]] void " + symbol + "(); " + symbol + "(); }";
 }
 

@@ -116,16 +116,20 @@ bool HostOnly::MayUse(const clang::Decl* declaration) {
 
 bool HostOnly::IsNamedByDeviceCode(const clang::Decl* declaration) {
   const clang::FunctionDecl* function = Unwrap(declaration)->getAsFunction();
-  const llvm::SaveAndRestore<const clang::Decl*> deciding(deciding_, function);
-  if (function == nullptr || function->getIdentifier() == nullptr ||
-      !device_names_.RunsOnHostAlone(*function) || !device_names_.Applies(function->getName()) ||
-      function->getLocation().isMacroID() || function->isMain() ||
+  if (function == nullptr || !device_names_.RunsOnHostAlone(*function)) return false;
+  const auto* owner = llvm::dyn_cast<clang::TagDecl>(function->getDeclContext());
+  const bool is_applied =
+      function->getIdentifier() != nullptr && device_names_.Applies(function->getName());
+  // A type trait may ask for any member, but that is not worth a large header.
+  const llvm::SaveAndRestore<const clang::Decl*> deciding(deciding_,
+                                                          is_applied ? function : nullptr);
+  if ((!is_applied && (owner == nullptr || !device_names_.Reaches(*owner))) ||
+      ShapesItsClass(*function) || function->getLocation().isMacroID() || function->isMain() ||
       SelfSlicingLibraryOf(*function) != nullptr ||
       function->getDeclaredReturnType()->getContainedAutoType() != nullptr ||
       function->isFunctionTemplateSpecialization() || SignatureUsesHostOnly(*function)) {
     return false;
   }
-  const auto* owner = llvm::dyn_cast<clang::TagDecl>(function->getDeclContext());
   if (Is(owner)) return false;
   // Clang allows a device function with the same signature. The device compiler's own functions may
   // have any.
@@ -173,7 +177,7 @@ bool HostOnly::DecideVariable(const clang::VarDecl& variable) {
   if (!variable.isConstexpr() && !type.isConstant(variable.getASTContext())) return true;
   // NVRTC would make a device variable of it.
   if (variable.getDeclContext()->isFileContext() && !device_names_.Reaches(variable) &&
-      !origins_.Of(variable.getLocation()).is_borrowed)
+      !device_names_.MayHaveMissedNames() && !origins_.Of(variable.getLocation()).is_borrowed)
     return true;
   const clang::VarDecl* definition = nullptr;
   if (variable.getAnyInitializer(definition) == nullptr) return true;

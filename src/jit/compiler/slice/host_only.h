@@ -22,8 +22,8 @@ class HostOnly {
   // names it, it is not worth a large header.
   bool MayUse(const clang::Decl* declaration);
   bool IsDecidingDeviceCode() const;
-  // A host function stays declared if device code names it. nvcc accepts that in an unevaluated
-  // operand, and in a __host__ __device__ function that only the host runs.
+  // A host function stays declared if device code names it or its class. nvcc accepts that in an
+  // unevaluated operand, and in a __host__ __device__ function that only the host runs.
   bool IsNamedByDeviceCode(const clang::Decl* declaration);
   // A host constructor, destructor or virtual function must stay declared, without its body, since
   // the class's layout and its way of initialisation depend on it.

@@ -21,11 +21,13 @@ class MacroStack {
   struct Pushed {
     std::string witness;  // a macro that is defined if this one was
     std::set<std::string> definitions;
+    size_t branch;
   };
 
   std::map<std::string, std::set<std::string>> definitions_;  // any of which may be in force
   std::map<std::string, std::vector<Pushed>> stacks_;
-  size_t pushes_ = 0;
+  std::vector<size_t> branches_ = {0};  // a number for each open one
+  size_t last_number_ = 0;
 };
 
 }  // namespace hotjit::compiler

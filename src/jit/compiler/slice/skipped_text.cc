@@ -18,6 +18,7 @@ SkippedText::SkippedText(const TranslationUnit& unit) : unit_(unit) {
     const llvm::StringRef name = waiting.back();
     waiting.pop_back();
     for (const llvm::StringRef word : BodyOfMacro(name)) {
+      hides_names_ |= word == "##";
       if (names_.insert(word).second) waiting.push_back(word);
     }
   }
@@ -30,6 +31,9 @@ void SkippedText::Read(clang::SourceRange range) {
       LexRaw(sources.getBufferData(file).slice(begin, sources.getFileOffset(range.getEnd())).str(),
              PlainCpp());
   for (const auto [index, token] : llvm::enumerate(tokens)) {
+    hides_names_ |=
+        token.kind == clang::tok::hashhash ||
+        (token.text == "include" && index + 1 < tokens.size() && tokens[index + 1].text != "<");
     if (!token.is_identifier()) continue;
     names_.insert(token.text);
     const size_t hash = token.directive;
@@ -45,9 +49,15 @@ std::vector<llvm::StringRef> SkippedText::BodyOfMacro(llvm::StringRef name) cons
   std::vector<llvm::StringRef> words;
   if (macro == nullptr) return words;
   for (const clang::Token& token : macro->tokens()) {
+    if (token.is(clang::tok::hashhash)) words.emplace_back("##");
     if (token.is(clang::tok::identifier)) words.push_back(token.getIdentifierInfo()->getName());
   }
   return words;
+}
+
+bool SkippedText::DefinesMacroWith(llvm::StringRef word) const {
+  return llvm::any_of(definitions_,
+                      [&](const auto& macro) { return llvm::is_contained(macro.second, word); });
 }
 
 bool SkippedText::ExpandsToMark(llvm::StringRef name, bool is_past_branch,

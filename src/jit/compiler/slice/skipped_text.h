@@ -9,12 +9,16 @@
 namespace hotjit::compiler {
 
 // The branches of the user's files that the host pass did not take, and the device compiler may.
+// The text of each #pragma counts too, since its tokens never reach the parser's log.
 class SkippedText {
  public:
   explicit SkippedText(const TranslationUnit& unit);
 
   // The identifiers in them, and in the macros that they use.
   const llvm::StringSet<>& names() const { return names_; }
+  // Whether they may use a name that they do not spell: by pasting, or in a header of their own.
+  bool hides_names() const { return hides_names_; }
+  bool DefinesMacroWith(llvm::StringRef word) const;
   // Whether such a branch would mark the function __device__, itself or through a macro.
   bool MayMark(const clang::FunctionDecl& function) const;
 
@@ -25,6 +29,7 @@ class SkippedText {
 
   const TranslationUnit& unit_;
   llvm::StringSet<> names_;
+  bool hides_names_ = false;
   llvm::StringMap<std::vector<std::string>> definitions_;  // the identifiers in each macro's
 };
 

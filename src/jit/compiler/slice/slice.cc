@@ -81,8 +81,8 @@ class Slicer {
                            !HasLibraryPart(record.getName(), &LibraryNames::renamed_classes);
                   }));
 
-    if (dialect_.throws) preamble_.Use("hotjit_throw");
-    slice_.is_cpp20 = unit_.compiler().getLangOpts().CPlusPlus20 || dialect_.cpp20;
+    if (dialect_.throws()) preamble_.Use("hotjit_throw");
+    slice_.is_cpp20 = unit_.compiler().getLangOpts().CPlusPlus20 || dialect_.needs_cpp20();
     slice_.main = WritePreambleAndHead(macros) + includes + "#line 1 " + Quote(source.path) + "\n" +
                   body + checks;
     for (const auto& [name, count] : preamble_.mentions())
@@ -335,8 +335,7 @@ class Slicer {
     for (const Span& span : host_spans_[RealPath(path)]) editor.Blank(span);
     if (std::optional<Problem> problem = FixCounterValues(unit_, path, editor))
       slice_.obstacle = std::move(problem);
-    if (rules_.names().is_strict && !header.is_borrowed)
-      RewriteDialect(editor, unit_.compiler().getPreprocessor(), dialect_);
+    if (rules_.names().is_strict && !header.is_borrowed) dialect_.Rewrite(editor);
     for (size_t index = 0; index < editor.tokens().size(); ++index) {
       const RawToken& token = editor.tokens()[index];
       if (editor.is_blank(index)) continue;
@@ -365,7 +364,7 @@ class Slicer {
   std::map<std::string, std::vector<Span>> host_spans_;
   std::map<std::string, std::string> header_names_;
   HeadFinder head_;
-  DialectNeeds dialect_;
+  NvccDialect dialect_{unit_, skipped_};
   MacroStack macro_stack_;
   std::set<std::string> moved_paths_ = unit_.headers().moved_paths;  // those yet to be seen
   std::vector<std::string> libraries_;                               // those in the head, by name

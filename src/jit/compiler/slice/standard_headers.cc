@@ -54,7 +54,8 @@ const clang::Decl& DefinitionOf(const clang::Decl& declaration) {
   if (const auto* generic = llvm::dyn_cast<clang::ClassTemplateDecl>(named))
     named = generic->getTemplatedDecl();
   const auto* tag = llvm::dyn_cast<clang::TagDecl>(named);
-  return tag != nullptr && tag->getDefinition() != nullptr ? *tag->getDefinition() : declaration;
+  const clang::Decl* definition = tag == nullptr ? nullptr : tag->getDefinition();
+  return *(definition == nullptr ? &declaration : definition);
 }
 
 const Words kLightStandardHeaders = {"algorithm", "array",       "bit",
