@@ -14,12 +14,6 @@ namespace {
 
 bool LooksLikeMacro(llvm::StringRef word) { return word.contains('_') && word.upper() == word; }
 
-// A warning that a flag has made an error keeps its number, or names the flag. Clang need not have
-// it.
-bool IsPromotedWarning(const DeviceCode& code) {
-  return HasAnyPart(code.log, {"): error #", "[-Werror"});
-}
-
 // The vendor's compiler was asked for the kernel by name, and so cannot say who wanted it.
 void AddLaunch(const Slice& slice, Problem& error) {
   if (error.notes.empty()) return;
@@ -37,20 +31,32 @@ void AddLaunch(const Slice& slice, Problem& error) {
   if (best != nullptr) error.notes.push_back({best->first_use, "host code uses that kernel here"});
 }
 
-}  // namespace
-
-std::future<DeviceCode> VendorCompiler::Start(const DeviceHalf& half,
-                                              const DeviceTarget& target) const {
+VendorJob MakeJob(const DeviceHalf& half, const DeviceTarget& target) {
   const Job& job = half.unit->session().job;
   std::vector<std::string> flags = job.request.device_flags;
   flags.emplace_back(half.slice->is_cpp20 ? "--std=c++20" : "--std=c++17");
   // The compiler's own headers define assert before the slice starts.
   if (!MacrosOfFlags(half.unit->source().flags.macros)["NDEBUG"].empty())
     flags.emplace_back("-DNDEBUG");
-  return RunInBackground([this, slice = half.slice,
-                          own = VendorJob{job.toolchain, job.cache_directory, target, flags}] {
-    return Compile(own, *slice);
-  });
+  return {job.toolchain, job.cache_directory, target, flags};
+}
+
+}  // namespace
+
+std::future<DeviceCode> VendorCompiler::Start(const DeviceHalf& half,
+                                              const DeviceTarget& target) const {
+  return RunInBackground(
+      [this, slice = half.slice, own = MakeJob(half, target)] { return Compile(own, *slice); });
+}
+
+// Clang may not have the warning that a flag has made an error, and must not get round the flag.
+bool VendorCompiler::FailsOnlyForWarnings(const DeviceCode& code, const DeviceHalf& half) const {
+  Report ignored;
+  VendorJob job = MakeJob(half, ResolveTarget(half.unit->session().job, code.target, ignored));
+  const auto promotes = [](const std::string& flag) {
+    return StartsWithAny(flag, {"--diag-error", "-Werror"});
+  };
+  return std::erase_if(job.flags, promotes) > 0 && Compile(job, *half.slice).succeeded;
 }
 
 std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
@@ -71,8 +77,8 @@ std::optional<Problem> VendorCompiler::ReportErrors(const DeviceCode& code,
       report.Fail(*call);
     // The slice is not at fault if the compiler's front end has accepted it.
     const bool is_certain = code.is_past_front_end || first.place.file.empty() ||
-                            IsLayoutMismatch(first.text) || IsPromotedWarning(code) ||
-                            opinion.Confirms(first);
+                            IsLayoutMismatch(first.text) || opinion.Confirms(first) ||
+                            FailsOnlyForWarnings(code, half);
     if (!is_certain && may_fall_back) return first;
     // A slice gets its macros from the host pass, which may have gone without some headers.
     errors[0].missing = {NameAt(first.place), /*is_in_device_code=*/true};

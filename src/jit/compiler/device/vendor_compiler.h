@@ -47,6 +47,9 @@ class VendorCompiler : public DeviceCompiler {
                                             const Slice& /*slice*/) const {
     return {};
   }
+
+ private:
+  bool FailsOnlyForWarnings(const DeviceCode& code, const DeviceHalf& half) const;
 };
 
 }  // namespace hotjit::compiler

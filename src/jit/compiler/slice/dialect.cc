@@ -25,7 +25,8 @@ class NvccDialect::Rewriter {
         continue;
       }
       if (text == "register") Blank(at_);
-      if (text == "template" && IsOneOf(Text(at_ - 1), {"::", ".", "->"}) && Text(at_ + 2) == "(")
+      if (text == "template" && IsOneOf(Text(at_ - 1), {"::", ".", "->"}) &&
+          Text(at_ + 1) != "operator" && Text(at_ + 2) == "(")
         editor_.Surround(at_ + 1, "", "<>");
       if (text == "typename") AddTemplateKeywords();
       if (text == "]") UnmarkLambda();

@@ -16,6 +16,7 @@
 #include "src/jit/compiler/parse/translation_unit.h"
 #include "src/jit/compiler/slice/counter.h"
 #include "src/jit/compiler/slice/dialect.h"
+#include "src/jit/compiler/slice/directive_rewrites.h"
 #include "src/jit/compiler/slice/editor.h"
 #include "src/jit/compiler/slice/head.h"
 #include "src/jit/compiler/slice/host_code.h"
@@ -62,7 +63,7 @@ class Slicer {
     for (const NamedText& part : unit_.unit().parts) slice_.originals[part.name] = part.text;
 
     // Every text goes through SliceFile, so that the preamble learns of the names in it.
-    const std::string macros = SliceFile(kCommandLine, MacroFlagsAsSource());
+    const std::string macros = SliceFile(kCommandLine, MacroFlagsAsSource(unit_));
     head_.NotePreamble();
     std::string includes;
     for (const std::string& header : source.flags.forced_includes) {
@@ -150,20 +151,6 @@ class Slicer {
     return FindMissedDeclaration(unit_, host_only_, device_names_, preamble_.mentions());
   }
 
-  std::string MacroFlagsAsSource() const {
-    std::string text;
-    for (const std::string& flag : unit_.source().flags.macros) {
-      const size_t equals = flag.find('=');
-      const std::string name = flag.substr(2, equals - 2);
-      if (HasAnyPrefix(name, BackendOf(unit_.session().job).names.predefined_macros)) continue;
-      text += "#undef " + name.substr(0, name.find('(')) + "\n";
-      if (flag.starts_with("-U")) continue;
-      text += "#define " + name + " " +
-              (equals == std::string::npos ? "1" : flag.substr(equals + 1)) + "\n";
-    }
-    return text;
-  }
-
   void WarnOfPatch(const Library& library, const std::string& purpose,
                    const std::string& path) const {
     const std::string warning = "hotjit's patch that " + purpose + " no longer matches '" + path +
@@ -194,37 +181,6 @@ class Slicer {
     return known->second;
   }
 
-  struct HeaderName {
-    std::optional<Header> header;  // nothing, if it is not found
-    size_t last_token;
-  };
-
-  // Reads `"name"`, `<name>` or a library's `MACRO(name)` at `index`.
-  std::optional<HeaderName> ReadHeaderName(const Editor& editor, size_t index,
-                                           const std::string& path) const {
-    const std::vector<RawToken>& tokens = editor.tokens();
-    const size_t end = editor.EndOfDirective(index - 1);
-    if (index > end) return std::nullopt;
-    cache::InputRecorder& recorder = unit_.session().recorder;
-    if (tokens[index].kind == clang::tok::string_literal) {
-      const std::string name = tokens[index].text.substr(1, tokens[index].text.size() - 2);
-      return HeaderName{unit_.origins().Resolve(name, path.substr(0, path.rfind('/')), recorder),
-                        index};
-    }
-    if (index + 3 <= end) {
-      for (const Library* library : AllLibraries()) {
-        if (const auto name =
-                library->ExpandHeaderMacro(tokens[index].text, tokens[index + 2].text)) {
-          return HeaderName{unit_.origins().Resolve(*name, "", recorder), index + 3};
-        }
-      }
-    }
-    size_t last = index;
-    while (last < end && tokens[last].kind != clang::tok::greater) ++last;
-    if (tokens[index].kind != clang::tok::less || last == index) return std::nullopt;
-    return HeaderName{unit_.origins().Resolve(editor.TextBetween(index, last), "", recorder), last};
-  }
-
   // Puts a library that must be sliced into the head. It need not have an include guard, so the
   // slice gets a line that does nothing if the head has come before.
   std::string MoveLibraryToHead(const Header& header) {
@@ -240,7 +196,7 @@ class Slicer {
 
   void RewriteInclude(Editor& editor, size_t hash, const std::string& path) {
     std::optional<Header> header;
-    if (const std::optional<HeaderName> name = ReadHeaderName(editor, hash + 2, path)) {
+    if (const std::optional<HeaderName> name = ReadHeaderName(unit_, editor, hash + 2, path)) {
       header = name->header;
     } else if (const auto found =
                    unit_.tokens().IncludedAt(RealPath(path), editor.tokens()[hash].begin)) {
@@ -262,25 +218,6 @@ class Slicer {
         head_.NoteInclude(replacement);
     }
     editor.Replace(hash, editor.EndOfDirective(hash), replacement);
-  }
-
-  // The device compiler does not search the user's folders, and must get the host's answer.
-  void RewriteHasInclude(Editor& editor, size_t index, const std::string& path) const {
-    if (index + 2 > editor.EndOfDirective(index)) return;
-    const std::optional<HeaderName> name = ReadHeaderName(editor, index + 2, path);
-    if (name && name->last_token < editor.EndOfDirective(index)) {
-      editor.Replace(index, name->last_token + 1, name->header ? "1" : "0");
-    }
-  }
-
-  // nvcc lets a macro stand for a #pragma, and a vendor's run-time compiler does not.
-  static void RewritePragmaMacro(Editor& editor, size_t hash) {
-    const size_t last = editor.EndOfDirective(hash);
-    std::vector<std::string> words;
-    for (size_t index = hash + 5; index <= last; ++index) {
-      words.push_back(editor.tokens()[index].text);
-    }
-    editor.Replace(hash + 3, last, "_Pragma(" + Quote(Join(words, " ")) + ")");
   }
 
   // A directive has one line, so more must come from a header.
@@ -346,7 +283,7 @@ class Slicer {
       if (token.directive == index) {
         RewriteDirective(editor, index, path);
       } else if (token.text == "__has_include" && token.directive != RawToken::kNoDirective) {
-        RewriteHasInclude(editor, index, path);
+        RewriteHasInclude(unit_, editor, index, path);
       } else if (token.is_identifier()) {
         NoteIdentifier(editor, index, header);
       }
