@@ -23,8 +23,9 @@ bool HasNamesake(const clang::NamedDecl& declaration, HostOnly& host_only) {
     return true;
   for (scope = scope->getParent(); scope != nullptr; scope = scope->getParent()) {
     const auto has_it = [&](const clang::DeclContext& where) {
-      return llvm::any_of(where.lookup(declaration.getDeclName()),
-                          [&](const clang::Decl* other) { return !host_only.Is(other); });
+      return llvm::any_of(where.lookup(declaration.getDeclName()), [&](const clang::Decl* other) {
+        return other->getAsFunction() == nullptr && !host_only.Is(other);
+      });
     };
     if (!scope->isLookupContext()) continue;
     if (has_it(*scope) ||
@@ -34,6 +35,12 @@ bool HasNamesake(const clang::NamedDecl& declaration, HostOnly& host_only) {
       return true;
   }
   return false;
+}
+
+// A member's name, such as `value`, says little without its class's.
+bool IsReached(const clang::Decl& declaration, const DeviceNames& device_names) {
+  const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(declaration.getDeclContext());
+  return device_names.Reaches(declaration) && (owner == nullptr || IsReached(*owner, device_names));
 }
 
 bool CouldBeReplaced(const clang::NamedDecl& declaration, HostOnly& host_only) {
@@ -98,7 +105,7 @@ std::optional<Problem> FindMissedDeclaration(const TranslationUnit& unit, HostOn
     const Header& header = origins.Of(named->getLocation());
     // An operator or a constructor is used without being named.
     if (header.origin == Origin::kUser && header.self_slicing_library == nullptr &&
-        (header.is_borrowed || device_names.Reaches(*named)) &&
+        (header.is_borrowed || IsReached(*named, device_names)) &&
         (named->getIdentifier() == nullptr || mentions[named->getName().str()] != 0)) {
       in_order[named->getLocation()] = named;
     }
