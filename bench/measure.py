@@ -29,6 +29,8 @@ def loads(loader: str, language: str, *sources: str) -> list[float]:
 def hit(loader: str, language: str, source: str) -> list[float]:
     # tvm_ffi imports torch, which loads the CUDA runtime, so hotjit's process gets the same start.
     importlib.import_module("torch")
+    # In a shared folder, hotjit's library would replace torch's, and torch would link it again.
+    os.environ["TORCH_EXTENSIONS_DIR"] += f"-{loader}"
     return loads(loader, language, source)
 
 
