@@ -17,7 +17,7 @@ inline constexpr uint32_t kFormatVersion = 1;
 // Enough to decide on a hit, and to rebuild the entry's row in the index.
 struct Manifest {
   std::string key;
-  std::string kind;  // "module" or "prelude"
+  std::string kind;  // "module", "prelude", "unit" or "device code"
   std::string name;
   int64_t created_ns = 0;
   double build_seconds = 0;

@@ -174,7 +174,7 @@ void Index::Apply(const std::vector<Event>& events) {
     database_.Run(
         "UPDATE entries SET hits = hits + ?, last_used_ns = max(last_used_ns, ?) WHERE path = ?",
         hits, event.time_ns, event.subject);
-    if (hits == 0 || event.subject.ends_with(kPreludeSuffix)) continue;
+    if (hits == 0 || !IsModuleEntry(event.subject)) continue;
     Count("hits", 1);
     Count("saved_us",
           database_.Run("SELECT build_seconds * 1e6 FROM entries WHERE path = ?", event.subject));

@@ -225,6 +225,7 @@ void InputRecorder::Include(const Inputs& inputs) {
     if (is_new) continue;
     AbsentInputs& merged = known->second;
     if (merged.stamp != absent.stamp) merged.stamp = {};
+    if (merged.names.text() == absent.names.text()) continue;
     const std::vector<std::string> names =
         NameList(merged.names.text() + absent.names.text()).Split();
     merged.names = {};

@@ -34,7 +34,8 @@ bool IsHash(std::string_view text) {
 bool IsEntryName(std::string_view name) {
   if (!IsHash(name.substr(0, kHashDigits))) return false;
   name.remove_prefix(kHashDigits);
-  return name == kModuleSuffix || name == kImportedSuffix || name == kPreludeSuffix;
+  return name == kModuleSuffix || name == kImportedSuffix || name == kPreludeSuffix ||
+         name == kPartSuffix;
 }
 
 bool IsEntryPlace(std::string_view place) {

@@ -12,6 +12,8 @@ inline constexpr size_t kHashDigits = 32;
 inline constexpr std::string_view kModuleSuffix = ".so";
 inline constexpr std::string_view kImportedSuffix = ".imported.so";
 inline constexpr std::string_view kPreludeSuffix = ".pch";
+// For a step of a build that later builds may reuse, such as one source's object file.
+inline constexpr std::string_view kPartSuffix = ".part";
 // Added to an entry's file name, for the file that notes which new stamps have been checked.
 inline constexpr const char* kStampsSuffix = ".stamps";
 // The file of UnmetConditions, in the folder of a key that has many entries.
@@ -19,6 +21,8 @@ inline constexpr const char* kUnmetConditionsName = "unmet";
 
 bool IsHash(std::string_view text);
 bool IsEntryName(std::string_view name);
+// Whether an entry's name or path is that of a library that can be loaded.
+inline bool IsModuleEntry(std::string_view path) { return path.ends_with(kModuleSuffix); }
 // Whatever is read from the index or the journal must pass this before it is used as a path.
 bool IsEntryPlace(std::string_view place);
 

@@ -193,7 +193,8 @@ std::string Store::Write(std::initializer_list<std::string_view> pieces, const s
 }
 
 std::string Store::Publish(const Entry& entry) const {
-  return Write({entry.payload, EncodeTail(entry)}, entry.manifest.key, kModuleSuffix);
+  return Write({entry.payload, EncodeTail(entry)}, entry.manifest.key,
+               entry.manifest.kind == "module" ? kModuleSuffix : kPartSuffix);
 }
 
 std::shared_ptr<const MappedEntry> Store::PublishPrelude(Entry entry) const {

@@ -37,6 +37,13 @@ struct HOTJIT_API BuildInfo {
   std::vector<KernelInfo> kernels;
   std::vector<DeviceImage> device_images;
   std::string log;
+  // What this build took from the cache: a source's name for all of its code, and "name: target"
+  // for only its device code. Empty after a hit.
+  std::vector<std::string> reused;
+  // Whether kernels are compiled at first use. `kernels` then has only their names.
+  bool is_lazy = false;
+  // The headers that the build read. Filled in only for Dialect::stands_in.
+  std::vector<std::string> headers;
 
   // The bare cubin or code object. `source` picks among several GPU files.
   std::string device_code(const std::string& arch, size_t source = 0) const;

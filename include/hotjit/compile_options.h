@@ -42,6 +42,9 @@ struct CompileOptions {
   std::vector<std::string> package_directories;
   // Called many times a second while a build runs. An exception from it stops the build.
   std::function<void()> check_interrupt;
+
+  // Whether JitModule::Compile leaves each CUDA kernel's device code until it is first used.
+  bool lazy_kernels = false;
 };
 
 }  // namespace hotjit

@@ -26,6 +26,12 @@ struct Dialect {
   // The GPU targets in the package's own variable, such as TORCH_CUDA_ARCH_LIST. They are added to
   // those in the flags whenever the package's loader would add them.
   std::vector<std::string> targets = {};
+
+  // Whether the caller saves a copy of the library, which must therefore hold all of its kernels.
+  bool is_saved = false;
+  // Whether to build what nvcc or g++ would: code with no checks, that keeps stream 0, and that
+  // needs nothing of hotjit's. `name` may be empty, for a source that uses neither package.
+  bool stands_in = false;
 };
 
 }  // namespace hotjit

@@ -60,6 +60,9 @@ void DefineBuildInfo(nb::module_& module) {
       .def_prop_ro("fallback_reason", TextOrNone(&BuildInfo::fallback_reason))
       .def_prop_ro("stream_mode", Text(&BuildInfo::stream_mode))
       .def_prop_ro("log", [](const BuildInfo& self) { return ToPrintable(self.log); })
+      .def_prop_ro("reused", [](const BuildInfo& self) { return ToList(self.reused); })
+      .def_ro("is_lazy", &BuildInfo::is_lazy)
+      .def_prop_ro("_headers", [](const BuildInfo& self) { return ToList(self.headers); })
       .def_prop_ro("kernels",
                    [](const BuildInfo& self) {
                      List<KernelInfo> kernels;

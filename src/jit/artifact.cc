@@ -3,6 +3,7 @@
 #include "src/jit/build_directory.h"
 #include "src/jit/client/progress.h"
 #include "src/jit/module_log.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
@@ -40,13 +41,15 @@ Artifact Unpack(const cache::Module& module, const CompileOptions& options) {
   return artifact;
 }
 
-BuildInfo Finish(BuildInfo info, const cache::Module& module, const std::string& stage_times,
+BuildInfo Finish(BuildInfo info, const cache::Module& module, const BuildNotes& notes,
                  const CompileOptions& options, const Stopwatch& stopwatch) {
   cache::CountIfHit(module);
   info.seconds = stopwatch.seconds();
+  info.reused = notes.reused;
   if (!HasListener(options)) return info;
   std::string summary = DescribeOutcome(module) + " in " + SpellSeconds(info.seconds);
-  if (!stage_times.empty()) summary += " (" + stage_times + ")";
+  if (!notes.stage_times.empty()) summary += " (" + notes.stage_times + ")";
+  if (!info.reused.empty()) Tell(options, info.key, "reused " + Join(info.reused, ", "));
   if (!info.fallback_reason.empty()) {
     Tell(options, info.key, "Clang built the device code, because of " + info.fallback_reason);
   }
@@ -56,8 +59,8 @@ BuildInfo Finish(BuildInfo info, const cache::Module& module, const std::string&
 
 BuildInfo FinishUnloaded(const Obtained& obtained, const CompileOptions& options,
                          const Stopwatch& stopwatch) {
-  return Finish(Unpack(obtained.module, options).info, obtained.module, obtained.stage_times,
-                options, stopwatch);
+  return Finish(Unpack(obtained.module, options).info, obtained.module, obtained.notes, options,
+                stopwatch);
 }
 
 }  // namespace hotjit

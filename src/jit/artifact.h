@@ -21,7 +21,7 @@ struct Artifact {
 Artifact Unpack(const cache::Module& module, const CompileOptions& options);
 
 // The last step of a request: counts a hit, adds the time taken to `info`, and logs the outcome.
-BuildInfo Finish(BuildInfo info, const cache::Module& module, const std::string& stage_times,
+BuildInfo Finish(BuildInfo info, const cache::Module& module, const BuildNotes& notes,
                  const CompileOptions& options, const Stopwatch& stopwatch);
 
 // Unpack and Finish, for a module that will not be loaded.

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "src/jit/build_directory.h"
-#include "src/jit/client/compiler_pool.h"
+#include "src/jit/client/parallel_parts.h"
 #include "src/jit/find_module.h"
 #include "src/jit/module_log.h"
 
@@ -26,7 +26,7 @@ Attempt Compile(const Plan& plan, const cache::Workspace& workspace,
   const std::string label = plan.options.name.empty() ? "building a module" : plan.options.name;
   try {
     BuildProgress progress(settings.shows_progress ? label : "");
-    TimedReply timed = RunCompiler(job, progress, plan.options.check_interrupt);
+    TimedReply timed = RunPartsAndLink(job, progress, plan.options.check_interrupt);
     if (settings.amend) settings.amend(timed.reply);
     std::string library = timed.reply.error.empty() ? cache::ReadFile(job.library_path()) : "";
     return {std::move(timed), std::move(library), progress.DescribeTimes()};
@@ -60,7 +60,7 @@ Built BuildModule(const Plan& plan, const cache::Query& query, cache::Answer& mi
                                 cache::DecodeInputs(reply.inputs)};
     built.entry = {std::move(manifest), std::move(attempt.library), Serialize(reply.description),
                    Serialize(reply.generated_sources)};
-    built.stage_times = std::move(attempt.stage_times);
+    built.notes = {std::move(attempt.stage_times), std::move(reply.reused)};
   });
   return built;
 }
@@ -69,7 +69,7 @@ Obtained GetOrBuild(const Plan& plan, const cache::Query& query, const BuildSett
   cache::Answer answer = FindModule(plan, query, cache::OnMiss::kClaim);
   if (answer.module) return {std::move(*answer.module)};
   Built built = BuildModule(plan, query, answer, settings);
-  return {cache::Put(query, answer, std::move(built.entry)), std::move(built.stage_times)};
+  return {cache::Put(query, answer, std::move(built.entry)), std::move(built.notes)};
 }
 
 }  // namespace hotjit

@@ -15,9 +15,15 @@ struct BuildSettings {
   std::function<void(Reply&)> amend = {};
 };
 
+// What only the process that built a module knows of that. Empty after a hit.
+struct BuildNotes {
+  std::string stage_times = {};
+  std::vector<std::string> reused = {};
+};
+
 struct Built {
   cache::Entry entry;
-  std::string stage_times;
+  BuildNotes notes;
 };
 
 // Runs the compiler under the claim of `missed`. Throws CompileError if the build fails.
@@ -26,7 +32,7 @@ Built BuildModule(const Plan& plan, const cache::Query& query, cache::Answer& mi
 
 struct Obtained {
   cache::Module module;
-  std::string stage_times = {};  // empty unless this process compiled it
+  BuildNotes notes = {};
 };
 
 // Get, build and put, as in JitModule::Compile, for callers that load nothing.

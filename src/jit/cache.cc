@@ -148,8 +148,8 @@ CacheReport Cache::Export(const std::string& file, const std::vector<std::string
   cache::BundleWriter bundle(file);
   CacheReport report;
   for (const CacheEntry& entry : entries) {
-    // A prelude is tied to the paths of one installation, and a hit needs none.
-    if (entry.path.ends_with(cache::kPreludeSuffix)) continue;
+    // The other entries are tied to the paths of one installation, and a hit needs none.
+    if (!cache::IsModuleEntry(entry.path)) continue;
     if (!wanted.empty() && !wanted.contains(entry.key)) continue;
     RequireUsable(store, entry.key);
     const std::optional<std::string> bytes = ReadIfPresent(entry.path);

@@ -80,7 +80,7 @@ JitModule JitModule::Compile(const CompileOptions& options) {
     const cache::Module& module = *answer.module;
     try {
       Loaded loaded = LoadEvenIfEvicted(module, plan);
-      return {Finish(std::move(loaded.info), module, built.stage_times, options, stopwatch),
+      return {Finish(std::move(loaded.info), module, built.notes, options, stopwatch),
               loaded.library};
     } catch (const LoadRefused&) {
       throw;

@@ -38,12 +38,14 @@ struct Pool {
   std::list<CompilerProcess> idle;
   std::list<CompilerProcess> busy;
   size_t yielded = 0;  // of the busy ones, those whose caller is in a nested build
+  size_t lent = 0;     // places that busy ones fill with further threads
+  size_t waiting = 0;  // callers that have no place yet
   // Measured when a build first has to share the machine, and kept until none is running. A later
   // measurement would count the memory of the running builds against them a second time.
   std::optional<Capacity> capacity;
 
   bool HasRoomFor(const Job& job) {
-    const size_t taken = busy.size() - yielded;
+    const size_t taken = busy.size() - yielded + lent;
     if (const std::optional<size_t> jobs = ConfiguredJobs()) return taken < *jobs;
     if (taken == 0) return true;
     if (!capacity) capacity = Capacity::Measure();
@@ -79,7 +81,9 @@ class Lease {
     const Toolchain& toolchain = job.toolchain;
     std::unique_lock lock(pool_.mutex);
     while (!pool_.HasRoomFor(job)) {
+      ++pool_.waiting;
       pool_.freed.wait_for(lock, std::chrono::milliseconds(20));
+      --pool_.waiting;
       lock.unlock();
       if (check_interrupt) check_interrupt();
       lock.lock();
@@ -103,13 +107,26 @@ class Lease {
     of_this_thread = nullptr;
     const std::lock_guard lock(pool_.mutex);
     if (has_yielded_) --pool_.yielded;
+    pool_.lent -= borrowed_;
     if (reuse_) {
       pool_.idle.splice(pool_.idle.begin(), pool_.busy, process_);
     } else {
       pool_.busy.erase(process_);
     }
     if (pool_.busy.empty()) pool_.capacity.reset();
-    pool_.freed.notify_one();
+    pool_.freed.notify_all();
+  }
+
+  // Returns how many places it now has beside its own. A thread counts as a process does, since
+  // most of a build's memory is the device compiler's.
+  size_t BorrowCores(const Job& job, size_t wanted) {
+    const std::lock_guard lock(pool_.mutex);
+    for (; borrowed_ > wanted; --borrowed_, --pool_.lent) pool_.freed.notify_one();
+    while (borrowed_ < wanted && pool_.waiting == 0 && pool_.HasRoomFor(job)) {
+      ++borrowed_;
+      ++pool_.lent;
+    }
+    return borrowed_;
   }
 
   static void YieldThatOfThisThread() {
@@ -119,6 +136,7 @@ class Lease {
     const std::lock_guard lock(lease->pool_.mutex);
     lease->has_yielded_ = true;
     ++lease->pool_.yielded;
+    lease->pool_.lent -= std::exchange(lease->borrowed_, 0);
   }
 
   CompilerProcess& process() const { return *process_; }
@@ -133,39 +151,7 @@ class Lease {
   bool is_new_ = false;
   bool reuse_ = false;
   bool has_yielded_ = false;
-};
-
-// A second process, if the pool has room for one. It makes the preludes of a job's C++ sources
-// while the first makes those of its GPU sources. The first finds them in the cache, or makes them
-// itself.
-class Helper {
- public:
-  explicit Helper(Job job) {
-    std::vector<Unit>& units = job.request.units;
-    const size_t gpu_units =
-        std::erase_if(units, [](const Unit& unit) { return unit.language == Language::kGpu; });
-    if (gpu_units == 0 || std::ranges::count(units, Language::kCpp, &Unit::language) == 0) return;
-    job.only_precompiles = true;
-    {
-      const std::lock_guard lock(pool_.mutex);
-      if (!pool_.HasRoomFor(job)) return;
-      process_ = pool_.busy.emplace(pool_.busy.begin(), job.toolchain);
-    }
-    (*process_)->Begin(job);
-  }
-  Helper(const Helper&) = delete;
-  Helper& operator=(const Helper&) = delete;
-
-  ~Helper() {
-    if (!process_) return;
-    const std::lock_guard lock(pool_.mutex);
-    pool_.busy.erase(*process_);
-    pool_.freed.notify_one();
-  }
-
- private:
-  Pool& pool_ = *ThePool();
-  std::optional<std::list<CompilerProcess>::iterator> process_;
+  size_t borrowed_ = 0;
 };
 
 }  // namespace
@@ -181,16 +167,16 @@ void YieldToNestedBuild() {
 }
 
 TimedReply RunCompiler(const Job& job, BuildProgress& progress,
-                       const std::function<void()>& check_interrupt) {
+                       const std::function<void()>& check_interrupt,
+                       const std::function<bool()>& may_borrow) {
   while (true) {
     Lease lease(job, check_interrupt);
     const Stopwatch stopwatch;
-    std::optional<Helper> helper;
-    const auto get_help = [&] {
-      if (!helper) helper.emplace(job);
+    const auto lend_cores = [&](size_t wanted) {
+      return lease.BorrowCores(job, !may_borrow || may_borrow() ? wanted : 0);
     };
     if (std::optional<Reply> reply =
-            lease.process().Run(job, progress, check_interrupt, get_help)) {
+            lease.process().Run(job, progress, check_interrupt, lend_cores)) {
       if (!reply->is_last) lease.MarkForReuse();
       return {std::move(*reply), stopwatch.seconds()};
     }

@@ -22,9 +22,11 @@ struct TimedReply {
 };
 
 // Runs `job` in a warm compiler process, or in a new one if none is free. Callers wait their turn
-// once the cores or the memory are taken. Throws CompileError if the process dies.
+// once the cores or the memory are taken. The process may borrow places that nobody waits for, to
+// compile device code on more threads, unless `may_borrow` says no. Throws CompileError if it dies.
 TimedReply RunCompiler(const Job& job, BuildProgress& progress,
-                       const std::function<void()>& check_interrupt);
+                       const std::function<void()>& check_interrupt,
+                       const std::function<bool()>& may_borrow = {});
 
 }  // namespace hotjit
 

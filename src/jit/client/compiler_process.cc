@@ -115,7 +115,7 @@ bool CompilerProcess::CanServe(const Toolchain& toolchain) const {
 
 std::optional<Reply> CompilerProcess::Run(const Job& job, BuildProgress& progress,
                                           const std::function<void()>& check_interrupt,
-                                          const std::function<void()>& at_large_prelude) {
+                                          const std::function<size_t(size_t wanted)>& lend_cores) {
   tools_.insert(job.toolchain.environment.tools.begin(), job.toolchain.environment.tools.end());
   BuildWatch watch(pid_);
   const auto while_waiting = [&] {
@@ -132,8 +132,12 @@ std::optional<Reply> CompilerProcess::Run(const Job& job, BuildProgress& progres
   if (SendFrame(socket_.get(), Serialize(job))) stage = receive();
   if (!stage) return std::nullopt;
   for (; stage && !stage->empty(); stage = receive()) {
-    if (*stage == kLargePreludeStage) at_large_prelude();
-    progress.Begin(*stage);
+    if (stage->front() == kAskForCores) {
+      SendFrame(socket_.get(), std::to_string(lend_cores(std::stoul(stage->substr(1)))));
+      while_waiting();  // questions may come more often than a wait would end
+    } else {
+      progress.Begin(*stage);
+    }
   }
   progress.Begin("");
   const std::optional<std::string> reply = stage ? receive() : std::nullopt;
@@ -141,8 +145,6 @@ std::optional<Reply> CompilerProcess::Run(const Job& job, BuildProgress& progres
   RelayNotices();
   return Deserialize<Reply>(*reply);
 }
-
-void CompilerProcess::Begin(const Job& job) { SendFrame(socket_.get(), Serialize(job)); }
 
 void CompilerProcess::RelayNotices() {
   std::array<char, 8192> printed{};

@@ -29,9 +29,7 @@ class CompilerProcess {
   // dies during it or passes a limit.
   std::optional<Reply> Run(const Job& job, BuildProgress& progress,
                            const std::function<void()>& check_interrupt,
-                           const std::function<void()>& at_large_prelude);
-  // Hands it a job whose reply nobody will read.
-  void Begin(const Job& job);
+                           const std::function<size_t(size_t wanted)>& lend_cores);
   // Waits for a process that has closed its socket, and says how it ended.
   std::string DescribeDeath();
 

@@ -22,12 +22,13 @@ void BuildProgress::Begin(const std::string& stage) {
     ended->seconds += in_stage_.seconds();
   }
   current_ = stage;
+  detail_.clear();
   in_stage_ = {};
 }
 
 void BuildProgress::Show() {
   if (label_.empty() || current_.empty() || total_.seconds() < kSlowSeconds) return;
-  line_.Show("hotjit: " + label_ + ": " + current_ + ", " + WholeSeconds(total_));
+  line_.Show("hotjit: " + label_ + ": " + current_ + detail_ + ", " + WholeSeconds(total_));
 }
 
 std::string BuildProgress::DescribeTimes() const {

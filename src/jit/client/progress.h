@@ -19,6 +19,8 @@ class BuildProgress {
 
   // Ends the current stage. An empty name begins no other.
   void Begin(const std::string& stage);
+  // Shown after the stage's name, until the next stage begins.
+  void SetDetail(std::string detail) { detail_ = std::move(detail); }
   void Show();
   // As "parsing 12.3 ms, linking 4.5 ms".
   std::string DescribeTimes() const;
@@ -34,6 +36,7 @@ class BuildProgress {
   std::vector<Stage> stages_;
   Stopwatch in_stage_;
   std::string current_;
+  std::string detail_;
   StatusLine line_;
 };
 

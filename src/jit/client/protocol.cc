@@ -7,42 +7,7 @@
 
 #include "src/jit/client/serialization.h"
 
-// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DLDataType, code, bits, lanes)
-
 namespace hotjit {
-namespace cache {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tools, roots)
-}  // namespace cache
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, header_root, compiler_library,
-                                   builtins_library, runtime_library, assembler_library,
-                                   math_bitcode, include_directories, library_directories,
-                                   major_version, minor_version)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Toolchain, root, gpu, environment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, request, toolchain, cache_directory, scratch_directory,
-                                   working_directory, only_precompiles)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Type, kind, dtype, writable, length, elements,
-                                                spelling)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, type, default_value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, is_kernel, result, parameters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binding, signature, wrapper, may_launch)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Interface, bindings, unbound, helpers, gpu_runtime,
-                                                targets, stream_mode, reads_stream_table,
-                                                has_foreign_code)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelInfo, name, symbol, registers, shared_bytes,
-                                                spill_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceImage, arch, offset, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Description, interface, extra_libraries,
-                                                user_libraries, device_compiler, fallback_reason,
-                                                kernels, device_images, log)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, file, line, column, message)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, diagnostics, description, inputs,
-                                   generated_sources, cache_write_errno, is_last)
-// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
-
 namespace {
 
 constexpr int kPollIntervalMs = 20;
@@ -80,6 +45,8 @@ template std::string Serialize(const Job&);
 template std::string Serialize(const Description&);
 template std::string Serialize(const Reply&);
 template std::string Serialize(const std::vector<NamedText>&);
+template std::string Serialize(const LateCode&);
+template LateCode Deserialize(std::string_view);
 template Job Deserialize(std::string_view);
 template Description Deserialize(std::string_view);
 template Reply Deserialize(std::string_view);

@@ -1,5 +1,6 @@
 // What passes between a caller and its compiler process. The caller sends a Job. The compiler sends
-// the name of each stage as it begins, then an empty frame, and then a Reply.
+// the name of each stage as it begins, then an empty frame, and then a Reply. Among the names, it
+// may ask for more cores.
 #ifndef HOTJIT_JIT_CLIENT_PROTOCOL_H_
 #define HOTJIT_JIT_CLIENT_PROTOCOL_H_
 
@@ -21,8 +22,17 @@ namespace hotjit {
 // The compiler process's end of the socket.
 inline constexpr int kCompilerSocket = 3;
 
-// The stage in which a package's headers are precompiled, which takes up to a minute.
-inline constexpr const char* kLargePreludeStage = "precompiling the package's headers";
+// Starts a frame that goes on with how many cores the compiler wants beside its own. The caller
+// answers with how many of those it may have, until it asks again.
+inline constexpr char kAskForCores = '\1';
+
+enum class Task : uint8_t {
+  // Like kModule, but if several parts are not in the cache, the reply only lists those.
+  kModuleUnlessPartsMiss,
+  kModule,
+  kPart,    // puts the part `index` into the cache
+  kKernel,  // compiles the entity `index` of `lazy_source`
+};
 
 struct Job {
   Request request;
@@ -30,7 +40,9 @@ struct Job {
   std::string cache_directory;    // for preludes
   std::string scratch_directory;  // the caller removes it
   std::string working_directory;
-  bool only_precompiles = false;  // it makes the sources' preludes, and no library
+  Task task = Task::kModule;
+  size_t index = 0;
+  std::string lazy_source = {};  // one of Description::lazy_sources
 
   std::string library_path() const { return scratch_directory + "/module.so"; }
 };
@@ -47,7 +59,18 @@ struct Description {
   std::vector<KernelInfo> kernels;
   std::vector<DeviceImage> device_images;
   std::string log;
+  // For lazy kernels: what each source's are compiled from, by the name that the library knows it
+  // by. Only the compiler that wrote these can read them.
+  std::vector<NamedText> lazy_sources;
+  std::string eager_order;  // for such a module; see lazy/eager_twin.h
 };
+
+// Device code that is compiled after its module was loaded.
+struct LateCode {
+  std::string fat_binary;
+  std::vector<std::string> symbols;  // one for each entity, and empty for those that it lacks
+};
+HOTJIT_FIELDS(LateCode, fat_binary, symbols)
 
 struct Reply {
   std::string error;  // empty after a success
@@ -57,10 +80,14 @@ struct Reply {
   std::vector<NamedText> generated_sources;
   // The errno, if the build failed because the cache could not take an entry (cache::WriteError).
   int cache_write_errno = 0;
-  bool is_last = false;  // the process ends after this reply
+  bool is_last = false;               // the process ends after this reply
+  std::vector<std::string> reused;    // as in BuildInfo
+  std::vector<size_t> missing_parts;  // for kModuleUnlessPartsMiss, in the order to build them in
+  LateCode late_code;                 // for kKernel
 };
 
-// For Job, Description, Reply and std::vector<NamedText>. For other types, see serialization.h.
+// For Job, Description, Reply, LateCode and std::vector<NamedText>. For other types, see
+// serialization.h.
 template <class Message>
 std::string Serialize(const Message& message);
 template <class Message>

@@ -10,9 +10,11 @@
 #include "src/jit/client/protocol.h"
 #include "src/support/fields.h"
 
+// NOLINTBEGIN(readability-identifier-naming): the JSON library looks for these names
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DLDataType, code, bits, lanes)
+
 namespace hotjit {
 
-// NOLINTBEGIN(readability-identifier-naming): the JSON library looks for these names
 template <HasFields Struct>
 void to_json(nlohmann::json& json, const Struct& value) {
   ForEachField(value, [&](const char* name, const auto& field) { json[name] = field; });
@@ -22,6 +24,45 @@ template <HasFields Struct>
 void from_json(const nlohmann::json& json, Struct& value) {
   ForEachField(value, [&](const char* name, auto& field) { json.at(name).get_to(field); });
 }
+
+// It looks for them in a struct's own namespace.
+namespace compiler {
+using hotjit::from_json;
+using hotjit::to_json;
+}  // namespace compiler
+
+namespace cache {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tools, roots)
+}  // namespace cache
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, header_root, compiler_library,
+                                   builtins_library, runtime_library, assembler_library,
+                                   math_bitcode, include_directories, library_directories,
+                                   major_version, minor_version)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Toolchain, root, gpu, environment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, request, toolchain, cache_directory, scratch_directory,
+                                   working_directory, task, index, lazy_source)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Type, kind, dtype, writable, length, elements,
+                                                spelling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, type, default_value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, is_kernel, result, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binding, signature, wrapper, may_launch)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Interface, bindings, unbound, helpers, gpu_runtime,
+                                                targets, stream_mode, reads_stream_table,
+                                                has_foreign_code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelInfo, name, symbol, registers, shared_bytes,
+                                                spill_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceImage, arch, offset, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Description, interface, extra_libraries,
+                                                user_libraries, device_compiler, fallback_reason,
+                                                kernels, device_images, log, lazy_sources,
+                                                eager_order)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, file, line, column, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, diagnostics, description, inputs,
+                                   generated_sources, cache_write_errno, is_last, reused,
+                                   missing_parts, late_code)
 // NOLINTEND(readability-identifier-naming)
 
 // MessagePack and not JSON text, since sources, paths and logs need not be valid UTF-8.

@@ -7,9 +7,9 @@
 
 namespace hotjit::compiler {
 
-// Builds the job's library, and calls `answer` once. Freeing the ASTs takes a while, so that comes
+// Does the job's task, and calls `answer` once. Freeing the ASTs takes a while, so that comes
 // after the answer.
-void Build(const Job& job, const Announce& announce, llvm::function_ref<void(Reply)> answer);
+void Build(Session& session, llvm::function_ref<void(Reply)> answer);
 
 }  // namespace hotjit::compiler
 

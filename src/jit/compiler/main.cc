@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <mutex>
 #include <thread>
 
 #include "src/jit/client/protocol.h"
@@ -35,13 +36,28 @@ bool HasGrownLarge() {
   return StatusOf(getpid()).value_or(ProcessStatus()).resident_bytes > kRetireAboveBytes;
 }
 
+// Device compilers ask for cores on their own threads.
+std::mutex socket_mutex;
+
+void AnnounceStage(std::string_view activity) {
+  const std::lock_guard lock(socket_mutex);
+  SendFrame(kCompilerSocket, activity);
+}
+
+size_t BorrowCores(size_t wanted) {
+  const std::lock_guard lock(socket_mutex);
+  SendFrame(kCompilerSocket, kAskForCores + std::to_string(wanted));
+  return std::stoul(ReceiveFrame(kCompilerSocket).value_or("0"));
+}
+
 void Serve() {
-  const auto announce = [](std::string_view activity) { SendFrame(kCompilerSocket, activity); };
   pollfd request{kCompilerSocket, POLLIN, 0};
   while (poll(&request, 1, kIdleTimeoutMs) != 0) {
     const std::optional<std::string> frame = ReceiveFrame(kCompilerSocket);
     if (!frame) return;
-    Build(Deserialize<Job>(*frame), announce, [](Reply reply) {
+    Session session(Deserialize<Job>(*frame), AnnounceStage, std::make_shared<Cores>(BorrowCores));
+    Build(session, [&](Reply reply) {
+      session.cores->EndJob();
       reply.is_last = reply.is_last || HasGrownLarge();
       SendFrame(kCompilerSocket, "");
       if (!SendFrame(kCompilerSocket, Serialize(reply)) || reply.is_last) _exit(0);

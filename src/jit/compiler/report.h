@@ -14,6 +14,7 @@ struct Place {
   int column = 0;
   std::string source_line;
 };
+HOTJIT_FIELDS(Place, file, line, column, source_line)
 
 struct Note {
   Place place;
@@ -55,6 +56,7 @@ class Report {
   void AddRemark(const Problem& problem);
   void AddToLog(const std::string& text) { log_ += text; }
 
+  const std::string& log() const { return log_; }
   bool has_errors() const { return !diagnostics_.empty(); }
   const std::string& first_error() const { return diagnostics_.at(0).message; }
   Cause first_cause() const { return first_cause_; }

@@ -2,12 +2,14 @@
 #define HOTJIT_JIT_COMPILER_SESSION_H_
 
 #include <functional>
+#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "cache/inputs.h"
 #include "src/jit/client/protocol.h"
+#include "src/jit/compiler/cores.h"
 #include "src/jit/compiler/report.h"
 
 namespace hotjit::compiler {
@@ -25,16 +27,24 @@ struct Shortcuts {
 // The job that a build's stages work on, and the records that they add to. Stages pass their
 // results as values, and not through this. Only the build's own thread may use it.
 struct Session {
-  Session(Job work, Announce announce)
-      : job(std::move(work)), announce(std::move(announce)), recorder(job.toolchain.environment) {}
+  Session(Job work, Announce announce, std::shared_ptr<Cores> cores = std::make_shared<Cores>())
+      : job(std::move(work)),
+        announce(std::move(announce)),
+        cores(std::move(cores)),
+        recorder(job.toolchain.environment) {}
 
   Job job;
   Announce announce;
+  std::shared_ptr<Cores> cores;
   cache::InputRecorder recorder;  // the files that the cache entry will depend on
   Report report;
   Shortcuts shortcuts_allowed = {true, true};
   Shortcuts shortcuts_taken;
   std::vector<NamedText> generated_sources;  // for `build_directory`, also after a failure
+  std::vector<std::string> reused;           // as in BuildInfo
+  // For a part of a module: what makes its symbols differ from the other parts'. Empty if it is
+  // the only one.
+  std::string tag;
   bool must_end_process = false;  // a tool was left in a state that it cannot run again from
 };
 

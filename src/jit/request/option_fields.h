@@ -10,12 +10,12 @@
 namespace hotjit {
 
 HOTJIT_FIELDS(Dialect, name, identity, include_paths, macros, libraries, has_implicit_headers,
-              main_headers, epilogue, output, targets)
+              main_headers, epilogue, output, targets, is_saved, stands_in)
 
 HOTJIT_FIELDS(CompileOptions, cpp_sources, cuda_sources, files, name, functions, infer_functions,
               extra_cflags, extra_cuda_cflags, extra_ldflags, extra_include_paths, build_directory,
               backend, arch, device_compiler, follow_stream, verbose, dialect, package_directories,
-              check_interrupt)
+              check_interrupt, lazy_kernels)
 
 }  // namespace hotjit
 

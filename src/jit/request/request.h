@@ -40,6 +40,10 @@ struct Unit {
 
   // Whether this is the unit that hotjit adds to a drop-in's module. Users cannot pass inline C.
   bool is_ours() const { return language == Language::kC && path.empty(); }
+  // For messages.
+  std::string name() const {
+    return path.empty() ? parts.at(0).name.substr(0, parts[0].name.find('[')) : path;
+  }
 };
 HOTJIT_FIELDS(Unit, language, path, parts, has_implicit_headers)
 
@@ -85,9 +89,10 @@ struct Switches {
   // nvcc's features that are always on here. The flags only define their macros.
   bool relaxed_constexpr = false;
   bool extended_lambda = false;
+  bool lazy_kernels = false;  // set by ChooseLaziness, and never by MakeRequest
 };
 HOTJIT_FIELDS(Switches, fatal_warnings, static_stubs, relocatable, link_time_optimization,
-              relaxed_constexpr, extended_lambda)
+              relaxed_constexpr, extended_lambda, lazy_kernels)
 
 struct Request {
   Rules rules = Rules::kCurrent;
@@ -112,7 +117,7 @@ struct Request {
   bool follow_stream = true;
   Dialect dialect;
 
-  bool is_native() const { return dialect.name.empty(); }
+  bool is_native() const { return dialect.name.empty() && !dialect.stands_in; }
 };
 HOTJIT_FIELDS(Request, rules, units, functions, infer_functions, cpp_flags, gpu_host_flags,
               device_flags, link_flags, relative_paths, backend, targets, virtual_archs,

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "src/jit/compiler/device/device_stage.h"
+#include "src/jit/compiler/device/device_link.h"
 
 namespace hotjit::compiler {
 
@@ -23,10 +23,9 @@ class DeviceLinker {
   virtual void Link(Session& session, std::vector<CompiledHalf>& halves,
                     llvm::Module& module) const = 0;
 
-  // For sources that are not linked. Throws BuildStopped if one was given its own copy of a
-  // variable that another defines.
-  virtual void CheckIndependence(Session& session,
-                                 const std::vector<CompiledHalf>& halves) const = 0;
+  // For a source that is not linked: the variables that it declares extern, uses, and was given a
+  // copy of. That is an error if another source defines one.
+  virtual std::vector<DeviceImport> FindOwnCopies(const CompiledHalf& compiled) const = 0;
 };
 
 }  // namespace hotjit::compiler

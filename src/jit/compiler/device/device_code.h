@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "src/support/fields.h"
+
 namespace hotjit::compiler {
 
 // What the device compiler recorded of a kernel.
@@ -15,6 +17,7 @@ struct KernelCode {
   uint32_t shared_bytes = 0;
   uint32_t spill_bytes = 0;
 };
+HOTJIT_FIELDS(KernelCode, parameter_sizes, registers, shared_bytes, spill_bytes)
 
 struct DeviceTarget {
   std::string name;  // of the code: "sm_86", "compute_80", "lto_80" or "gfx942"
@@ -24,6 +27,7 @@ struct DeviceTarget {
   bool is_optional = false;  // as in Request::optional_targets
   bool wants_lines = false;  // the code is made only to find the source line of an error
 };
+HOTJIT_FIELDS(DeviceTarget, name, arch, is_optional, wants_lines)
 
 // What a device compiler made of one source, for one target.
 struct DeviceCode {
@@ -35,11 +39,14 @@ struct DeviceCode {
   std::map<std::string, KernelCode> kernels;  // by symbol; PTX has none
   std::string ptx = {};                       // what a cubin was assembled from
   bool is_past_front_end = false;  // for a failure: it was the assembler's or the linker's
+  bool was_cached = false;
 
   bool is_ptx() const { return target.starts_with("compute_"); }
   // The input of link-time optimisation.
   bool is_lto_ir() const { return target.starts_with("lto_"); }
 };
+HOTJIT_FIELDS(DeviceCode, succeeded, log, target, image, symbols, kernels, ptx, is_past_front_end,
+              was_cached)
 
 }  // namespace hotjit::compiler
 

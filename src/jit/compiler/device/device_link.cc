@@ -1,49 +1,16 @@
 #include "src/jit/compiler/device/device_link.h"
 
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/Constants.h>
 
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/backends/linker.h"
+#include "src/jit/compiler/device/kernel_shapes.h"
 #include "src/jit/compiler/frontend/device_bodies.h"
 #include "src/jit/compiler/frontend/spelling.h"
 
 namespace hotjit::compiler {
 namespace {
-
-// nvcc and NVRTC pad such a parameter beyond its size, as for a std::span of fixed length. The
-// layout checks have shown that its members are where the host puts them.
-bool HasOverlappingMember(clang::QualType type) {
-  const clang::RecordDecl* record = type->getAsRecordDecl();
-  return record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {
-           return field->isPotentiallyOverlapping() || HasOverlappingMember(field->getType());
-         });
-}
-
-// Compares each kernel's parameter sizes on the host with those in the device code's metadata.
-void CheckParameterSizes(const TranslationUnit& unit, const std::vector<DeviceEntity>& entities,
-                         const DeviceCode& code) {
-  if (code.is_ptx()) return;
-  for (size_t i = 0; i < entities.size(); ++i) {
-    const clang::FunctionDecl* kernel = entities[i].declaration->getAsFunction();
-    if (kernel == nullptr) continue;
-    std::vector<uint64_t> on_host;
-    const auto on_device = code.kernels.find(code.symbols[i]);
-    const bool exists = on_device != code.kernels.end();
-    for (const clang::ParmVarDecl* parameter : kernel->parameters()) {
-      uint64_t size = kernel->getASTContext().getTypeSize(parameter->getType()) / 8;
-      if (exists && on_host.size() < on_device->second.parameter_sizes.size() &&
-          HasOverlappingMember(parameter->getType()))
-        size = std::max(size, on_device->second.parameter_sizes[on_host.size()]);
-      on_host.push_back(size);
-    }
-    if (exists && on_device->second.parameter_sizes == on_host) continue;
-    unit.session().report.Fail({PlaceOf(kernel->getLocation(), unit.compiler().getSourceManager()),
-                                "the kernel '" + SpellName(*kernel) + "' " +
-                                    (exists ? "has parameters of other sizes" : "does not exist") +
-                                    " in the code for " + code.target +
-                                    ": a kernel's signature must not depend on the target"});
-  }
-}
 
 llvm::GlobalVariable* Define(llvm::Module& module, const std::string& name, llvm::StringRef bytes) {
   llvm::Constant* content =
@@ -82,8 +49,8 @@ void DefineFatBinary(const CompiledHalf& compiled, llvm::Module& module) {
 
 void CheckAndDefineNames(const CompiledHalf& compiled, llvm::Module& module) {
   const TranslationUnit& unit = *compiled.half.unit;
-  for (const DeviceCode& code : compiled.codes)
-    CheckParameterSizes(unit, compiled.half.entities, code);
+  const std::vector<KernelShape> shapes = ShapesOf(compiled.half.entities);
+  for (const DeviceCode& code : compiled.codes) CheckShapes(shapes, code, unit.session().report);
   const std::vector<std::string>& symbols = compiled.codes.at(0).symbols;
   for (size_t i = 0; i < symbols.size(); ++i) {
     Define(module, SymbolOfEntityName(unit, i), symbols[i] + '\0');
@@ -112,7 +79,6 @@ std::vector<std::string> LinkDeviceCode(Session& session, std::vector<CompiledHa
       for (const CompiledHalf& compiled : halves) CheckAndDefineNames(compiled, module);
     })};
   }
-  if (linker != nullptr) linker->CheckIndependence(session, halves);
   std::vector<std::string> objects;
   for (const CompiledHalf& compiled : halves) {
     if (compiled.codes.empty()) continue;
@@ -124,20 +90,56 @@ std::vector<std::string> LinkDeviceCode(Session& session, std::vector<CompiledHa
   return objects;
 }
 
-void DescribeDeviceCode(const std::vector<CompiledHalf>& halves, const std::string& library,
+DeviceSummary Summarize(const CompiledHalf& compiled) {
+  const TranslationUnit& unit = *compiled.half.unit;
+  const Job& job = unit.session().job;
+  DeviceSummary summary;
+  summary.source_name = unit.unit().name();
+  summary.compiler = compiled.compiler;
+  summary.fallback_reason = compiled.fallback_reason;
+  for (const DeviceCode& code : compiled.codes) summary.images.push_back({code.target, code.image});
+  DeviceCode last;
+  for (const auto& [entity, symbol] : compiled.half.entities) {
+    last.symbols.push_back(symbol);
+    if (!IsKernel(*entity) && entity->isExternallyVisible()) summary.variables.insert(symbol);
+  }
+  DescribeKernels(compiled.half.entities, compiled.codes.empty() ? last : compiled.codes.back(),
+                  summary.kernels);
+  const DeviceLinker* linker = BackendOf(job).linker;
+  if (linker != nullptr && !job.request.switches.relocatable)
+    summary.copies = linker->FindOwnCopies(compiled);
+  return summary;
+}
+
+void CheckIndependence(const std::vector<DeviceSummary>& sources, Report& report) {
+  for (const DeviceSummary& user : sources) {
+    for (const auto& [symbol, place] : user.copies) {
+      for (const DeviceSummary& owner : sources) {
+        if (&owner == &user || !owner.variables.contains(symbol)) continue;
+        report.Fail({place, "device code uses '" + llvm::demangle(symbol) + "', which " +
+                                owner.source_name +
+                                " defines; pass -rdc=true, or each source gets a copy of its own"});
+      }
+    }
+  }
+}
+
+void DescribeDeviceCode(const std::vector<DeviceSummary>& sources, const std::string& library,
                         Description& description) {
-  for (const CompiledHalf& compiled : halves) {
-    if (compiled.codes.empty()) continue;
+  size_t offset = 0;
+  for (const DeviceSummary& source : sources) {
     // If any source fell back, the module counts as having done so.
     if (description.fallback_reason.empty()) {
-      description.device_compiler = compiled.compiler;
-      description.fallback_reason = compiled.fallback_reason;
+      description.device_compiler = source.compiler;
+      description.fallback_reason = source.fallback_reason;
     }
-    for (const DeviceCode& code : compiled.codes) {
-      description.device_images.push_back(
-          {code.target, library.find(code.image), code.image.size()});
+    for (const auto& [target, image] : source.images) {
+      // The linker mostly keeps their order, so this does not search the whole library for each.
+      offset = library.find(image, offset);
+      if (offset == std::string::npos) offset = library.find(image);
+      description.device_images.push_back({target, offset, image.size()});
     }
-    DescribeKernels(compiled.half.entities, compiled.codes.back(), description.kernels);
+    llvm::append_range(description.kernels, source.kernels);
   }
 }
 

@@ -1,12 +1,10 @@
 #include "src/jit/compiler/device/device_stage.h"
 
-#include <mutex>
 #include <variant>
 
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/device/clang_compiler.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
-#include "src/jit/compiler/threads.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -78,15 +76,6 @@ void CheckChoiceOfCompiler(Session& session) {
 
 bool TriesVendorCompiler(const Request& request) { return request.device_compiler != "clang"; }
 
-void WarmUpVendorCompiler(const Job& job) {
-  if (!TriesVendorCompiler(job.request)) return;
-  static std::once_flag warmed;
-  std::call_once(warmed, [&] {
-    RunInBackground([&compiler = BackendOf(job).vendor_compiler, toolkit = job.toolchain.gpu,
-                     target = job.request.targets[0]] { compiler.WarmUp(toolkit, target); });
-  });
-}
-
 std::shared_ptr<DevicePass> StartLikelyFallback(const Session& session, const UnitSource& source) {
   if (!source.is_gpu()) return nullptr;
   const GpuBackend& backend = BackendOf(session.job);
@@ -120,8 +109,13 @@ CompiledHalf FinishDeviceCode(Session& session, PendingDeviceCode pending) {
       throw;
     }
   }
+  auto codes = std::get<std::vector<DeviceCode>>(std::move(outcome));
+  for (const DeviceCode& code : codes) {
+    if (code.was_cached)
+      session.reused.push_back(pending.half.unit->unit().name() + ": " + code.target);
+  }
   return {std::move(pending.half), pending.compiler->name(), std::move(pending.fallback_reason),
-          std::get<std::vector<DeviceCode>>(std::move(outcome))};
+          std::move(codes)};
 }
 
 }  // namespace hotjit::compiler

@@ -30,8 +30,6 @@ struct CompiledHalf {
 void CheckChoiceOfCompiler(Session& session);
 // Whether the vendor's compiler gets the first try, and so whether a slice is needed.
 bool TriesVendorCompiler(const Request& request);
-// Loads the vendor's compiler on another thread, once in a process, while Clang parses.
-void WarmUpVendorCompiler(const Job& job);
 
 // If the source will probably need Clang's device back end, starts that beside the host pass.
 std::shared_ptr<DevicePass> StartLikelyFallback(const Session& session, const UnitSource& source);

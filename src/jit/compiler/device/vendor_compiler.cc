@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "src/jit/compiler/device/code_cache.h"
 #include "src/jit/compiler/device/device_warnings.h"
 #include "src/jit/compiler/device/log_places.h"
 #include "src/jit/compiler/device/second_opinion.h"
@@ -31,28 +32,53 @@ void AddLaunch(const Slice& slice, Problem& error) {
   if (best != nullptr) error.notes.push_back({best->first_use, "host code uses that kernel here"});
 }
 
-VendorJob MakeJob(const DeviceHalf& half, const DeviceTarget& target) {
+// With fewer, threads cost more than they save.
+constexpr size_t kKernelsPerThread = 2;
+constexpr size_t kMostThreads = 16;
+
+}  // namespace
+
+VendorJob MakeVendorJob(const DeviceHalf& half, const DeviceTarget& target) {
   const Job& job = half.unit->session().job;
   std::vector<std::string> flags = job.request.device_flags;
   flags.emplace_back(half.slice->is_cpp20 ? "--std=c++20" : "--std=c++17");
   // The compiler's own headers define assert before the slice starts.
   if (!MacrosOfFlags(half.unit->source().flags.macros)["NDEBUG"].empty())
     flags.emplace_back("-DNDEBUG");
-  return {job.toolchain, job.cache_directory, target, flags};
+  return {job.toolchain, job.cache_directory, target, flags, half.unit->unit().name()};
 }
-
-}  // namespace
 
 std::future<DeviceCode> VendorCompiler::Start(const DeviceHalf& half,
                                               const DeviceTarget& target) const {
-  return RunInBackground(
-      [this, slice = half.slice, own = MakeJob(half, target)] { return Compile(own, *slice); });
+  const Session& session = half.unit->session();
+  const Request& request = session.job.request;
+  const auto is_other = [&](const std::string& name) {
+    return name != target.name && name != target.arch;
+  };
+  return StartJob(MakeVendorJob(half, target), half.slice, session.cores,
+                  !request.switches.relocatable && llvm::none_of(request.targets, is_other));
+}
+
+std::future<DeviceCode> VendorCompiler::StartJob(VendorJob job, std::shared_ptr<const Slice> slice,
+                                                 std::shared_ptr<Cores> cores,
+                                                 bool is_alone) const {
+  const size_t kernels = std::ranges::count(slice->entities, true, &SlicedEntity::is_kernel);
+  const size_t most =
+      is_alone ? std::clamp<size_t>(kernels / kKernelsPerThread, 1, kMostThreads) : 1;
+  return RunInBackground([=, this, job = std::move(job)]() mutable {
+    return FindOrCompile(job, *slice, [&] {
+      const Cores::Turn turn(*cores, most);
+      job.threads = turn.count();
+      return Compile(job, *slice);
+    });
+  });
 }
 
 // Clang may not have the warning that a flag has made an error, and must not get round the flag.
 bool VendorCompiler::FailsOnlyForWarnings(const DeviceCode& code, const DeviceHalf& half) const {
   Report ignored;
-  VendorJob job = MakeJob(half, ResolveTarget(half.unit->session().job, code.target, ignored));
+  VendorJob job =
+      MakeVendorJob(half, ResolveTarget(half.unit->session().job, code.target, ignored));
   const auto promotes = [](const std::string& flag) {
     return StartsWithAny(flag, {"--diag-error", "-Werror"});
   };

@@ -16,13 +16,22 @@ struct VendorJob {
   std::string cache_directory;
   DeviceTarget target;
   std::vector<std::string> flags;
+  std::string source_name = {};
+  size_t threads = 1;  // that it may use; the code is the same for any number
 };
+
+VendorJob MakeVendorJob(const DeviceHalf& half, const DeviceTarget& target);
 
 // NVRTC or hiprtc. It compiles a slice, and so needs nothing of Clang's and runs on any thread.
 class VendorCompiler : public DeviceCompiler {
  public:
   std::future<DeviceCode> Start(const DeviceHalf& half, const DeviceTarget& target) const final;
   std::optional<Problem> ReportErrors(const DeviceCode& code, const DeviceHalf& half) const final;
+
+  // Takes the code from the cache, or compiles it on another thread once one of `cores` is free. If
+  // it `is_alone`, no other target wants those, and it may take several.
+  std::future<DeviceCode> StartJob(VendorJob job, std::shared_ptr<const Slice> slice,
+                                   std::shared_ptr<Cores> cores, bool is_alone) const;
 
   virtual const SliceRules& slice_rules() const = 0;
 
@@ -35,8 +44,6 @@ class VendorCompiler : public DeviceCompiler {
                                      Report& report) const = 0;
   // Called on the build's own thread, before anything else uses the compiler.
   virtual void StartLoading(const GpuToolkit& /*toolkit*/) const {}
-  // Does the slow part of a process's first compilation.
-  virtual void WarmUp(const GpuToolkit& toolkit, const std::string& target) const = 0;
 
  protected:
   virtual DeviceCode Compile(VendorJob job, const Slice& slice) const = 0;

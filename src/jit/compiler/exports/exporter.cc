@@ -13,16 +13,7 @@ namespace {
 
 constexpr int kSteps = 3;
 
-std::string LabelOfRequest(size_t index) { return "functions[" + std::to_string(index) + "]"; }
 std::string PointerName(size_t index) { return "hotjit_function_" + std::to_string(index); }
-
-bool HasTemplateArguments(const std::string& name) { return name.find('<') != std::string::npos; }
-
-size_t CountDefaults(const Signature& signature) {
-  return std::ranges::count_if(signature.parameters, [](const Parameter& parameter) {
-    return !parameter.default_value.empty();
-  });
-}
 
 std::string CalleeFor(const clang::FunctionDecl& function) {
   return (function.getLangOpts().CPlusPlus ? "::" : "") + SpellName(function);
@@ -117,11 +108,18 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
   const std::string symbol = clang::ASTNameGenerator(compiler_.getASTContext()).getName(&latest);
   const bool is_defined = latest.isDefined() || latest.isTemplateInstantiation();
   const auto earlier = table_.rows.find(name);
+  const bool may_wrap_declaration = table_.declarations_to_wrap.contains(name) ||
+                                    (table_.wraps_any_declaration && !request_.infer_functions);
+  if (!is_defined && earlier == table_.rows.end() && !may_wrap_declaration) {
+    const auto* signature = std::get_if<Signature>(&bound);
+    table_.declarations[name] = {symbol, signature == nullptr ? 0 : CountDefaults(*signature)};
+    return;
+  }
   if (earlier != table_.rows.end()) {
     ExportTable::Row& row = earlier->second;
     if (is_defined && row.is_defined && (row.symbol != symbol || !latest.isExternallyVisible())) {
       table_.rows.erase(earlier);
-      Reject(name, latest.getLocation(), "another source defines another function of this name");
+      Reject(name, latest.getLocation(), kDefinedTwice);
       return;
     }
     if (row.symbol != symbol && !is_defined) return;
@@ -133,8 +131,6 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
          CountDefaults(*signature) <= CountDefaults(row.binding.signature))) {
       return;
     }
-  } else if (request_.infer_functions && !is_defined) {
-    return;
   }
   if (const auto* problem = std::get_if<Unbindable>(&bound)) {
     Reject(name, problem->location, problem->reason);
@@ -143,9 +139,14 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
   }
   const size_t number = table_.wrapper_count++;
   const Binding binding{std::get<Signature>(std::move(bound)),
-                        std::string(kWrapperPrefix) + std::to_string(number)};
+                        std::string(kWrapperPrefix) + table_.tag + std::to_string(number)};
   const bool was_defined = earlier != table_.rows.end() && earlier->second.is_defined;
-  table_.rows[name] = {binding, symbol, is_defined || was_defined, number};
+  table_.rows[name] = {binding,
+                       symbol,
+                       is_defined || was_defined,
+                       number,
+                       !latest.isExternallyVisible(),
+                       PlaceOf(latest.getLocation(), compiler_.getSourceManager())};
   wrapped_.push_back({&latest, callee, binding});
 }
 
@@ -198,6 +199,7 @@ void Exporter::ChooseInferred() {
     if (table_.unbound.try_emplace(name, reason).second) table_.helpers.insert(name);
   };
   std::vector<const clang::FunctionDecl*> in_namespaces;
+  std::vector<clang::FunctionDecl*> with_defaults;  // which another part may define
   llvm::MapVector<llvm::StringRef, llvm::SmallSetVector<clang::FunctionDecl*, 2>> by_name;
   for (clang::FunctionDecl* function : functions) {
     const std::string name = function->getName().str();
@@ -216,6 +218,9 @@ void Exporter::ChooseInferred() {
       leave_out_helper(name, "it is static; list it in `functions`");
     } else if (function->isThisDeclarationADefinition() || table_.rows.contains(name)) {
       by_name[function->getName()].insert(function->getCanonicalDecl());
+    } else if (!table_.wraps_any_declaration &&
+               function->getMinRequiredArguments() < function->getNumParams()) {
+      with_defaults.push_back(function);
     }
   }
   // These come last, so that the reason given for a global function of the same name wins.
@@ -233,8 +238,13 @@ void Exporter::ChooseInferred() {
       Offer(*overloads[0], name.str(), CalleeFor(*overloads[0]));
     } else {
       table_.rows.erase(name.str());
+      table_.overloaded.insert(name.str());
       Reject(name.str(), {}, "it is overloaded; give each overload a name of its own");
     }
+  }
+  for (clang::FunctionDecl* function : with_defaults) {
+    if (!by_name.contains(function->getName()))
+      Offer(*function, function->getName().str(), CalleeFor(*function));
   }
 }
 
@@ -276,39 +286,6 @@ void Exporter::WriteWrappers() {
     wrappers += WriteWrapper(wrapped);
   }
   injector_.AddOurs(wrappers);
-}
-
-Interface FinishExports(const Request& request, ExportTable table, Report& report) {
-  for (size_t i = 0; i < request.functions.size(); ++i) {
-    const std::string& name = request.functions[i];
-    if (table.rows.contains(name)) continue;
-    Problem problem{{LabelOfRequest(i), 1, 1, name}, "the sources have no function '" + name + "'"};
-    const auto distance = [&](const auto& known) {
-      const llvm::StringRef candidate = known.first;
-      return candidate.ends_with("::" + name) ? 0 : candidate.edit_distance_insensitive(name);
-    };
-    const auto nearest = std::ranges::min_element(table.known, {}, distance);
-    if (nearest != table.known.end() && distance(*nearest) <= (name.size() + 2) / 3) {
-      problem.text += "; did you mean '" + nearest->first + "'?";
-      if (nearest->first.ends_with("::" + name))
-        problem.text += " It is in a namespace, so pass functions=[\"" + nearest->first + "\"]";
-      problem.notes.push_back({nearest->second, "'" + nearest->first + "' is declared here"});
-    }
-    report.AddError(problem);
-  }
-  report.StopOnErrors();
-
-  Interface interface;
-  std::map<size_t, Binding> in_order;
-  for (auto& [name, row] : table.rows) {
-    table.unbound.erase(name);
-    table.helpers.erase(name);
-    in_order[row.order] = std::move(row.binding);
-  }
-  for (auto& [order, binding] : in_order) interface.bindings.push_back(std::move(binding));
-  interface.unbound = std::move(table.unbound);
-  interface.helpers = std::move(table.helpers);
-  return interface;
 }
 
 }  // namespace hotjit::compiler

@@ -45,9 +45,6 @@ class Exporter {
   std::vector<Wrapped> wrapped_;
 };
 
-// The module's bindings. Throws BuildStopped if no unit has one of the requested names.
-Interface FinishExports(const Request& request, ExportTable table, Report& report);
-
 }  // namespace hotjit::compiler
 
 #endif  // HOTJIT_JIT_COMPILER_EXPORTS_EXPORTER_H_

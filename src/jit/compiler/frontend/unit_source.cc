@@ -44,7 +44,7 @@ std::string SymbolPrefixFor(const Request& request) {
 }  // namespace
 
 std::string UnitSource::GeneratedName() const {
-  std::string name = std::filesystem::path(path).filename();
+  const std::string name = std::filesystem::path(path).filename();
   // Generated files must not replace the user's, if the build directory holds those too.
   return unit->path.empty() ? name : "unit" + std::to_string(index) + "." + name;
 }
@@ -55,7 +55,7 @@ std::string UnitSource::GeneratedText() const {
 
 std::vector<UnitSource> PrepareSources(Session& session) {
   const Job& job = session.job;
-  const std::string symbol_prefix = SymbolPrefixFor(job.request);
+  const std::string symbol_prefix = SymbolPrefixFor(job.request) + session.tag;
   ReportDroppedFlags(job.request, session.report);
   std::vector<UnitSource> sources;
   for (const Unit& unit : job.request.units) {

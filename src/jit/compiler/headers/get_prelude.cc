@@ -55,7 +55,8 @@ class Getter {
                    "hotjit: precompiling %s's headers (%s). This takes up to a minute, once.\n",
                    LibraryOfDialect(recipe_.job.request)->names().title, recipe_.Name().c_str());
     }
-    session_.announce(IsLarge(recipe_) ? kLargePreludeStage : "precompiling headers");
+    session_.announce(IsLarge(recipe_) ? "precompiling the package's headers"
+                                       : "precompiling headers");
     // Unless the headers are required, the source's own parse will report their errors.
     Report unshown;
     cache::Entry entry =

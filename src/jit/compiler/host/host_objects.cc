@@ -7,7 +7,6 @@
 #include "src/jit/compiler/frontend/file_watch.h"
 #include "src/jit/compiler/headers/support_object.h"
 #include "src/jit/compiler/host/openmp_schedules.h"
-#include "src/jit/compiler/host/target_features.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -53,16 +52,16 @@ std::string EmitHostObject(TranslationUnit& unit) {
 
 }  // namespace
 
-std::vector<std::string> EmitHostObjects(Units& units) {
-  for (TranslationUnit& unit : units) PassOnTargetFeatures(unit);
-  RefuseForeignVectorCalls(units);
-  std::vector<std::string> objects;
-  for (TranslationUnit& unit : units) objects.push_back(EmitHostObject(unit));
-  for (const TranslationUnit& unit : units) {
+HostObjects EmitHostObjects(Units& units) {
+  HostObjects host;
+  for (TranslationUnit& unit : units) {
+    PassOnTargetFeatures(unit);
+    llvm::append_range(host.vector_calls, FindVectorCalls(unit));
+    host.objects.push_back(EmitHostObject(unit));
     const std::string_view support = SupportOf(unit.prelude()).support_object;
-    if (!support.empty() && !llvm::is_contained(objects, support)) objects.emplace_back(support);
+    if (!support.empty()) host.support_objects.emplace(support);
   }
-  return objects;
+  return host;
 }
 
 }  // namespace hotjit::compiler

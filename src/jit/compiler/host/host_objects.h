@@ -2,16 +2,23 @@
 #ifndef HOTJIT_JIT_COMPILER_HOST_HOST_OBJECTS_H_
 #define HOTJIT_JIT_COMPILER_HOST_HOST_OBJECTS_H_
 
+#include <set>
 #include <string>
 #include <vector>
 
-#include "src/jit/compiler/parse/translation_unit.h"
+#include "src/jit/compiler/host/target_features.h"
 
 namespace hotjit::compiler {
 
-// Optimises and compiles each unit. The support objects of their preludes follow. Throws
-// BuildStopped after an error.
-std::vector<std::string> EmitHostObjects(Units& units);
+struct HostObjects {
+  std::vector<std::string> objects;
+  std::set<std::string> support_objects;  // of the units' preludes
+  std::vector<VectorCall> vector_calls;
+};
+HOTJIT_FIELDS(HostObjects, objects, support_objects, vector_calls)
+
+// Optimises and compiles each unit. Throws BuildStopped after an error.
+HostObjects EmitHostObjects(Units& units);
 
 }  // namespace hotjit::compiler
 

@@ -79,26 +79,23 @@ void PassOnTargetFeatures(TranslationUnit& unit) {
   }
 }
 
-void RefuseForeignVectorCalls(const Units& units) {
-  for (const TranslationUnit& unit : units) {
-    for (const llvm::Function& function : unit.module()) {
-      const char* flag = function.isDeclaration() ? FlagForCalling(function) : nullptr;
-      const auto defines_it = [&](const TranslationUnit& other) {
-        const llvm::Function* namesake = other.module().getFunction(function.getName());
-        return namesake != nullptr && !namesake->isDeclaration();
-      };
-      if (flag == nullptr || llvm::any_of(units, defines_it)) continue;
-      const clang::ValueDecl* declaration = unit.DeclarationOf(function.getName());
-      unit.session().report.Fail(
-          {declaration == nullptr
-               ? Place()
-               : PlaceOf(declaration->getLocation(), unit.compiler().getSourceManager()),
-           "'" + llvm::demangle(function.getName()) +
-               "' is a library's and passes vectors by value, for which a target pragma or "
-               "attribute is not enough in Clang; add the flag " +
-               flag});
-    }
+std::vector<VectorCall> FindVectorCalls(const TranslationUnit& unit) {
+  std::vector<VectorCall> calls;
+  for (const llvm::Function& function : unit.module()) {
+    const char* flag = function.isDeclaration() ? FlagForCalling(function) : nullptr;
+    if (flag == nullptr) continue;
+    const clang::ValueDecl* declaration = unit.DeclarationOf(function.getName());
+    calls.push_back(
+        {function.getName().str(),
+         declaration == nullptr
+             ? Place()
+             : PlaceOf(declaration->getLocation(), unit.compiler().getSourceManager()),
+         "'" + llvm::demangle(function.getName()) +
+             "' is a library's and passes vectors by value, for which a target pragma or "
+             "attribute is not enough in Clang; add the flag " +
+             flag});
   }
+  return calls;
 }
 
 }  // namespace hotjit::compiler

@@ -12,8 +12,16 @@ namespace hotjit::compiler {
 void PassOnTargetFeatures(TranslationUnit& unit);
 
 // Clang passes a vector in memory unless the whole unit is for its instruction set, and GCC passes
-// it in a register. This throws BuildStopped if such a call leaves the module.
-void RefuseForeignVectorCalls(const Units& units);
+// it in a register. So such a call is an error if it leaves the module.
+struct VectorCall {
+  std::string callee;
+  Place place;
+  std::string error;
+};
+HOTJIT_FIELDS(VectorCall, callee, place, error)
+
+// Those that leave the unit.
+std::vector<VectorCall> FindVectorCalls(const TranslationUnit& unit);
 
 }  // namespace hotjit::compiler
 

@@ -14,7 +14,7 @@ llvm::ArrayRef<const Library*> AllLibraries() {
 }
 
 const Library* LibraryOfDialect(const Request& request) {
-  if (request.is_native()) return nullptr;
+  if (request.dialect.name.empty()) return nullptr;
   for (const Library* library : AllLibraries()) {
     if (library->names().dialect == request.dialect.name) return library;
   }

@@ -8,7 +8,6 @@
 #include "src/jit/compiler/link/library_excerpts.h"
 #include "src/jit/compiler/link/link_arguments.h"
 #include "src/jit/compiler/link/lld.h"
-#include "src/jit/compiler/link/undefined_symbols.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -110,7 +109,7 @@ LinkResult LinkWithOpenMp(Session& session, const std::vector<std::string>& obje
 }  // namespace
 
 LinkedLibrary LinkLibrary(Session& session, const std::vector<std::string>& objects,
-                          const Units& units) {
+                          FindUses find_uses) {
   std::vector<std::string> paths;
   for (const std::string& object : objects) {
     paths.push_back(session.job.scratch_directory + "/unit" + std::to_string(paths.size()) + ".o");
@@ -121,9 +120,12 @@ LinkedLibrary LinkLibrary(Session& session, const std::vector<std::string>& obje
   if (auto* library = std::get_if<LinkedLibrary>(&result)) return std::move(*library);
   const LinkErrors& errors = std::get<LinkErrors>(result);
   for (const std::string& error : errors.others) session.report.AddError({{}, error});
-  for (const std::string& symbol : errors.undefined_symbols) {
-    session.report.AddError(DescribeUndefinedSymbol(symbol, units));
-  }
+  UndefinedSymbols undefined;
+  for (const std::string& symbol : errors.undefined_symbols)
+    undefined.emplace_back(symbol, Place());
+  find_uses(undefined);
+  for (const auto& [symbol, use] : undefined)
+    session.report.AddError(DescribeUndefinedSymbol(symbol, use));
   throw BuildStopped();
 }
 

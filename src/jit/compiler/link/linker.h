@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/jit/compiler/link/link_inputs.h"
-#include "src/jit/compiler/parse/translation_unit.h"
+#include "src/jit/compiler/link/undefined_symbols.h"
 
 namespace hotjit::compiler {
 
@@ -15,10 +15,12 @@ struct LinkedLibrary {
   LinkDependencies dependencies;
 };
 
-// Also leaves the library at the job's library_path(). Throws BuildStopped after an error, which it
-// looks for in `units` if it is an undefined symbol.
+using FindUses = llvm::function_ref<void(UndefinedSymbols&)>;
+
+// Also leaves the library at the job's library_path(). Throws BuildStopped after an error. It
+// asks `find_uses` where undefined symbols are used.
 LinkedLibrary LinkLibrary(Session& session, const std::vector<std::string>& objects,
-                          const Units& units);
+                          FindUses find_uses);
 
 }  // namespace hotjit::compiler
 

@@ -53,16 +53,20 @@ std::optional<Place> FindUseOf(llvm::StringRef symbol, const TranslationUnit& un
 
 }  // namespace
 
-Problem DescribeUndefinedSymbol(const std::string& symbol, const Units& units) {
+void FindUsesIn(const Units& units, UndefinedSymbols& symbols) {
+  for (auto& [symbol, place] : symbols) {
+    for (const TranslationUnit& unit : units) {
+      if (place.file.empty()) place = FindUseOf(symbol, unit).value_or(Place());
+    }
+  }
+}
+
+Problem DescribeUndefinedSymbol(const std::string& symbol, const Place& use) {
   const char* remedy =
       StartsWithAny(symbol, {"omp_", "GOMP_", "kmp_", "__kmpc_"})
           ? "it is OpenMP's, so add -fopenmp to extra_cflags, or to a GPU source's host flags"
           : "define it, or link its library with extra_ldflags";
-  Problem problem{{}, "undefined symbol '" + llvm::demangle(symbol) + "': " + remedy};
-  for (const TranslationUnit& unit : units) {
-    if (problem.place.file.empty()) problem.place = FindUseOf(symbol, unit).value_or(Place());
-  }
-  return problem;
+  return {use, "undefined symbol '" + llvm::demangle(symbol) + "': " + remedy};
 }
 
 }  // namespace hotjit::compiler

@@ -7,8 +7,13 @@
 
 namespace hotjit::compiler {
 
-// An error for a symbol that the linker lacks, at the user's first use of it, or its declaration.
-Problem DescribeUndefinedSymbol(const std::string& symbol, const Units& units);
+// Those that the linker lacks, each with the user's first use of it, or its declaration.
+using UndefinedSymbols = std::vector<std::pair<std::string, Place>>;
+
+// Fills in the places that are empty, and that these units know.
+void FindUsesIn(const Units& units, UndefinedSymbols& symbols);
+
+Problem DescribeUndefinedSymbol(const std::string& symbol, const Place& use);
 
 }  // namespace hotjit::compiler
 

@@ -76,8 +76,11 @@ class Slicer {
                                  IsKernel(*entity), container.IsManaged(*entity),
                                  entity->getNameAsString(), PlaceOfFirstUse(*entity)});
     }
+    // The order in which host code launches kernels must not change the slice.
+    std::vector<DeviceEntity> sorted = entities;
+    std::ranges::sort(sorted, {}, &DeviceEntity::clang_symbol);
     const std::string checks =
-        SliceFile(kCommandLine, WriteLayoutChecks(entities, [&](const clang::RecordDecl& record) {
+        SliceFile(kCommandLine, WriteLayoutChecks(sorted, [&](const clang::RecordDecl& record) {
                     return !host_only_.Is(&record) &&
                            !HasLibraryPart(record.getName(), &LibraryNames::renamed_classes);
                   }));
@@ -115,6 +118,7 @@ class Slicer {
           head_.Write(package + (has_library ? parts.rest.text : "") + parts.toolkit_includes,
                       Facts(toolkit->parts().payload));
       head.toolkit_digest = cache::HashOfEntry(toolkit->path());
+      head.placed_macros = Split(toolkit->parts().description, " ");
     }
     if (!head.text.empty() || slice_.has_standard_library) {
       head.text.insert(0, parts.start.text);

@@ -37,7 +37,9 @@ struct SliceHead {
   std::string text;                // empty if there are none
   std::vector<NamedText> headers;  // those of the slice's that it may include
   std::string toolkit_digest;      // stands for the content of the toolkit's headers
-  std::string name;                // for `hotjit cache ls`
+  // Those of the toolkit's macros whose expansion depends on where it stands.
+  std::vector<std::string> placed_macros;
+  std::string name;  // for `hotjit cache ls`
 };
 
 // A source with its host code and host headers blanked out, so that lines and columns stay.

@@ -1,5 +1,7 @@
 #include "src/jit/compiler/slice/toolkit_inputs.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <filesystem>
 
 #include "cache/digest.h"
@@ -7,6 +9,7 @@
 #include "src/jit/compiler/frontend/raw_tokens.h"
 #include "src/jit/compiler/headers/facts.h"
 #include "src/jit/compiler/headers/prelude_store.h"
+#include "src/jit/compiler/slice/placed_macros.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -29,6 +32,8 @@ class IncludeWalk {
   cache::Entry Finish() {
     cache::Entry entry;
     entry.payload = facts_.Finish();
+    const llvm::StringSet<> placed = placed_.Find();
+    entry.description = llvm::join(placed.keys(), " ");
     entry.manifest.inputs = recorder_.Finish();
     return entry;
   }
@@ -38,8 +43,13 @@ class IncludeWalk {
     const std::string* text = recorder_.Read(path);
     if (text == nullptr) return false;
     if (!visited_.insert(path).second) return true;
-    for (const RawToken& token : LexRaw(*text, PlainCpp())) {
-      if (token.is_identifier()) facts_.Add(Fact::kMentions, token.text);
+    const std::vector<RawToken> tokens = LexRaw(*text, PlainCpp());
+    for (const auto [index, token] : llvm::enumerate(tokens)) {
+      if (!token.is_identifier()) continue;
+      facts_.Add(Fact::kMentions, token.text);
+      const size_t hash = token.directive;
+      if (hash != RawToken::kNoDirective && index > hash + 2 && tokens[hash + 1].text == "define")
+        placed_.NoteDefinition(tokens[hash + 2].text, token.text);
     }
     for (const Directive& directive : ScanDirectives(*text)) {
       if (directive.name() != "include" || directive.words.size() < 2) continue;
@@ -54,6 +64,7 @@ class IncludeWalk {
   const GpuToolkit& toolkit_;
   cache::InputRecorder recorder_;
   FactWriter facts_;
+  PlacedMacros placed_;
   std::set<std::string> searched_;
   std::set<std::string> visited_;
 };

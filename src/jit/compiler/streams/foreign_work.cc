@@ -7,7 +7,6 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "src/jit/compiler/backends/backend.h"
-#include "src/jit/compiler/libraries/library.h"
 #include "src/jit/compiler/streams/call_sites.h"
 #include "src/jit/compiler/streams/stream_redirect.h"
 #include "src/jit/request/flags/gpu_libraries.h"
@@ -36,26 +35,15 @@ bool IsDriverName(llvm::StringRef name) {
 }
 
 // Whether a call of `callee` may queue GPU work in code that hotjit did not compile.
-bool IsForeign(const llvm::Function& callee, const TranslationUnit& unit, const Units& all_units) {
+bool IsForeign(const llvm::Function& callee, const TranslationUnit& unit,
+               const CallContext& context) {
   const llvm::StringRef name = callee.getName();
   if (!callee.isDeclaration()) return false;
   if (IsDriverName(name)) return !HasVendorPrefix(name, &VendorNames::driver_queries);
   if (IsGpuLibraryFunction(name) || HasAnyPrefix(name, kThreadStarters) ||
       HasAnyPrefix(name, kThreadJoiners))
     return true;
-  const clang::ValueDecl* declaration = unit.DeclarationOf(name);
-  return declaration != nullptr &&
-         unit.origins().IsUser(declaration->getCanonicalDecl()->getLocation()) &&
-         llvm::none_of(all_units, [&](const TranslationUnit& other) {
-           const llvm::GlobalValue* definition = other.module().getNamedValue(name);
-           return definition != nullptr && !definition->isDeclaration();
-         });
-}
-
-bool CanLearnStream(const TranslationUnit& unit) {
-  return llvm::any_of(unit.module(), [](const llvm::Function& function) {
-    return HasLibraryPart(function.getName(), &LibraryNames::stream_getters);
-  });
+  return context.foreign.contains(NodeOf(callee, unit));
 }
 
 // A place that is reached only when `call` throws, and always then. It may replace `call`.
@@ -90,7 +78,7 @@ bool BelongsToThrust(const llvm::Function& function) {
 }  // namespace
 
 bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Function*> unredirected,
-                       const Units& all_units) {
+                       const CallContext& context) {
   llvm::Module& module = unit.module();
   const bool has_hidden_work = QueuesWorkOutOfReach(unit);
   std::vector<llvm::CallBase*> calls;
@@ -103,19 +91,13 @@ bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Functio
       const bool may_hide_work =
           has_hidden_work && is_users && (callee == nullptr || BelongsToThrust(*callee));
       if (may_hide_work || llvm::is_contained(unredirected, callee) ||
-          (callee != nullptr && IsForeign(*callee, unit, all_units)))
+          (callee != nullptr && IsForeign(*callee, unit, context)))
         calls.push_back(call);
     }
   }
   if (calls.empty()) return false;
   llvm::IRBuilder<> ir(module.getContext());
-  llvm::Value* can_learn_stream =
-      ir.getInt32(llvm::any_of(all_units,
-                               [](const TranslationUnit& other) {
-                                 return !other.unit().is_ours() && CanLearnStream(other);
-                               })
-                      ? 1
-                      : 0);
+  llvm::Value* can_learn_stream = ir.getInt32(context.can_learn_stream ? 1 : 0);
   for (llvm::CallBase* call : calls) {
     const llvm::Function* callee = call->getCalledFunction();
     const char* name = callee != nullptr && SpansDevices(RuntimeNameOf(*callee, unit))

@@ -3,9 +3,7 @@
 
 #include <llvm/IR/Module.h>
 
-#include <list>
-
-#include "src/jit/compiler/parse/translation_unit.h"
+#include "src/jit/compiler/streams/call_graph.h"
 
 namespace hotjit::compiler {
 
@@ -16,7 +14,7 @@ bool QueuesWorkOutOfReach(const TranslationUnit& unit);
 // For a drop-in, whose entry points hotjit does not know: puts a fence around each call that may
 // queue work on the default stream. Returns whether there was one.
 bool FenceForeignCalls(TranslationUnit& unit, llvm::ArrayRef<const llvm::Function*> unredirected,
-                       const Units& all_units);
+                       const CallContext& context);
 
 }  // namespace hotjit::compiler
 

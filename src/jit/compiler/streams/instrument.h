@@ -1,10 +1,7 @@
 #ifndef HOTJIT_JIT_COMPILER_STREAMS_INSTRUMENT_H_
 #define HOTJIT_JIT_COMPILER_STREAMS_INSTRUMENT_H_
 
-#include <set>
-#include <string>
-
-#include "src/jit/compiler/parse/translation_unit.h"
+#include "src/jit/compiler/streams/call_graph.h"
 
 namespace hotjit::compiler {
 
@@ -12,13 +9,15 @@ namespace hotjit::compiler {
 struct StreamUse {
   bool reads_stream_table = false;  // its own code may ask for the caller's stream
   bool needs_fence = false;         // it may queue work on stream 0 that cannot be redirected
-  std::set<std::string> launching;  // the symbols of the functions that can reach a launch
 };
+HOTJIT_FIELDS(StreamUse, reads_stream_table, needs_fence)
+
+// Corrects the calls that Clang has written. It comes before the call graph is made.
+void CorrectGpuCalls(Units& units);
 
 // Changes the units' LLVM IR so that failed launches are reported, and stream 0 means the caller's
-// stream. It must see all units before any is optimised, which would remove functions that it
-// follows from one to another.
-StreamUse InstrumentGpuCalls(Units& units);
+// stream.
+StreamUse InstrumentGpuCalls(Units& units, const CallContext& context);
 
 }  // namespace hotjit::compiler
 

@@ -16,11 +16,12 @@ namespace {
 
 class LaunchChecker {
  public:
-  LaunchChecker(TranslationUnit& unit, const Values& must_not_throw)
-      : unit_(unit),
-        request_(unit.session().job.request),
-        must_not_throw_(must_not_throw),
-        ir_(unit.module().getContext()) {}
+  LaunchChecker(TranslationUnit& unit, const CallContext& context)
+      : unit_(unit), request_(unit.session().job.request), ir_(unit.module().getContext()) {
+    for (const llvm::Function& function : unit.module()) {
+      if (context.quiet.contains(NodeOf(function, unit))) must_not_throw_.insert(&function);
+    }
+  }
 
   void Run() {
     std::vector<llvm::Function*> functions;
@@ -149,7 +150,7 @@ class LaunchChecker {
 
   TranslationUnit& unit_;
   const Request& request_;
-  const Values& must_not_throw_;
+  llvm::DenseSet<const llvm::Function*> must_not_throw_;
   llvm::IRBuilder<> ir_;
   llvm::StringMap<llvm::Constant*> texts_;
   llvm::GlobalVariable* checked_devices_ = nullptr;
@@ -157,18 +158,8 @@ class LaunchChecker {
 
 }  // namespace
 
-std::set<std::string> CheckLaunches(Units& units) {
-  const Values launching = FunctionsThatLaunch(units);
-  const bool is_native = units.front().session().job.request.is_native();
-  const Values must_not_throw = is_native ? Values() : FunctionsThatMustNotThrow(units, launching);
-  std::set<std::string> names;
-  for (const llvm::Value* value : launching) {
-    if (llvm::isa<llvm::Function>(value)) names.insert(value->getName().str());
-  }
-  for (TranslationUnit& unit : units) {
-    if (!unit.unit().is_ours()) LaunchChecker(unit, must_not_throw).Run();
-  }
-  return names;
+void CheckLaunches(TranslationUnit& unit, const CallContext& context) {
+  LaunchChecker(unit, context).Run();
 }
 
 }  // namespace hotjit::compiler

@@ -1,16 +1,10 @@
-// Where a module launches, and which of its functions lead there.
+// Where a unit launches, and from which of its functions it may throw.
 #ifndef HOTJIT_JIT_COMPILER_STREAMS_LAUNCH_PATHS_H_
 #define HOTJIT_JIT_COMPILER_STREAMS_LAUNCH_PATHS_H_
-
-#include <llvm/ADT/DenseSet.h>
-
-#include <list>
 
 #include "src/jit/compiler/parse/translation_unit.h"
 
 namespace hotjit::compiler {
-
-using Values = llvm::DenseSet<const llvm::Value*>;
 
 // The kernel whose stub or handle `value` is, or null.
 const clang::ValueDecl* KernelOf(const llvm::Value* value, const TranslationUnit& unit);
@@ -20,11 +14,16 @@ bool IsConfiguration(const llvm::Function& function);
 // status.
 bool IsLaunch(const llvm::Function& function, const TranslationUnit& unit);
 
-// The functions that can reach a launch, and the tables and other constants through which they do.
-Values FunctionsThatLaunch(const Units& units);
-// The functions from which an exception could end the process: those that run under a thread's
-// start, a noexcept function or a C caller.
-Values FunctionsThatMustNotThrow(const Units& units, const Values& launching);
+// Whether, in a module with lazy kernels, this may be given a kernel or a device variable.
+bool NeedsDeviceCode(const llvm::Function& function, const TranslationUnit& unit);
+
+// Whether an exception that leaves this definition would end the process, whoever calls it.
+bool NeverThrows(const llvm::Function& function, const TranslationUnit& unit);
+// Whether this definition would be for a C caller, if the module never named it.
+bool MayBeForCCallers(const llvm::Function& function, const TranslationUnit& unit);
+// Whether the source's own code may call `function` through a pointer. The binding libraries do so
+// too, but they catch what it throws.
+bool IsPointedTo(const llvm::Function& function);
 
 }  // namespace hotjit::compiler
 

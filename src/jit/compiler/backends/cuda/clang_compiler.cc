@@ -9,6 +9,7 @@
 #include "src/jit/compiler/backends/cuda/nvjitlink.h"
 #include "src/jit/compiler/backends/cuda/precision.h"
 #include "src/jit/compiler/backends/cuda/ptxas_report.h"
+#include "src/jit/compiler/device/code_cache.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -124,8 +125,10 @@ class PtxCompiler : public ClangCompiler {
     if (!target.name.starts_with("sm_")) return {true, "", target.arch, std::move(ptx), {}, {}};
     std::vector<std::string> flags = job.request.device_flags;
     const bool keep_report = AskForPtxasReport(flags);
-    DeviceCode code = LinkWithNvJitLink(
-        job.toolchain.gpu, {{LinkInput::Kind::kPtx, "device.ptx", ptx}}, target.name, flags);
+    DeviceCode code = FindOrAssemble(job, target.name, {ptx}, [&] {
+      return LinkWithNvJitLink(job.toolchain.gpu, {{LinkInput::Kind::kPtx, "device.ptx", ptx}},
+                               target.name, flags);
+    });
     code.ptx = std::move(ptx);
     DescribeKernels(code, keep_report);
     return code;

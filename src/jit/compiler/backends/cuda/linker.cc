@@ -11,8 +11,10 @@
 #include "src/jit/compiler/backends/cuda/program_symbols.h"
 #include "src/jit/compiler/backends/cuda/ptxas_report.h"
 #include "src/jit/compiler/device/clang_compiler.h"
+#include "src/jit/compiler/device/code_cache.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
 #include "src/jit/compiler/threads.h"
+#include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -144,9 +146,16 @@ class ProgramLink {
       }
       if (runtime_ != nullptr && !IsPtx(target))
         inputs.push_back({LinkInput::Kind::kArchive, "libcudadevrt.a", *runtime_});
-      results.push_back(RunInBackground(
-          [toolkit = session_.job.toolchain.gpu, inputs = std::move(inputs), name = target.name,
-           flags = flags_] { return LinkWithNvJitLink(toolkit, inputs, name, flags); }));
+      results.push_back(
+          RunInBackground([job = session_.job, cores = session_.cores, inputs = std::move(inputs),
+                           name = target.name, flags = flags_] {
+            std::vector<std::string> bytes;
+            for (const LinkInput& input : inputs) Append(bytes, {input.name, input.bytes});
+            return FindOrAssemble(job, name, bytes, [&] {
+              const Cores::Turn turn(*cores, 1);
+              return LinkWithNvJitLink(job.toolchain.gpu, inputs, name, flags);
+            });
+          }));
     }
     std::vector<DeviceCode> codes;
     codes.reserve(results.size());
@@ -233,8 +242,8 @@ class NvJitLinker : public DeviceLinker {
     link.Define(module);
   }
 
-  void CheckIndependence(Session& session, const std::vector<CompiledHalf>& halves) const override {
-    RefuseCopiesOfVariables(halves, session.report);
+  std::vector<DeviceImport> FindOwnCopies(const CompiledHalf& compiled) const override {
+    return FindCopiesOfVariables(compiled);
   }
 };
 

@@ -30,12 +30,19 @@ bool MayLackRuntimeName(const DeviceCode& code, const Slice& slice) {
   });
 }
 
+std::vector<std::string> FlagsOf(const VendorJob& job) {
+  std::vector<std::string> flags = job.flags;
+  if (job.threads > 1 && job.toolchain.gpu.IsAtLeast(12, 4))
+    flags.push_back("--ptxas-options=--split-compile=" + std::to_string(job.threads));
+  return flags;
+}
+
 // Nothing if there is no prelude, or it may have caused a failure.
 std::optional<DeviceCode> CompileWithPrelude(const VendorJob& job, const Slice& slice) {
   const std::shared_ptr<const cache::MappedEntry> prelude = GetNvrtcPrelude(job, slice);
   if (prelude == nullptr) return std::nullopt;
   DeviceCode code =
-      CompileWithNvrtc(job.toolchain.gpu, slice, job.target, job.flags, prelude->LastingPath());
+      CompileWithNvrtc(job.toolchain.gpu, slice, job.target, FlagsOf(job), prelude->LastingPath());
   if (code.succeeded) return code;
   const std::vector<Problem> errors = ReadNvrtcErrors(code, slice);
   const bool is_users = !errors.empty() && slice.originals.contains(errors[0].place.file);
@@ -47,12 +54,12 @@ DeviceCode CompileWhole(const VendorJob& job, const Slice& slice) {
   // Declaring the runtime and textures is a tenth of a small kernel's whole build.
   if (!slice.includes_toolkit && llvm::none_of(slice.names, MayBeRuntimeName) &&
       toolkit.IsAtLeast(12, 4)) {
-    std::vector<std::string> flags = job.flags;
+    std::vector<std::string> flags = FlagsOf(job);
     flags.emplace_back("--minimal");
     DeviceCode code = CompileWithNvrtc(toolkit, slice, job.target, flags);
     if (code.succeeded || !MayLackRuntimeName(code, slice)) return code;
   }
-  return CompileWithNvrtc(toolkit, slice, job.target, job.flags);
+  return CompileWithNvrtc(toolkit, slice, job.target, FlagsOf(job));
 }
 
 class NvrtcCompiler : public VendorCompiler {
@@ -99,15 +106,6 @@ class NvrtcCompiler : public VendorCompiler {
   }
 
   void StartLoading(const GpuToolkit& toolkit) const override { StartLoadingNvrtc(toolkit); }
-
-  void WarmUp(const GpuToolkit& toolkit, const std::string& target) const override {
-    VendorJob job;
-    job.toolchain.gpu = toolkit;
-    job.target = {target, VirtualArchOf(target)};
-    Slice slice;
-    slice.main = "__global__ void warm_up() {}";
-    Compile(job, slice);
-  }
 
  private:
   DeviceCode Compile(VendorJob job, const Slice& slice) const override {

@@ -13,17 +13,12 @@ namespace {
 
 using Linkage = PtxSymbol::Linkage;
 
-std::string NameOfSource(const CompiledHalf& compiled) {
-  const std::string& path = compiled.half.unit->unit().path;
-  return path.empty() ? "cuda_sources" : path;
-}
-
 [[noreturn]] void RefuseSecondDefinition(const std::string& symbol, const CompiledHalf& first,
                                          const CompiledHalf& second, Report& report) {
   const std::string name = llvm::demangle(symbol);
   report.Fail({UndefinedFunction(name, TextsOf(second.half)).place,
-               "'" + name + "' is defined in the device code of both " + NameOfSource(first) +
-                   " and " + NameOfSource(second) +
+               "'" + name + "' is defined in the device code of both " +
+                   first.half.unit->unit().name() + " and " + second.half.unit->unit().name() +
                    "; make it static or inline, or define it once"});
 }
 
@@ -91,24 +86,18 @@ std::optional<std::string> FindLostEntity(const std::vector<CompiledHalf>& halve
   return std::nullopt;
 }
 
-void RefuseCopiesOfVariables(const std::vector<CompiledHalf>& halves, Report& report) {
-  for (const CompiledHalf& user : halves) {
-    if (user.codes.empty() || !llvm::StringRef(user.codes.back().log).contains("#20044-D"))
-      continue;
-    const DeviceCode& code = user.codes.back();
-    for (const CompiledHalf& owner : halves) {
-      for (const auto& [variable, symbol] : owner.half.entities) {
-        const std::string name = SpellName(*variable);
-        if (&owner == &user || !variable->isExternallyVisible() || !IsUsedInPtx(code.ptx, symbol) ||
-            !llvm::StringRef(code.log).contains(" entity " + name + " is treated")) {
-          continue;
-        }
-        report.Fail({UndefinedFunction(name, TextsOf(user.half)).place,
-                     "device code uses '" + name + "', which " + NameOfSource(owner) +
-                         " defines; pass -rdc=true, or each source gets a copy of its own"});
-      }
-    }
+std::vector<DeviceImport> FindCopiesOfVariables(const CompiledHalf& compiled) {
+  if (compiled.codes.empty()) return {};
+  const DeviceCode& code = compiled.codes.back();
+  const llvm::StringRef log = code.log;
+  if (!log.contains("#20044-D")) return {};
+  std::vector<DeviceImport> copies;
+  for (const auto& [symbol, properties] : ReadPtxSymbols(code.ptx)) {
+    const std::string name = llvm::demangle(symbol);
+    if (log.contains(" entity " + name + " is treated") && IsUsedInPtx(code.ptx, symbol))
+      copies.push_back({symbol, UndefinedFunction(name, TextsOf(compiled.half)).place});
   }
+  return copies;
 }
 
 }  // namespace hotjit::compiler

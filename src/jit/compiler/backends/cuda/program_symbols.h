@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "src/jit/compiler/device/device_stage.h"
+#include "src/jit/compiler/device/device_link.h"
 
 namespace hotjit::compiler {
 
@@ -21,8 +21,8 @@ std::optional<std::string> FindLostEntity(const std::vector<CompiledHalf>& halve
                                           const DeviceCode& linked);
 
 // For sources that are not linked. NVRTC then takes an extern variable for a private one, with only
-// a warning. Throws BuildStopped if device code uses that in place of another source's.
-void RefuseCopiesOfVariables(const std::vector<CompiledHalf>& halves, Report& report);
+// a warning. These are the ones that device code uses.
+std::vector<DeviceImport> FindCopiesOfVariables(const CompiledHalf& compiled);
 
 }  // namespace hotjit::compiler
 

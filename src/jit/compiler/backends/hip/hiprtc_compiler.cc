@@ -4,6 +4,7 @@
 #include "src/jit/compiler/backends/hip/hiprtc.h"
 #include "src/jit/compiler/backends/hip/hiprtc_log.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
+#include "src/jit/compiler/threads.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -67,8 +68,9 @@ class HiprtcCompiler : public VendorCompiler {
     return {name, name};
   }
 
-  void WarmUp(const GpuToolkit& toolkit, const std::string& /*target*/) const override {
-    HiprtcMentions(toolkit, "");
+  void StartLoading(const GpuToolkit& toolkit) const override {
+    static std::once_flag started;
+    std::call_once(started, [&] { RunInBackground([toolkit] { HiprtcMentions(toolkit, ""); }); });
   }
 
  private:

@@ -1,0 +1,172 @@
+#include "src/jit/compiler/parts/part_compiler.h"
+
+#include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/backends/linker.h"
+#include "src/jit/compiler/device/instantiations.h"
+#include "src/jit/compiler/device/vendor_compiler.h"
+#include "src/jit/compiler/headers/recipe.h"
+#include "src/support/text.h"
+
+namespace hotjit::compiler {
+namespace {
+
+// Nothing, if the unit has no kernel or device variable that host code can reach, and no other
+// unit can call its device functions.
+std::optional<DeviceHalf> SplitOffDeviceHalf(TranslationUnit& unit,
+                                             std::shared_ptr<DevicePass> early_pass) {
+  const Job& job = unit.session().job;
+  if (!unit.source().is_gpu()) return std::nullopt;
+  DeviceHalf half{&unit, DetachRegistration(unit), nullptr, std::move(early_pass)};
+  const bool is_relocatable = job.request.switches.relocatable;
+  if (is_relocatable) {
+    BackendOf(job).linker->JoinProgram(unit);
+  } else if (half.entities.empty()) {
+    return std::nullopt;
+  }
+  if (TriesVendorCompiler(job.request)) {
+    const SliceRules& rules = BackendOf(job).vendor_compiler.slice_rules();
+    Slice slice = SliceForDevice(unit, half.entities, rules);
+    if (is_relocatable) slice.main += WriteExplicitInstantiations(unit);
+    half.slice = std::make_shared<Slice>(std::move(slice));
+  }
+  return half;
+}
+
+// Headers, parse and slice. `start`, if it is given, gets each device half at once.
+ExportTable ParseUnits(Session& session, Units& units, const PartPlan& plan,
+                       llvm::function_ref<void(DeviceHalf)> start = nullptr) {
+  Request& request = session.job.request;
+  if (request.units[0].language == Language::kGpu) {
+    CheckChoiceOfCompiler(session);
+    const VendorCompiler& vendor = BackendOf(session.job).vendor_compiler;
+    vendor.StartLoading(session.job.toolchain.gpu);
+    request.targets = vendor.ExpandTargets(session.job);
+  }
+  std::vector<UnitSource> sources = PrepareSources(session);
+
+  // Making a large prelude takes a gigabyte, which must not add to the memory of a parse.
+  std::map<size_t, Headers> large;
+  if (HasLargePrelude(request)) {
+    for (const UnitSource& source : sources) large[source.index] = GetHeaders(session, source);
+  }
+
+  ExportTable exports;
+  exports.tag = plan.tag;
+  exports.wraps_any_declaration = plan.is_alone();
+  if (plan.surroundings) exports.declarations_to_wrap = plan.surroundings->declarations_to_wrap;
+  for (UnitSource& source : sources) {
+    std::shared_ptr<DevicePass> early_pass = start ? StartLikelyFallback(session, source) : nullptr;
+    Headers headers = large.empty() ? GetHeaders(session, source) : large[source.index];
+    TranslationUnit& unit =
+        units.emplace_back(session, std::move(source), std::move(headers), exports);
+    session.report.StopOnErrors();
+    if (!start) continue;
+    if (std::optional<DeviceHalf> half = SplitOffDeviceHalf(unit, std::move(early_pass)))
+      start(std::move(*half));
+  }
+  return exports;
+}
+
+// Each stage takes the values that earlier ones returned, and throws BuildStopped after an error.
+Part RunStages(Session& session, Units& units, const PartPlan& plan) {
+  Part part;
+  // Device code compiles on other threads, beside all that follows.
+  std::vector<PendingDeviceCode> pending;
+  part.exports = ParseUnits(session, units, plan, [&](DeviceHalf half) {
+    pending.push_back(StartDeviceCode(session, std::move(half)));
+  });
+  // A name that is missing need not wait for the rest.
+  if (plan.is_alone()) FinishExports(session.job.request, part.exports, session.report);
+
+  session.announce("compiling host code");
+  CorrectGpuCalls(units);
+  part.calls = MakeCallGraph(units);
+  part.context =
+      plan.surroundings
+          ? plan.surroundings->calls
+          : ModuleCalls(session.job.request, {&part.calls}, plan.is_alone()).ContextOf(part.calls);
+  part.streams = InstrumentGpuCalls(units, part.context);
+  part.host = EmitHostObjects(units);
+
+  if (units.front().source().is_gpu()) session.announce("compiling device code");
+  std::vector<CompiledHalf> device_code;
+  device_code.reserve(pending.size());
+  for (PendingDeviceCode& started : pending)
+    device_code.push_back(FinishDeviceCode(session, std::move(started)));
+  part.device_objects = LinkDeviceCode(session, device_code);
+  for (const CompiledHalf& compiled : device_code) {
+    if (!compiled.codes.empty()) part.device_code.push_back(Summarize(compiled));
+  }
+
+  part.generated_sources = std::move(session.generated_sources);
+  part.log = session.report.log();
+  return part;
+}
+
+}  // namespace
+
+void PartCompiler::Run(const PartPlan& plan, llvm::function_ref<void(Session&, Units&)> stages) {
+  module_.announce("parsing");
+  for (Shortcuts allowed = {true, true};;) {
+    last_.reset();
+    last_ = std::make_unique<Attempt>(Session(plan.job, module_.announce, module_.cores));
+    Session& session = last_->session;
+    session.tag = plan.tag;
+    session.shortcuts_allowed = allowed;
+    const auto pass_on_failure = [&] {
+      module_.must_end_process |= session.must_end_process;
+      module_.report.Merge(session.report);
+      module_.generated_sources = Renumber(std::move(session.generated_sources), plan);
+    };
+    try {
+      stages(session, last_->units);
+      module_.must_end_process |= session.must_end_process;
+      Append(module_.reused, session.reused);
+      return;
+    } catch (const BuildStopped&) {
+      const std::optional<Shortcuts> fewer = FewerShortcuts(session);
+      if (!fewer) {
+        pass_on_failure();
+        throw;
+      }
+      allowed = *fewer;
+    } catch (const std::exception&) {
+      pass_on_failure();
+      throw;
+    }
+  }
+}
+
+Part PartCompiler::Compile(const PartPlan& plan) {
+  Part part;
+  Run(plan, [&](Session& session, Units& units) { part = RunStages(session, units, plan); });
+  return part;
+}
+
+const Units& PartCompiler::Parse(const PartPlan& plan) {
+  Run(plan, [&](Session& session, Units& units) { ParseUnits(session, units, plan); });
+  return last_->units;
+}
+
+CompiledHalf PartCompiler::CompileDeviceCode(const PartPlan& plan) {
+  CompiledHalf compiled = {};
+  Run(plan, [&](Session& session, Units& units) {
+    ParseUnits(session, units, plan, [&](DeviceHalf half) {
+      compiled = FinishDeviceCode(session, StartDeviceCode(session, std::move(half)));
+    });
+  });
+  return compiled;
+}
+
+std::vector<NamedText> Renumber(std::vector<NamedText> generated_sources, const PartPlan& plan) {
+  // A part of several units is the module's first.
+  for (NamedText& source : generated_sources) {
+    if (source.name.starts_with("unit0."))
+      source.name.replace(std::strlen("unit"), 1, std::to_string(plan.first_unit));
+    if (source.name.starts_with("device.unit0."))
+      source.name.replace(std::strlen("device.unit"), 1, std::to_string(plan.first_unit));
+  }
+  return generated_sources;
+}
+
+}  // namespace hotjit::compiler
