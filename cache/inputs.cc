@@ -35,14 +35,6 @@ std::string Abbreviate(const std::string& path, const Environment& environment) 
   return shortest;
 }
 
-std::string Expand(const std::string& path, const Environment& environment) {
-  if (!path.starts_with('$')) return path;
-  for (const auto& [name, directory] : environment.roots) {
-    if (IsUnder(path, name)) return directory + path.substr(name.size());
-  }
-  return path;
-}
-
 std::string Anchored(const std::string& path) {
   return path.starts_with('/') || path.starts_with("./") ? path : "./" + path;
 }
@@ -129,6 +121,14 @@ std::optional<Miss> FindNewFile(const AbsentInputs& absent, const Environment& e
 }  // namespace
 
 bool IsTrustworthy(const Stamp& stamp) { return stamp.changed_ns <= NowNs() - kTooRecentNs; }
+
+std::string Expand(const std::string& path, const Environment& environment) {
+  if (!path.starts_with('$')) return path;
+  for (const auto& [name, directory] : environment.roots) {
+    if (IsUnder(path, name)) return directory + path.substr(name.size());
+  }
+  return path;
+}
 
 std::string ChangedFileOf(const Miss& miss, const Environment& environment) {
   const std::string& subject = miss.unmet.subject;

@@ -68,6 +68,9 @@ struct Miss {
   Condition unmet = {};  // if an input is the cause
 };
 
+// Where a recorded path is now.
+std::string Expand(const std::string& path, const Environment& environment);
+
 // The path of the file whose content caused the miss, or "".
 std::string ChangedFileOf(const Miss& miss, const Environment& environment);
 

@@ -45,7 +45,8 @@ struct HOTJIT_API BuildInfo {
   // The headers that the build read. Filled in only for Dialect::stands_in.
   std::vector<std::string> headers;
 
-  // The bare cubin or code object. `source` picks among several GPU files.
+  // The bare cubin or code object. `source` picks among several GPU files. Lazy kernels are
+  // all compiled for this.
   std::string device_code(const std::string& arch, size_t source = 0) const;
 };
 

@@ -1,4 +1,4 @@
-// What a build would use on this machine. `hotjit doctor` prints it.
+// What a build would use on this machine, for `hotjit doctor` and `hotjit nvcc`.
 #ifndef HOTJIT_MACHINE_H_
 #define HOTJIT_MACHINE_H_
 
@@ -21,11 +21,25 @@ struct ToolkitInfo {
   std::string runtime_header;
   std::string assembler;
   std::string math;
+  std::vector<std::string> include_directories;
+  std::vector<std::string> library_directories;
 };
 
 // `backend` is "cuda" or "hip", and `package_directories` is as in CompileOptions.
 HOTJIT_API ToolkitInfo DescribeToolkit(const std::string& backend,
                                        const std::vector<std::string>& package_directories = {});
+
+// Likewise, but it leaves out the targets, and so does not start the GPU's driver.
+HOTJIT_API ToolkitInfo FindToolkit(const std::string& backend,
+                                   const std::vector<std::string>& package_directories = {});
+
+// How nvcc reads a word of its command line.
+struct NvccOption {
+  std::string name;  // its short one, without the dash; empty if nvcc has no such option
+  std::string value;
+  bool takes_next_word = false;  // as its value
+};
+HOTJIT_API NvccOption ReadNvccOption(const std::string& word);
 
 // HOTJIT_REMOTE without its credentials, or "". A bad setting throws std::invalid_argument.
 HOTJIT_API std::string DescribeRemote();

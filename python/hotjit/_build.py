@@ -92,6 +92,7 @@ def load_inline(
     follow_stream: bool = True,
     verbose: bool = False,
     release_gil: bool | Strings = False,
+    lazy_kernels: bool = False,
 ) -> Module:
     """Compile source strings, or find them in the cache, and load them.
 
@@ -113,6 +114,7 @@ def load_inline(
         follow_stream: Whether stream 0 inside the module means the caller's stream.
         verbose: Print the compilers' warnings, and the hit or the build's stage times, to stderr.
         release_gil: The functions that run without the GIL, or True for all.
+        lazy_kernels: Compile each CUDA kernel's device code when it is first used.
 
     Raises:
         CompileError: The build failed.
@@ -136,8 +138,12 @@ def build_inline(
     device_compiler: str = "auto",
     follow_stream: bool = True,
     verbose: bool = False,
+    lazy_kernels: bool = False,
 ) -> _core.BuildInfo:
-    """Compile into the cache and load nothing. The arguments are those of `load_inline`."""
+    """Compile into the cache and load nothing. The arguments are those of `load_inline`.
+
+    It compiles all kernels even with `lazy_kernels`, and a lazy load then uses the result.
+    """
     return _core.build(make_options(locals()))
 
 
@@ -157,6 +163,7 @@ def load(
     follow_stream: bool = True,
     verbose: bool = False,
     release_gil: bool | Strings = False,
+    lazy_kernels: bool = False,
 ) -> Module:
     """As `load_inline`, from .c, .cc, .cpp, .cxx, .cu and .hip files: a translation unit each."""
     return _load(locals())

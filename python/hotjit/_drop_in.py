@@ -13,6 +13,12 @@ from typing import Any
 
 from hotjit._build import make_options, texts
 
+# For each package, as Dialect.main_headers.
+MAIN_HEADERS = {
+    "torch": ["torch/extension.h", "torch/torch.h", "torch/all.h", "torch/types.h"],
+    "tvm_ffi": ["tvm/ffi/tvm_ffi.h", "tvm/ffi/function.h", "tvm/ffi/container/tensor.h"],
+}
+
 
 @dataclasses.dataclass
 class Dialect:
@@ -28,6 +34,8 @@ class Dialect:
     epilogue: str = ""
     output: str = "library"
     targets: Sequence[str] = ()
+    is_saved: bool = False
+    stands_in: bool = False
 
 
 def strings(argument: str, value: object) -> list[str]:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -16,6 +17,7 @@ import torch
 from hotjit import _core, _torch_docstring, _torch_flags, _torch_folder
 from hotjit._batch import bind_all, build_all
 from hotjit._drop_in import (
+    MAIN_HEADERS,
     Dialect,
     checked_name,
     copy_out,
@@ -30,7 +32,6 @@ from hotjit._torch_parameters import in_installed_order
 __all__ = ["build_many", "install", "load", "load_inline"]
 
 _ROOT = Path(torch.__file__).parent
-_MAIN_HEADERS = ["torch/extension.h", "torch/torch.h", "torch/all.h", "torch/types.h"]
 
 _import_lock = threading.RLock()
 _imported: dict[str, dict[str, Any]] = {}  # by name, then by path
@@ -50,7 +51,7 @@ def _dialect(with_gpu: bool, is_standalone: bool) -> Dialect:
         identity=f"{torch.__version__} {torch.version.git_version} {_torch_flags.PYTHON_ABI}",
         include_paths=[*map(str, headers), sysconfig.get_path("include", "posix_prefix")],
         libraries=[str(path) for path in paths],
-        main_headers=[] if is_standalone else _MAIN_HEADERS,
+        main_headers=[] if is_standalone else MAIN_HEADERS["torch"],
         macros=_torch_flags.macros(is_standalone),
         output="program" if is_standalone else "library",
     )
@@ -60,6 +61,18 @@ def _installed_dialect() -> Dialect:
     dialect = _dialect(with_gpu=False, is_standalone=False)
     dialect.libraries = [str(path) for path in (_ROOT / "lib").glob("lib*.so")]
     return dialect
+
+
+def _make_importable(name: str, module: ModuleType) -> None:
+    """pybind11 2 put an extension into sys.modules, and projects import theirs from there."""
+    if name in sys.modules:
+        is_free = hasattr(sys.modules[name], "__hotjit_info__")
+    else:
+        # A folder of sources with the extension's name is no package.
+        rival = importlib.util.find_spec(name.partition(".")[0])
+        is_free = rival is None or rival.origin is None
+    if is_free:
+        sys.modules[name] = module
 
 
 def _import(name: str, info: _core.BuildInfo) -> Any:
@@ -76,6 +89,7 @@ def _import(name: str, info: _core.BuildInfo) -> Any:
             module.__name__ = f"{name}_v{len(versions)}" if versions else name
             versions[info.path] = module
         versions[info.path].__hotjit_info__ = info
+        _make_importable(name, versions[info.path])
         return versions[info.path]
 
 
@@ -84,6 +98,7 @@ def _options(
 ) -> dict[str, object]:
     if arguments["with_sycl"] or arguments.get("sycl_sources"):
         raise NotImplementedError("hotjit has no SYCL back end")
+    dialect.is_saved = bool(arguments["build_directory"])
     flags = _torch_flags.translate(arguments, with_gpu)
     if with_gpu:
         dialect.targets = _torch_flags.listed_targets()
@@ -241,7 +256,27 @@ def load(
     return _build(arguments, _options(arguments, dialect, with_gpu, files=files))
 
 
+@in_installed_order
+def _jit_compile(
+    name: str,
+    sources: str | list[str],
+    *,
+    build_directory: str,
+    verbose: bool,
+    **others: Any,
+) -> Any:
+    """torch's private function behind both loaders, which some projects call themselves."""
+    # They ask torch for this folder first, and do not mean to keep what is in it.
+    is_default = os.path.abspath(build_directory) == os.path.abspath(
+        _torch_folder.default_folder(name)
+    )
+    folder = None if is_default else build_directory
+    return load(name, sources, build_directory=folder, verbose=verbose, **others)
+
+
 def install() -> None:
     """Make `torch.utils.cpp_extension.load_inline` and `.load` these, for imports from now on."""
     importlib.import_module("torch.utils.cpp_extension")
-    redirect(sys.modules[__name__], ["load", "load_inline"], "torch.utils.cpp_extension")
+    redirect(
+        sys.modules[__name__], ["load", "load_inline", "_jit_compile"], "torch.utils.cpp_extension"
+    )

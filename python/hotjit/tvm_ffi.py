@@ -16,6 +16,7 @@ from tvm_ffi import libinfo
 from hotjit import _core
 from hotjit._batch import bind_all, build_all
 from hotjit._drop_in import (
+    MAIN_HEADERS,
     Dialect,
     checked_name,
     copy_out,
@@ -48,7 +49,7 @@ def _dialect(output: str | None, has_implicit_headers: bool) -> Dialect:
         identity=tvm_ffi.__version__,
         include_paths=include_paths,
         libraries=libraries,
-        main_headers=["tvm/ffi/tvm_ffi.h", "tvm/ffi/function.h", "tvm/ffi/container/tensor.h"],
+        main_headers=MAIN_HEADERS["tvm_ffi"],
         has_implicit_headers=has_implicit_headers,
         output="object" if output and Path(output).suffix.lower() in (".o", ".obj") else "library",
     )
@@ -77,6 +78,7 @@ def _options(
         name: ["-std=c++20", "-O2", *strings(name, arguments[name])]
         for name in ("extra_cflags", "extra_cuda_cflags")
     }
+    dialect.is_saved = arguments["build_directory"] is not None
     backend, dialect.targets = _gpu_choice(arguments["backend"]) if with_gpu else (None, [])
     return dialect_options(
         dialect,

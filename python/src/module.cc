@@ -118,9 +118,21 @@ void DefineMachine(nb::module_& module) {
       .def_prop_ro("runtime", Text(&ToolkitInfo::runtime))
       .def_prop_ro("runtime_header", Text(&ToolkitInfo::runtime_header))
       .def_prop_ro("assembler", Text(&ToolkitInfo::assembler))
-      .def_prop_ro("math", Text(&ToolkitInfo::math));
+      .def_prop_ro("math", Text(&ToolkitInfo::math))
+      .def_prop_ro("include_directories",
+                   [](const ToolkitInfo& self) { return ToList(self.include_directories); })
+      .def_prop_ro("library_directories",
+                   [](const ToolkitInfo& self) { return ToList(self.library_directories); });
+  nb::class_<NvccOption>(module, "NvccOption")
+      .def_prop_ro("name", Text(&NvccOption::name))
+      .def_prop_ro("value", Text(&NvccOption::value))
+      .def_ro("takes_next_word", &NvccOption::takes_next_word);
+  module.def("read_nvcc_option", [](const nb::str& word) { return ReadNvccOption(ToBytes(word)); });
   module.def("describe_toolkit", [](const nb::str& backend, const List<nb::str>& directories) {
     return DescribeToolkit(ToBytes(backend), ToStrings(directories));
+  });
+  module.def("find_cuda_toolkit", [](const List<nb::str>& directories) {
+    return FindToolkit("cuda", ToStrings(directories));
   });
   module.def("is_switched_on",
              [](const nb::str& variable) { return IsSwitchedOn(ToBytes(variable)); });

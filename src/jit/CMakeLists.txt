@@ -8,6 +8,7 @@ add_library(hotjit_jit OBJECT
   batch/batch.cc batch/dispatch.cc batch/order.cc batch/user_files.cc batch/worker.cc
   client/capacity.cc client/compiler_pool.cc client/compiler_process.cc client/limits.cc
   client/parallel_parts.cc client/progress.cc
+  lazy/eager_twin.cc lazy/lazy_kernels.cc
   loading/user_libraries.cc
   request/directives.cc request/key.cc request/main_header.cc request/packages.cc request/request.cc
   request/vendors.cc

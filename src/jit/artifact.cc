@@ -15,6 +15,7 @@ void Summarize(Description& description, BuildInfo& info) {
   info.fallback_reason = std::move(description.fallback_reason);
   info.kernels = std::move(description.kernels);
   info.device_images = std::move(description.device_images);
+  info.is_lazy = !description.lazy_sources.empty();
   info.log = std::move(description.log);
 }
 
@@ -39,6 +40,15 @@ Artifact Unpack(const cache::Module& module, const CompileOptions& options) {
     WriteBuildDirectory(options, files);
   }
   return artifact;
+}
+
+std::vector<std::string> ListHeaders(const cache::Module& module, const Plan& plan) {
+  std::vector<std::string> headers;
+  for (const cache::FileInput& file : module.entry.manifest.inputs.files) {
+    if (file.aspect == cache::Aspect::kContent && !file.path.starts_with("$HOTJIT"))
+      headers.push_back(cache::Expand(file.path, plan.toolchain.environment));
+  }
+  return headers;
 }
 
 BuildInfo Finish(BuildInfo info, const cache::Module& module, const BuildNotes& notes,

@@ -20,6 +20,9 @@ struct Artifact {
 // Also fills the build directory, if the options name one.
 Artifact Unpack(const cache::Module& module, const CompileOptions& options);
 
+// The files that the module was built from, other than its sources and hotjit's own.
+std::vector<std::string> ListHeaders(const cache::Module& module, const Plan& plan);
+
 // The last step of a request: counts a hit, adds the time taken to `info`, and logs the outcome.
 BuildInfo Finish(BuildInfo info, const cache::Module& module, const BuildNotes& notes,
                  const CompileOptions& options, const Stopwatch& stopwatch);

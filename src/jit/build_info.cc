@@ -2,12 +2,16 @@
 #include <hotjit/error.h>
 
 #include "cache/files.h"
+#include "src/jit/lazy/eager_twin.h"
 #include "src/jit/request/flags/targets.h"
 #include "src/support/text.h"
 
 namespace hotjit {
 
 std::string BuildInfo::device_code(const std::string& arch, size_t source) const {
+  if (const std::optional<BuildInfo> twin =
+          is_lazy ? BuildEagerTwin(cache::ReadFile(path)) : std::nullopt)
+    return twin->device_code(arch, source);
   std::string wanted = Join(NormalizeTargets({arch}), " ");
   // `arch=compute_100f,code=sm_100` makes code for the family.
   if (std::ranges::count(device_images, wanted, &DeviceImage::arch) == 0) wanted += 'f';

@@ -7,6 +7,7 @@
 #include "src/jit/build_directory.h"
 #include "src/jit/client/parallel_parts.h"
 #include "src/jit/find_module.h"
+#include "src/jit/lazy/eager_twin.h"
 #include "src/jit/module_log.h"
 
 namespace hotjit {
@@ -52,6 +53,7 @@ Built BuildModule(const Plan& plan, const cache::Query& query, cache::Answer& mi
       throw CompileError(reply.error, std::move(reply.diagnostics),
                          std::move(reply.description.log));
     }
+    if (plan.request.switches.lazy_kernels) reply.description.eager_order = WriteEagerOrder(plan);
     cache::Manifest manifest = {query.key,
                                 "module",
                                 plan.options.name,

@@ -11,6 +11,7 @@
 #include "cache/layout.h"
 #include "cache/settings.h"
 #include "cache/store.h"
+#include "src/jit/lazy/eager_twin.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
 
@@ -146,20 +147,28 @@ CacheReport Cache::Export(const std::string& file, const std::vector<std::string
   std::vector<CacheEntry> entries = List();
   std::ranges::sort(entries, {}, &CacheEntry::path);
   cache::BundleWriter bundle(file);
+  std::set<std::string> added;
   CacheReport report;
   for (const CacheEntry& entry : entries) {
     // The other entries are tied to the paths of one installation, and a hit needs none.
     if (!cache::IsModuleEntry(entry.path)) continue;
     if (!wanted.empty() && !wanted.contains(entry.key)) continue;
     RequireUsable(store, entry.key);
-    const std::optional<std::string> bytes = ReadIfPresent(entry.path);
+    std::optional<std::string> bytes = ReadIfPresent(entry.path);
     if (!bytes) continue;
     missing.erase(entry.key);
-    if (IsWhole(*bytes, entry.path)) {
+    if (!IsWhole(*bytes, entry.path)) {
+      report.problems.push_back("skipped '" + entry.path + "', which is damaged");
+      continue;
+    }
+    try {
+      const std::optional<BuildInfo> twin = BuildEagerTwin(*bytes);
+      if (!added.insert(twin ? twin->path : entry.path).second) continue;
+      if (twin) bytes = cache::ReadFile(twin->path);
       bundle.AddEntry(*bytes);
       Tally(report, bytes->size());
-    } else {
-      report.problems.push_back("skipped '" + entry.path + "', which is damaged");
+    } catch (const CompileError& error) {
+      report.problems.push_back("skipped '" + entry.path + "': " + error.what());
     }
   }
   if (!missing.empty()) throw std::invalid_argument("no module has the key " + *missing.begin());

@@ -4,6 +4,8 @@
 #include "src/jit/artifact.h"
 #include "src/jit/build_module.h"
 #include "src/jit/find_module.h"
+#include "src/jit/lazy/eager_twin.h"
+#include "src/jit/lazy/lazy_kernels.h"
 #include "src/jit/loading/user_libraries.h"
 #include "src/jit/plan.h"
 #include "src/jit/request/toolkits/torch_hip_runtime.h"
@@ -31,6 +33,7 @@ const Library& Load(Artifact& artifact, const Plan& plan) {
       if (dlopen(path.c_str(), RTLD_LAZY) != nullptr) break;
     }
   }
+  ExpectLazySources(plan, std::move(artifact.description.lazy_sources));
   const std::vector<std::string> runtime_paths = paths_of(interface.gpu_runtime);
   return Library::Load(artifact.info.path, std::move(interface), runtime_paths);
 }
@@ -64,7 +67,8 @@ Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan) {
 JitModule JitModule::Compile(const CompileOptions& options) {
   const Stopwatch stopwatch;
   // The request: sources read, flags translated, targets and toolchain chosen.
-  const Plan plan = MakePlan(options);
+  Plan plan = MakePlan(options);
+  ChooseLaziness(plan);
   // Its key.
   cache::Query query = MakeQuery(plan, KeyOf(plan.request));
   // The loop repeats only after a hit that this machine cannot load.
@@ -102,7 +106,10 @@ JitModule JitModule::Compile(const CompileOptions& options) {
 BuildInfo JitModule::Build(const CompileOptions& options) {
   const Stopwatch stopwatch;
   const Plan plan = MakePlan(options);
-  return FinishUnloaded(GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request))), options, stopwatch);
+  const Obtained obtained = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request)));
+  BuildInfo info = FinishUnloaded(obtained, options, stopwatch);
+  if (options.dialect.stands_in) info.headers = ListHeaders(obtained.module, plan);
+  return info;
 }
 
 const Export& JitModule::GetExport(const std::string& name) const { return library_->Find(name); }

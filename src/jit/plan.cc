@@ -10,13 +10,7 @@ namespace hotjit {
 namespace {
 
 Plan PlanBy(Rules rules, const CompileOptions& options) {
-  Request request = MakeRequest(options, rules);
-  Toolchain toolchain = ToolchainFor(request, options);
-  if (std::string packages = PackageDirectoryOf(request); !packages.empty()) {
-    toolchain.environment.roots[kPackagesRoot] = std::move(packages);
-  }
-  return {options, std::move(request), std::move(toolchain),
-          SwitchVariable("HOTJIT_NO_COMPILE", false)};
+  return PlanFor(MakeRequest(options, rules), options);
 }
 
 std::optional<Plan> TryToPlanBy(Rules rules, const CompileOptions& options) {
@@ -29,11 +23,21 @@ std::optional<Plan> TryToPlanBy(Rules rules, const CompileOptions& options) {
 
 }  // namespace
 
+Plan PlanFor(Request request, const CompileOptions& options) {
+  Toolchain toolchain = ToolchainFor(request, options);
+  if (std::string packages = PackageDirectoryOf(request); !packages.empty()) {
+    toolchain.environment.roots[kPackagesRoot] = std::move(packages);
+  }
+  return {options, std::move(request), std::move(toolchain),
+          SwitchVariable("HOTJIT_NO_COMPILE", false)};
+}
+
 Plan MakePlan(const CompileOptions& options) {
   CheckSourceSize(options);
   try {
     return PlanBy(Rules::kCurrent, options);
   } catch (const CompileError& refusal) {
+    if (options.dialect.stands_in) throw;
     std::optional<Plan> earlier = TryToPlanBy(Rules::kFirstRelease, options);
     if (!earlier || earlier->can_build()) throw;
     earlier->refusal = refusal;
@@ -56,6 +60,7 @@ cache::Query MakeQuery(const Plan& plan, std::string key) {
   query.key = std::move(key);
   query.environment = plan.toolchain.environment;
   query.can_build = plan.can_build();
+  query.uses_remote = !plan.request.switches.lazy_kernels;
   query.label = name.empty() ? "the same module" : "'" + name + "'";
   query.while_waiting = plan.options.check_interrupt;
   return query;

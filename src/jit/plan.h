@@ -28,6 +28,9 @@ struct Plan {
 // Throws as MakeRequest does. The plan refers to `options`.
 Plan MakePlan(const CompileOptions& options);
 
+// For a request that has been made already. Of the options, only the package directories shape it.
+Plan PlanFor(Request request, const CompileOptions& options);
+
 // The tools for a request. Its dialect's include folders get the names $DIALECT0 and so on, so that
 // the paths in an entry survive a move of the package.
 Toolchain ToolchainFor(const Request& request, const CompileOptions& options);

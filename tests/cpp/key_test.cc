@@ -64,7 +64,8 @@ TEST(Key, ChangesWithEveryFieldOfARequest) {
               UnorderedElementsAre(
                   // Only messages show it.
                   "request.units[0].parts[0].name",
-                  // A package may move. Its headers are among the entry's inputs.
+                  // A package may move. Its headers are among the entry's inputs. Lazy
+                  // kernels join the key later, if no whole module is in the cache.
                   "request.dialect.include_paths",
                   // It only decides which precompiled headers are tried first.
                   "request.dialect.main_headers",
@@ -130,8 +131,9 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
     if (!changes.contains(name)) unvaried.emplace_back(name);
   });
   // The package directories choose the toolchain, which is among the entry's inputs.
-  EXPECT_THAT(unvaried, UnorderedElementsAre("name", "build_directory", "verbose",
-                                             "check_interrupt", "package_directories"));
+  EXPECT_THAT(unvaried,
+              UnorderedElementsAre("name", "build_directory", "verbose", "check_interrupt",
+                                   "package_directories", "lazy_kernels"));
 }
 
 TEST(Key, IgnoresLabelsSpellingsAndLineEndings) {

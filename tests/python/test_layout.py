@@ -38,7 +38,8 @@ def includes(folder):
             COMPILER,
             [
                 *("src/support/", "cache/", "src/jit/request/"),
-                *("src/jit/client/protocol.h", "src/runtime/interface.h"),
+                *("src/jit/client/protocol.h", "src/jit/client/serialization.h"),
+                "src/runtime/interface.h",
             ],
         ),
     ],

@@ -106,6 +106,8 @@ RECORDED(cudaMemsetAsync_ptsz, 4)
 RECORDED(cudaStreamSynchronize_ptsz, 1)
 RECORDED(cudaStreamWaitEvent_ptsz, 3)
 
+RECORDED(cudaGraphAddKernelNode, 0)
+RECORDED(cudaGraphNodeSetParams, 0)
 RECORDED(cudaMemcpy2DArrayToArray, 0)
 RECORDED(cudaMemcpy3DPeer, 0)
 RECORDED(hipExtLaunchMultiKernelMultiDevice, 0)

@@ -9,6 +9,7 @@
 #include "cache/store.h"
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
+#include "src/jit/compiler/lazy/lazy_source.h"
 #include "src/jit/compiler/link/linker.h"
 #include "src/jit/compiler/parts/module_parts.h"
 #include "src/support/text.h"
@@ -42,14 +43,19 @@ void DescribeGpuUse(const Job& job, const Parts& parts, const ModuleCalls& calls
     interface.stream_mode = needs_fence ? StreamMode::kFence : StreamMode::kRedirect;
 }
 
-std::vector<std::string> ObjectsOf(const Parts& parts) {
+std::vector<std::string> ObjectsOf(Session& session, const Parts& parts) {
   std::vector<std::string> objects;
   std::set<std::string_view> support;
   for (const Part* part : parts) {
     Append(objects, part->host.objects);
     support.insert(part->host.support_objects.begin(), part->host.support_objects.end());
   }
-  objects.insert(objects.end(), support.begin(), support.end());
+  for (const std::string_view object : support) {
+    // Another linker would keep it all, and so need libraries that the source does not.
+    objects.push_back(session.job.request.dialect.stands_in
+                          ? KeepWhatIsUsed(session, object, objects)
+                          : std::string(object));
+  }
   for (const Part* part : parts) Append(objects, part->device_objects);
   return objects;
 }
@@ -76,8 +82,9 @@ Description LinkModule(Session& session, ModuleParts& module) {
   }
   CheckIndependence(device_code, report);
 
-  const LinkedLibrary library = LinkLibrary(
-      session, ObjectsOf(parts), [&](UndefinedSymbols& symbols) { module.FindUses(symbols); });
+  const LinkedLibrary library =
+      LinkLibrary(session, ObjectsOf(session, parts),
+                  [&](UndefinedSymbols& symbols) { module.FindUses(symbols); });
   description.interface.has_foreign_code = library.dependencies.has_foreign_code;
   description.extra_libraries = library.dependencies.extra_libraries;
   description.user_libraries = library.dependencies.user_libraries;
@@ -88,6 +95,10 @@ Description LinkModule(Session& session, ModuleParts& module) {
 
 void DoTask(Session& session, PartCompiler& compiler, Reply& reply) {
   const Job& job = session.job;
+  if (job.task == Task::kKernel) {
+    reply.late_code = CompileLate(session, compiler);
+    return;
+  }
   ModuleParts module(session, compiler);
   if (job.task == Task::kPart) return module.Obtain(job.index);
   if (job.task == Task::kModuleUnlessPartsMiss) {

@@ -63,6 +63,7 @@ std::string KeyOf(const Request& request) {
     key.Add("path", Portable(unit.path, packages));
     key.Add("implicit_headers", unit.has_implicit_headers ? "1" : "0");
     for (const NamedText& part : unit.parts) key.Add("part", part.text);
+    if (request.dialect.stands_in) key.Add("stands in as", unit.parts[0].name);
   }
   const Dialect& dialect = request.dialect;
   key.Add("dialect", {dialect.name, dialect.identity, dialect.output})

@@ -121,9 +121,27 @@ constexpr Package kTvmFfi = {
     .first_release_took_list = HasNoNvccTargetFlag,
 };
 
+// What the flags' translation lets pass for a module, and an object for another linker cannot have.
+void FinishForStandIn(const CompileOptions& /*options*/, Request& request) {
+  if (request.switches.relocatable)
+    RefuseFlag("-rdc", "hotjit cannot write relocatable device code for nvlink");
+  if (request.dialect.output == "object" && std::ranges::count(request.link_flags, "-fopenmp") > 0)
+    RefuseFlag("-fopenmp", "Clang's code would need another OpenMP runtime than g++ links");
+}
+
+// A command line has all of its flags, whichever package's headers it reads.
+constexpr Package kStandIn = {
+    .name = "stand-in",
+    .adds_own_targets = [](const Flags&, Backend) { return false; },
+    .first_release_took_list = HasNoNvccTargetFlag,
+    .finish = FinishForStandIn,
+    .build_memory = kTorch.build_memory,
+};
+
 }  // namespace
 
 const Package& PackageOf(const Dialect& dialect) {
+  if (dialect.stands_in) return kStandIn;
   for (const Package* package : {&kNative, &kTorch, &kTvmFfi}) {
     if (package->name == dialect.name) return *package;
   }

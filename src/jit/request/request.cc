@@ -56,6 +56,7 @@ Language LanguageOfFile(const std::string& path) {
 void ApplyDialect(const CompileOptions& options, Rules rules, std::vector<Unit>& units) {
   const Dialect& dialect = options.dialect;
   if (PackageOf(dialect).name.empty()) return;
+
   if (!dialect.epilogue.empty()) units[0].parts.push_back(MakePart("functions", dialect.epilogue));
   for (Unit& unit : units) {
     unit.has_implicit_headers =
@@ -71,7 +72,15 @@ std::vector<Unit> MakeUnits(const CompileOptions& options, Rules rules) {
   AddInlineUnit(options.cuda_sources, "cuda_sources", Language::kGpu, units);
   for (const std::string& file : options.files) {
     const std::string path = AbsolutePath(file);
-    units.push_back({LanguageOfFile(path), path, {MakePart(path, cache::ReadFile(path))}});
+    if (options.dialect.stands_in) {
+      // As on a command line, the language is -x cu or else C++, and __FILE__ is as it was written.
+      const bool is_gpu = std::ranges::count(options.extra_cuda_cflags, "-x=cu") > 0;
+      units.push_back({is_gpu ? Language::kGpu : Language::kCpp,
+                       path,
+                       {MakePart(file, cache::ReadFile(path))}});
+    } else {
+      units.push_back({LanguageOfFile(path), path, {MakePart(path, cache::ReadFile(path))}});
+    }
   }
   if (units.empty()) Refuse("there is no source to compile");
   ApplyDialect(options, rules, units);
@@ -103,7 +112,8 @@ void AddSearchVariable(const char* name, std::string_view flag, const Request& r
   const std::string value = EnvironmentVariable(name);
   // g++ takes an empty element for the working directory. torch and TVM FFI run g++ in a build
   // folder, so there it never means the caller's.
-  const bool searches_here = request.rules != Rules::kFirstRelease && request.is_native();
+  const bool searches_here =
+      request.rules != Rules::kFirstRelease && (request.is_native() || request.dialect.stands_in);
   for (size_t begin = 0, end = 0; !value.empty() && begin <= value.size(); begin = end + 1) {
     end = std::min(value.find(':', begin), value.size());
     if (end > begin) {
@@ -205,7 +215,8 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
     if (request.backend == Backend::kNone) request.backend = BackendOfLibrary(flag, rules);
   }
   if (rules != Rules::kFirstRelease) PackageOf(request.dialect).finish(options, request);
-  if (request.backend != Backend::kNone) request.follow_stream = FollowsStream(options, rules);
+  if (request.backend != Backend::kNone)
+    request.follow_stream = !options.dialect.stands_in && FollowsStream(options, rules);
   if (!request.is_native() && request.backend != Backend::kNone && request.follow_stream) {
     request.units.push_back(MakeStreamsUnit(request));
   }

@@ -15,6 +15,7 @@ namespace hotjit::compiler {
 
 class ClangCompiler;
 class DeviceLinker;
+class LateLoading;
 class VendorCompiler;
 
 // The names by which shared code recognises what is a vendor's.
@@ -71,7 +72,8 @@ struct GpuBackend {
   const VendorCompiler& vendor_compiler;  // NVRTC or hiprtc, which compiles a slice
   const ClangCompiler& clang_compiler;    // the fallback, which compiles the whole source
   const DeviceContainer& container;
-  const DeviceLinker* linker = nullptr;  // null if the vendor's flags refuse relocatable code
+  const DeviceLinker* linker = nullptr;       // null if the vendor's flags refuse relocatable code
+  const LateLoading* late_loading = nullptr;  // null if its kernels are never lazy
 };
 
 // The request must have a back end.

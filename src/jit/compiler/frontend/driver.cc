@@ -212,7 +212,8 @@ std::vector<std::string> MakeLinkerCommand(const Job& job,
   // LLD defines __dso_handle, and a library that is never unloaded needs nothing else from crt*.o.
   std::vector<std::string> command = {"--driver-mode=g++"};
   const std::string& output = job.request.dialect.output;
-  if (output == "library") Append(command, {"-shared", "-nostartfiles"});
+  if (output == "library") command.emplace_back("-shared");
+  if (output == "library" && !job.request.dialect.stands_in) command.emplace_back("-nostartfiles");
   if (output == "object") Append(command, {"-r", "-nostdlib"});
   Append(command, RespellForClang(arguments));
   command = Translate(job, command, recorder, report);

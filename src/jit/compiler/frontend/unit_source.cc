@@ -18,7 +18,7 @@ std::string JoinParts(const Unit& unit) {
   for (const NamedText& part : unit.parts) {
     // A blank line keeps a final backslash from swallowing what follows.
     if (!text.empty()) text += "\n\n";
-    if (unit.path.empty()) text += "#line 1 " + Quote(part.name) + "\n";
+    if (part.name != unit.path) text += "#line 1 " + Quote(part.name) + "\n";
     text += part.text;
   }
   if (unit.language == Language::kGpu) TightenSyntax(text);

@@ -114,6 +114,13 @@ std::vector<std::string> LinkArguments(Session& session,
                                        const std::vector<std::string>& shared_open_mp) {
   const Job& job = session.job;
   const Dialect& dialect = job.request.dialect;
+  if (dialect.stands_in) {
+    std::vector<std::string> given = {"-o", job.library_path(), "-Wl,--no-demangle,--threads=1"};
+    Append(given, object_paths);
+    if (dialect.output != "object") Append(given, job.request.link_flags);
+    std::ranges::replace(given, std::string("-fopenmp"), std::string("-lgomp"));
+    return given;
+  }
   // -Bsymbolic keeps the user's `div` or `step` from binding to the C library's.
   std::vector<std::string> arguments = {
       "-o", job.library_path(),

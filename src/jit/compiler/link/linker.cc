@@ -44,7 +44,7 @@ LinkResult LinkWithRunPaths(Session& session, const std::vector<std::string>& ob
   std::vector<std::string> arguments = LinkArguments(session, object_paths, shared_open_mp);
   LinkResult result = RunLink(session, arguments, object_paths.at(0));
   const auto* library = std::get_if<LinkedLibrary>(&result);
-  if (library == nullptr) return result;
+  if (library == nullptr || session.job.request.dialect.stands_in) return result;
   const size_t given = arguments.size();
   for (const auto& [soname, path] : library->dependencies.user_libraries) {
     const std::string run_path = "-rpath=" + cache::ParentOf(path);
@@ -107,6 +107,20 @@ LinkResult LinkWithOpenMp(Session& session, const std::vector<std::string>& obje
 }
 
 }  // namespace
+
+std::string KeepWhatIsUsed(Session& session, std::string_view object,
+                           const std::vector<std::string>& users) {
+  const std::string path = session.job.scratch_directory + "/whole.o";
+  cache::WriteFile(path, object);
+  std::vector<std::string> command = {"ld.lld", "-r", "--gc-sections", "--threads=1",
+                                      path,     "-o", path + ".used"};
+  llvm::StringSet<> names;
+  for (const std::string& user : users) AddUndefinedSymbols(user, names);
+  for (const llvm::StringRef name : names.keys()) command.push_back("--undefined=" + name.str());
+  std::string output;
+  if (!RunLld(session, command, output)) session.report.Fail({{}, output});
+  return cache::ReadFile(path + ".used");
+}
 
 LinkedLibrary LinkLibrary(Session& session, const std::vector<std::string>& objects,
                           FindUses find_uses) {

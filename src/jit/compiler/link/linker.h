@@ -15,6 +15,10 @@ struct LinkedLibrary {
   LinkDependencies dependencies;
 };
 
+// The part of an object that those of `users` need. Throws BuildStopped after an error.
+std::string KeepWhatIsUsed(Session& session, std::string_view object,
+                           const std::vector<std::string>& users);
+
 using FindUses = llvm::function_ref<void(UndefinedSymbols&)>;
 
 // Also leaves the library at the job's library_path(). Throws BuildStopped after an error. It

@@ -5,6 +5,7 @@
 #include "src/jit/compiler/device/instantiations.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
 #include "src/jit/compiler/headers/recipe.h"
+#include "src/jit/compiler/lazy/lazy_source.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -72,8 +73,13 @@ Part RunStages(Session& session, Units& units, const PartPlan& plan) {
   Part part;
   // Device code compiles on other threads, beside all that follows.
   std::vector<PendingDeviceCode> pending;
+  std::optional<DeviceHalf> lazy;
   part.exports = ParseUnits(session, units, plan, [&](DeviceHalf half) {
-    pending.push_back(StartDeviceCode(session, std::move(half)));
+    if (CanBeLazy(half)) {
+      lazy = std::move(half);
+    } else {
+      pending.push_back(StartDeviceCode(session, std::move(half)));
+    }
   });
   // A name that is missing need not wait for the rest.
   if (plan.is_alone()) FinishExports(session.job.request, part.exports, session.report);
@@ -86,6 +92,10 @@ Part RunStages(Session& session, Units& units, const PartPlan& plan) {
           ? plan.surroundings->calls
           : ModuleCalls(session.job.request, {&part.calls}, plan.is_alone()).ContextOf(part.calls);
   part.streams = InstrumentGpuCalls(units, part.context);
+  if (lazy) {
+    part.lazy_sources = {MakeLazy(*lazy, units.front(), plan)};
+    part.device_code = {Summarize({*lazy, BackendOf(session.job).vendor_compiler.name(), "", {}})};
+  }
   part.host = EmitHostObjects(units);
 
   if (units.front().source().is_gpu()) session.announce("compiling device code");

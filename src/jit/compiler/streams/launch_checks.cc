@@ -70,6 +70,7 @@ class LaunchChecker {
           ReadsLastError(RuntimeNameOf(*callee, unit_))) {
         FilterLastError(*call, "HotjitNoteLastError");
       }
+      if (NeedsDeviceCode(*callee, unit_)) PrepareDeviceCode(*call, can_throw);
       if (!IsLaunch(*callee, unit_)) continue;
       const bool is_unseen = call->use_empty() || IsConfiguration(*callee);
       // The toolkit's C++ overloads only hand on the status of a call that is checked itself.
@@ -81,6 +82,31 @@ class LaunchChecker {
       } else {
         CheckInDropIn(*call, name, can_throw);
       }
+    }
+  }
+
+  // The hook ignores an address that is no kernel's or variable's, so it gets all that may be one.
+  void PrepareDeviceCode(llvm::CallBase& call, bool can_throw) {
+    const llvm::StringRef name = RuntimeNameOf(*call.getCalledFunction(), unit_);
+    const auto add_hook = [&](llvm::Value* pointer, int offset) {
+      AddHook(call, call.getIterator(), "HotjitPrepareDeviceCode",
+              {pointer, ir_.getInt32(offset), Flag(can_throw)}, /*may_throw=*/true);
+    };
+    // A graph's node has its kernel in the struct that comes last.
+    if (HasAnyPart(name, {"AddKernelNode", "KernelNodeSetParams"}))
+      return add_hook(call.getArgOperand(call.arg_size() - 1), 0);
+    if (HasAnyPart(name, {"GraphAddNode", "NodeSetParams"}) && !name.contains("Symbol")) {
+      constexpr int kAfterNodeType = 16;
+      if (StartsWithAny(name, {"GraphAddNode", "GraphNodeSetParams", "GraphExecNodeSetParams"}))
+        add_hook(call.getArgOperand(call.arg_size() - 1), kAfterNodeType);
+      return;
+    }
+    // Where a launch has its kernel is known, and worth knowing.
+    if (name.empty() || name.starts_with("LaunchKernelEx"))
+      return add_hook(call.getArgOperand(1), -1);
+    if (name.starts_with("LaunchKernel")) return add_hook(call.getArgOperand(0), -1);
+    for (llvm::Value* argument : llvm::to_vector_of<llvm::Value*>(call.args())) {
+      if (argument->getType()->isPointerTy()) add_hook(argument, -1);
     }
   }
 
@@ -129,13 +155,13 @@ class LaunchChecker {
 
   // An exception from the hook takes the way that one from `call` would.
   void AddHook(llvm::CallBase& call, llvm::BasicBlock::iterator place, const char* name,
-               llvm::ArrayRef<llvm::Value*> arguments) {
+               llvm::ArrayRef<llvm::Value*> arguments, bool may_throw = false) {
     ir_.SetInsertPoint(place);
     ir_.SetCurrentDebugLocation(call.getDebugLoc());
     llvm::CallInst* hook =
         ir_.CreateCall(DeclareHook(unit_.module(), name, ir_.getVoidTy(), arguments), arguments);
     const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
-    if (invoke != nullptr && !request_.is_native()) {
+    if (invoke != nullptr && (may_throw || !request_.is_native())) {
       llvm::changeToInvokeAndSplitBasicBlock(hook, invoke->getUnwindDest());
     }
   }

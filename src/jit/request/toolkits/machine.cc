@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "cache/remote/settings.h"
+#include "src/jit/request/flags/nvcc_options.h"
 #include "src/jit/request/flags/targets.h"
 #include "src/jit/request/toolkits/toolchain.h"
 #include "src/jit/request/toolkits/toolkit_search.h"
@@ -11,14 +12,13 @@
 
 namespace hotjit {
 
-ToolkitInfo DescribeToolkit(const std::string& backend,
-                            const std::vector<std::string>& package_directories) {
+ToolkitInfo FindToolkit(const std::string& backend,
+                        const std::vector<std::string>& package_directories) {
   const Vendor* vendor = FindVendor(backend);
   if (vendor == nullptr) throw std::invalid_argument(DescribeUnknownVendor(backend));
   ToolkitInfo info;
   Toolchain toolchain;
   try {
-    info.targets = DetectTargets(vendor->backend, package_directories);
     toolchain = FindToolchain(vendor->backend, package_directories);
   } catch (const std::runtime_error& error) {
     toolchain.missing = error.what();
@@ -38,7 +38,28 @@ ToolkitInfo DescribeToolkit(const std::string& backend,
   info.runtime_header = FindIn(directories, std::string(vendor->runtime_header));
   info.assembler = toolkit.assembler_library;
   info.math = toolkit.math_bitcode;
+  info.include_directories = toolkit.include_directories;
+  info.library_directories = toolkit.library_directories;
   return info;
+}
+
+ToolkitInfo DescribeToolkit(const std::string& backend,
+                            const std::vector<std::string>& package_directories) {
+  ToolkitInfo info = FindToolkit(backend, package_directories);
+  try {
+    info.targets = DetectTargets(FindVendor(backend)->backend, package_directories);
+  } catch (const std::runtime_error& error) {
+    info = {};
+    info.problem = error.what();
+  }
+  return info;
+}
+
+NvccOption ReadNvccOption(const std::string& word) {
+  const std::optional<nvcc::Match> match = nvcc::FindOption(word);
+  if (!match) return {};
+  return {std::string(match->option->short_name), match->value.value_or(""),
+          match->option->takes_value && !match->value};
 }
 
 std::string DescribeRemote() {

@@ -43,8 +43,9 @@ const GpuBackend& CudaBackend() {
       .per_thread_suffix = "_ptsz",
       .per_thread_stream = 2,
   };
-  static const GpuBackend kBackend{kNames,         CudaLanguage(),  Nvrtc(),
-                                   ClangForCuda(), CudaContainer(), &CudaLinker()};
+  static const GpuBackend kBackend{
+      kNames,        CudaLanguage(),       Nvrtc(), ClangForCuda(), CudaContainer(),
+      &CudaLinker(), &LateLoadingForCuda()};
   return kBackend;
 }
 

@@ -13,6 +13,7 @@ const VendorCompiler& Nvrtc();
 const ClangCompiler& ClangForCuda();
 const DeviceContainer& CudaContainer();
 const DeviceLinker& CudaLinker();
+const LateLoading& LateLoadingForCuda();
 
 // The "compute_" architecture that the source is compiled for, to give code for `target`.
 std::string VirtualArchFor(const Request& request, const std::string& target);

@@ -3,6 +3,7 @@
 #include "src/jit/compiler/backends/cuda/backend.h"
 #include "src/jit/compiler/backends/cuda/build_number.h"
 #include "src/jit/compiler/backends/cuda/nvcc_identity.h"
+#include "src/jit/compiler/backends/cuda/stub_names.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/streams/launch_paths.h"
 #include "src/support/text.h"
@@ -86,6 +87,9 @@ class Cuda : public GpuLanguage {
   }
   void CorrectLaunches(TranslationUnit& unit) const override {
     if (unit.source().is_gpu()) LaunchOnPerThreadStream(unit);
+  }
+  void FinishHostCode(TranslationUnit& unit) const override {
+    if (unit.source().is_gpu()) NameStubsAsNvcc(unit);
   }
 };
 

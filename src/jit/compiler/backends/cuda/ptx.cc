@@ -52,7 +52,10 @@ std::map<std::string, PtxSymbol> ReadPtxSymbols(llvm::StringRef ptx) {
     if (token == ".visible") next.linkage = Linkage::kVisible;
     if (token == ".extern") next.linkage = Linkage::kExtern;
     if (token == ".weak" || token == ".common") next.linkage = Linkage::kWeak;
-    if (IsOneOf(token, {".entry", ".func", ".global", ".const", ".shared"})) awaits_name = true;
+    if (IsOneOf(token, {".entry", ".func", ".global", ".const", ".shared"})) {
+      next.kind = token;
+      awaits_name = true;
+    }
     if (!awaits_name || !IsInWord(token[0]) || token[0] == '.' || llvm::isDigit(token[0])) return;
     symbols[token.str()] = std::exchange(next, {});
     awaits_name = false;
@@ -64,6 +67,31 @@ bool IsUsedInPtx(llvm::StringRef ptx, llvm::StringRef name) {
   int mentions = 0;
   ForEachToken(ptx, [&](llvm::StringRef token) { mentions += token == name ? 1 : 0; });
   return mentions > 1;
+}
+
+PtxUses ReadPtxUses(llvm::StringRef ptx) {
+  const std::map<std::string, PtxSymbol> symbols = ReadPtxSymbols(ptx);
+  PtxUses uses;
+  int depth = 0;
+  bool is_in_call = false;
+  bool is_in_initializer = false;
+  ForEachToken(ptx, [&](llvm::StringRef token) {
+    if (token == "{") ++depth;
+    if (token == "}") --depth;
+    if (token == "call" || token.starts_with("call.")) is_in_call = true;
+    if (token == "=") is_in_initializer = true;
+    if (token == ";") is_in_call = is_in_initializer = false;
+    if (IsOneOf(token, {".callprototype", ".calltargets"})) uses.has_function_pointers = true;
+    if (depth == 0 && !is_in_initializer) return;
+    const auto found = symbols.find(token.str());
+    if (found == symbols.end() || found->second.linkage == PtxSymbol::Linkage::kExtern ||
+        found->second.kind == ".shared")
+      return;
+    if (IsOneOf(found->second.kind, {".func", ".entry"}) && !is_in_call)
+      uses.has_function_pointers = true;
+    uses.symbols.insert(found->first);
+  });
+  return uses;
 }
 
 std::string RenameInPtx(llvm::StringRef ptx, const std::map<std::string, std::string>& new_names) {
