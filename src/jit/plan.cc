@@ -1,16 +1,37 @@
 #include "src/jit/plan.h"
 
+#include <array>
 #include <stdexcept>
 #include <utility>
 
 #include "src/jit/client/limits.h"
 #include "src/support/environment.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
 
+bool HoldsCccl(const std::string& folder) {
+  return std::ranges::any_of(
+      std::array{"/cub/version.cuh", "/thrust/version.h", "/cuda/std/version"},
+      [&](const char* header) { return cache::StampOf(folder + header).has_value(); });
+}
+
 Plan PlanBy(Rules rules, const CompileOptions& options) {
   return PlanFor(MakeRequest(options, rules), options);
+}
+
+// A project may bring its own release of the toolkit's libraries. Those are written for NVRTC and
+// are not to be sliced, so they count as the toolkit's, ahead of its own.
+void AdoptToolkitLibraries(const Request& request, GpuToolkit& toolkit) {
+  std::vector<std::string>& folders = toolkit.include_directories;
+  size_t adopted = 0;
+  for (const std::string& flag : request.gpu_host_flags.search_paths) {
+    const std::string folder = DirectoryOfSearchPath(flag);
+    if (StartsWithAny(flag, {"-I", "-isystem"}) && HoldsCccl(folder) && !HoldsGpuToolkit(folder) &&
+        std::ranges::count(folders, folder) == 0)
+      folders.insert(folders.begin() + static_cast<ptrdiff_t>(adopted++), folder);
+  }
 }
 
 std::optional<Plan> TryToPlanBy(Rules rules, const CompileOptions& options) {
@@ -47,6 +68,8 @@ Plan MakePlan(const CompileOptions& options) {
 
 Toolchain ToolchainFor(const Request& request, const CompileOptions& options) {
   Toolchain toolchain = FindToolchain(request.backend, options.package_directories);
+  if (request.backend == Backend::kCuda && !toolchain.gpu.root.empty())
+    AdoptToolkitLibraries(request, toolchain.gpu);
   const std::vector<std::string>& package_headers = request.dialect.include_paths;
   for (size_t i = 0; i < package_headers.size(); ++i) {
     toolchain.environment.roots["$DIALECT" + std::to_string(i)] = package_headers[i];

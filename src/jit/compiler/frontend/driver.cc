@@ -148,6 +148,12 @@ HostFlags FlagsFor(const Job& job, Language language) {
   std::erase_if(flags.search_paths, [](const std::string& flag) {
     return StartsWithAny(flag, {kSearchPathForC, kSearchPathForCpp});
   });
+  // Those of the toolkit's folders that the user has named come later, in the toolkit's order.
+  std::erase_if(flags.search_paths, [&](const std::string& flag) {
+    const std::string directory = DirectoryOfSearchPath(flag);
+    return llvm::is_contained(job.toolchain.gpu.include_directories, directory) &&
+           !HoldsGpuToolkit(directory);
+  });
   // Another toolkit's headers must not be mixed into the set that belongs to the device compiler.
   for (std::string& flag : flags.search_paths) {
     const std::string directory = DirectoryOfSearchPath(flag);

@@ -109,6 +109,7 @@ std::string PreludeRecipe::Key() const {
       .Add("includes", includes)
       .Add("root", job.toolchain.root)
       .Add("toolkit", job.toolchain.gpu.root)
+      .Add("toolkit's folders", job.toolchain.gpu.include_directories)
       .Add("dialect", job.request.dialect.include_paths)
       .Add("code", flags.code)
       .Add("device pass", device_pass)

@@ -112,8 +112,10 @@ std::string KeepWhatIsUsed(Session& session, std::string_view object,
                            const std::vector<std::string>& users) {
   const std::string path = session.job.scratch_directory + "/whole.o";
   cache::WriteFile(path, object);
-  std::vector<std::string> command = {"ld.lld", "-r", "--gc-sections", "--threads=1",
-                                      path,     "-o", path + ".used"};
+  // GNU ld refuses the groups that LLD leaves of the rest. The symbols are weak, and need none.
+  std::vector<std::string> command = {
+      "ld.lld", "-r", "--gc-sections", "--force-group-allocation", "--threads=1",
+      path,     "-o", path + ".used"};
   llvm::StringSet<> names;
   for (const std::string& user : users) AddUndefinedSymbols(user, names);
   for (const llvm::StringRef name : names.keys()) command.push_back("--undefined=" + name.str());

@@ -33,8 +33,10 @@ std::string DefineBuiltin(const std::string& name, clang::ASTContext& context,
   clang::ASTContext::GetBuiltinTypeError error = clang::ASTContext::GE_None;
   const clang::QualType type = context.GetBuiltinType(id, error);
   const auto* signature = type.isNull() ? nullptr : type->getAs<clang::FunctionProtoType>();
+  // The macro takes arguments, so that a header can still pass its name to __has_builtin.
   if (signature == nullptr || signature->isVariadic())
-    return Once(name, "#undef " + name + "\n#define " + name + " ::" + plain);
+    return Once(name,
+                "#undef " + name + "\n#define " + name + "(...) ::" + plain + "(__VA_ARGS__)");
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
   for (const clang::QualType parameter : signature->param_types()) {

@@ -27,7 +27,9 @@ class Scan : public clang::ConstDynamicRecursiveASTVisitor {
     return Allows(use->getMemberDecl());
   }
   bool VisitOverloadExpr(const clang::OverloadExpr* use) override {
-    return use->getNumDecls() == 0 ||
+    // A template's `a == b` lists every operator in sight, and most often means none of them.
+    const bool is_operator = use->getName().getCXXOverloadedOperator() != clang::OO_None;
+    return use->getNumDecls() == 0 || (is_operator && host_only_.IsDecidingDeviceCode()) ||
            llvm::any_of(use->decls(),
                         [&](const clang::NamedDecl* candidate) { return Allows(candidate); });
   }

@@ -115,6 +115,10 @@ void Preamble::AddMacro(const std::string& name, const std::string& defined_as) 
     if (tokens[index].is_identifier()) qualified_names_.Note(tokens, index);
   }
   macros_ += "#ifndef " + defined_as + "\n" + definition + "#endif\n";
+  // libcu++ defines all of these unless it finds the first.
+  if (name != "__ATOMIC_RELAXED") return;
+  for (const std::string order : {"CONSUME", "ACQUIRE", "RELEASE", "ACQ_REL", "SEQ_CST"})
+    AddMacro("__ATOMIC_" + order, "__ATOMIC_" + order);
 }
 
 void Preamble::AddCopy(const clang::NamedDecl& declaration) {

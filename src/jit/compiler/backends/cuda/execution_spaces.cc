@@ -157,6 +157,10 @@ bool CheckCallAsNvcc(SemaCUDA& sema, clang::SourceLocation location, FunctionDec
   if (space == CUDAFunctionTarget::HostDevice && FollowsNvcc(*caller) &&
       sema.getASTContext().GetGVALinkageForFunction(caller) == clang::GVA_StrongExternal)
     return true;
+  // As in std::array::at. The assembler will miss it too, unless the optimiser has removed the
+  // call.
+  if (space == CUDAFunctionTarget::HostDevice && callee->isInStdNamespace() && callee->isNoReturn())
+    return true;
   // A host pass never reports what device code calls. The second opinion, which is one, must.
   const auto& evaluation = sema.SemaRef.currentEvaluationContext();
   if (!sema.getLangOpts().CUDAIsDevice && !evaluation.isUnevaluated() &&
