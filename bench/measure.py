@@ -131,13 +131,29 @@ def torch_spellings(folder: str) -> dict[str, float]:
     return dict(zip(spellings, map(median, zip(*turns[1:], strict=True)), strict=True))
 
 
-def _compilers_peak() -> int:
-    (pid,) = (
-        pid
-        for pid in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+def _compilers_peaks() -> list[int]:
+    """The most bytes that each compiler process of this one has held."""
+    children = Path("/proc/self/task").glob("*/children")
+    return [
+        int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+        for pid in " ".join(path.read_text() for path in children).split()
         if Path(f"/proc/{pid}/comm").read_text() == "hotjit-compiler\n"
-    )
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    ]
+
+
+def _compilers_peak() -> int:
+    return max(_compilers_peaks())
+
+
+def project(name: str, *arguments: str) -> Any:
+    """A function of projects.py."""
+    import projects
+
+    return getattr(projects, name)(*(int(word) if word.isdigit() else word for word in arguments))
+
+
+def like_files_and_peak(folder: str, count: str) -> list[float]:
+    return [project("like_files", folder, count, "2"), sum(_compilers_peaks())]
 
 
 def first_load_and_peak(loader: str, language: str) -> list[float]:

@@ -166,6 +166,28 @@ class Run:
         for work, medians in self.measure("calls").items():
             self.report(work, *medians)
 
+    def projects(self, with_torch: bool) -> None:
+        def folder() -> str:
+            return tempfile.mkdtemp(dir=self.scratch)
+
+        begin_table("Work in a project", "hotjit", "Against", "Ratio")
+        rounds = str(self.rounds)
+        rows = self.measure("project", "edits", folder(), rounds)
+        turns = [
+            [self.measure("project", "like_files", folder(), "8", cores) for cores in "21"]
+            for _ in range(self.rounds)
+        ]
+        rows["Eight like files: two cores, against one"] = map(median, zip(*turns, strict=True))
+        rows |= self.measure("project", "first_launch", rounds)
+        if with_torch:
+            rows |= self.measure("project", "setup_py", folder(), rounds)
+        for work, medians in rows.items():
+            self.report(work, *medians)
+        begin_table("Like files", "Build", "The compilers' peak memory, added up")
+        for count in (4, 32):
+            seconds, peak = self.measure("like_files_and_peak", folder(), str(count))
+            print_cells(count, spell(seconds), spell_bytes(peak))
+
     def footprint(self) -> None:
         begin_table("Kernels in one source", "Build", "For each", "Peak memory")
         for count in (10, 100, 1000):
@@ -176,7 +198,7 @@ class Run:
 
 
 def main() -> None:
-    parts = ["real", *PEERS, "spellings", "hits", "calls", "footprint"]
+    parts = ["real", *PEERS, "spellings", "hits", "calls", "projects", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="leave out torch's slow builds")
     parser.add_argument("--only", choices=parts, action="append", help="a part to run")
@@ -209,6 +231,8 @@ def main() -> None:
             begin_table("The compiler's peak memory", "Cold", "Very first")
         for name, peaks in run.peaks.items():
             print_cells(name, *map(spell_bytes, peaks))
+        if "projects" in chosen:
+            run.projects(with_torch=not arguments.quick)
         if "footprint" in chosen:
             run.footprint()
     if arguments.chart and run.cold_builds:

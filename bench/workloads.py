@@ -93,7 +93,7 @@ torch::Tensor add_one(torch::Tensor x) {
 }
 """
 
-_TORCH_KERNEL = r"""
+TORCH_KERNEL = r"""
 #include <cuda_runtime.h>
 #include <cmath>
 
@@ -124,10 +124,10 @@ at::Tensor add_one(at::Tensor x) {
 }
 """
 
-_TORCH_CUDA = "#include <torch/extension.h>" + _TORCH_KERNEL
+_TORCH_CUDA = "#include <torch/extension.h>" + TORCH_KERNEL
 
 # Each edit changes the namespace, since torch refuses to register one twice.
-TORCH_OPERATOR = _TORCH_KERNEL + 'TORCH_LIBRARY(benchSERIAL, m) { m.def("add_one", add_one); }'
+TORCH_OPERATOR = TORCH_KERNEL + 'TORCH_LIBRARY(benchSERIAL, m) { m.def("add_one", add_one); }'
 OWN_HEADER = "#ifndef OWN_H\n#define OWN_H\nstruct Shape { int rows, width; };\n#endif // OWN_H\n"
 # How TORCH_OPERATOR starts, and its flags.
 TORCH_SPELLINGS: dict[str, tuple[str, list[str]]] = {

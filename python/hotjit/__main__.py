@@ -11,6 +11,8 @@ from hotjit import _build_command, _cache_commands, _core, _run
 from hotjit._doctor import command as doctor
 from hotjit._doctor.packages import version_of
 
+_COMPILERS = ("nvcc", "c++")
+
 
 def _config(arguments: argparse.Namespace) -> None:
     root = Path(_core.__file__).resolve().parent
@@ -39,7 +41,12 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("script")
     run.add_argument("arguments", nargs=argparse.REMAINDER)
     run.set_defaults(run=lambda given: _run.run(given.script, given.arguments))
-    for name in ("build", "cache", "doctor"):
+    execute = commands.add_parser("exec", help="run a command with hotjit as its nvcc and c++ too")
+    execute.add_argument("command", nargs=argparse.REMAINDER)
+    execute.set_defaults(run=lambda given: _run.execute(given.command))
+    for name in _COMPILERS:
+        commands.add_parser(name, help=f"stand in for {name}, with its command line")
+    for name in ("build", "cache", "doctor", "exec"):
         commands.choices[name].set_defaults(explains_errors=True)
     parser.set_defaults(explains_errors=False)
     return parser
@@ -65,6 +72,11 @@ def _run_and_explain_errors(arguments: argparse.Namespace) -> int:
 
 
 def main() -> None:
+    # Their arguments are not argparse's to read.
+    if len(sys.argv) > 1 and sys.argv[1] in _COMPILERS:
+        from hotjit._stand_in.main import main as stand_in
+
+        sys.exit(stand_in(sys.argv[1], sys.argv[2:]))
     arguments = _parser().parse_args()
     run = _run_and_explain_errors if arguments.explains_errors else arguments.run
     sys.exit(run(arguments))

@@ -5,10 +5,9 @@ import pty
 import subprocess
 import sys
 
+import hotjit
 import pytest
 from support import cubin
-
-import hotjit
 
 KERNEL = """
 __global__ void scale(float* x) { x[threadIdx.x] *= 3; }
@@ -74,7 +73,7 @@ def test_a_cached_file_keeps_its_warnings_and_the_place_of_an_undefined_symbol(p
 
 
 @pytest.mark.parametrize("functions", [None, ["f"]])
-@pytest.mark.parametrize("declaring, defining", [("a_cc", "b_cc"), ("b_cc", "a_cc")])
+@pytest.mark.parametrize(("declaring", "defining"), [("a_cc", "b_cc"), ("b_cc", "a_cc")])
 def test_defaults_come_from_another_files_declaration(project, declaring, defining, functions):
     files = project(**{declaring: "int f(int x = 7);", defining: "int f(int x) { return x; }"})
     assert hotjit.load(files, functions=functions).f() == 7
@@ -149,7 +148,7 @@ def test_the_order_of_launches_does_not_matter():
 
 
 @pytest.mark.parametrize(
-    "start, body, flags",
+    ("start", "body", "flags"),
     [
         ("", "*x = __LINE__;", ""),
         ("", "assert(*x > 0);", ""),
@@ -177,7 +176,8 @@ def test_a_reused_warning_has_the_right_line():
     source = "__global__ void k(int* x) { *x = 1 / 0; }"
     assert "(1): warning" in build(source).log
     assert "(2): warning" in build("\n" + source).log
-    assert "(1): warning" in (below := build(source + "\nvoid below() {}")).log and below.reused
+    assert "(1): warning" in (below := build(source + "\nvoid below() {}")).log
+    assert below.reused
 
 
 def test_threads_do_not_change_a_heavy_files_machine_code(tmp_path, monkeypatch):
@@ -193,4 +193,5 @@ def test_threads_do_not_change_a_heavy_files_machine_code(tmp_path, monkeypatch)
         codes.append(
             [cubin.machine_code(info.device_code("sm_90"), k.symbol) for k in info.kernels]
         )
-    assert codes[0] == codes[1] and len(set(codes[0])) == 8
+    assert codes[0] == codes[1]
+    assert len(set(codes[0])) == 8

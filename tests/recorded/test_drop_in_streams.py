@@ -129,3 +129,17 @@ def test_the_objects_of_two_modules_link_into_one_library_without_hotjit(
         module.first()
         module.second()
     assert cuda.work() == [("launch", CALLER), *ENTRY_FENCE, ("cudaFree", 0), *EXIT_FENCE] * 2
+
+
+def test_a_call_is_fenced_only_while_no_file_of_the_module_defines_it(run, foreign):
+    assert run("foreign()", cpp_sources="void run();", **foreign)[:2] == ENTRY_FENCE
+    own = 'void run(); extern "C" int cudaFree(void*); void foreign() { cudaFree(0); }'
+    assert run("foreign()", cpp_sources=own, **foreign) == [("cudaFree", 0)]
+
+
+def test_a_lazy_kernel_follows_the_stream_and_raises_its_error(run, cuda, monkeypatch):
+    monkeypatch.setenv("HOTJIT_LAZY_KERNELS", "1")
+    assert run("k<<<7, 1>>>()") == [("launch", CALLER)]
+    assert [call[0] for call in cuda.calls].count("__cudaRegisterFunction") == 1
+    with pytest.raises(RuntimeError, match="undeclared"):
+        run("void bad(); bad(); } __global__ void b() { undeclared; } void bad() { b<<<1, 1>>>()")

@@ -170,7 +170,7 @@ def test_a_slice_that_nvrtc_refuses_falls_back_at_first_use(cuda, tmp_path):
     (tmp_path / "value.h").write_text("constexpr int kValue = 1;")
     source = """#include "value.h"
 struct Flexible { int size; int items[]; };
-__global__ void k(int n) { Flexible f{n}; if (f.size == kValue) __builtin_trap(); asm("" :: "r"(n)); 
+__global__ void k(int n) { Flexible f{n}; if (f.size == kValue) __builtin_trap(); asm("" :: "r"(n));
   int vla[2] = {[1] = 2}; printf("%d", vla[n]); }"""
     options = {"arch": "sm_90", "extra_include_paths": tmp_path}
     modules = [lazy(source + end, extra_include_paths=tmp_path) for end in ("", "\n")]

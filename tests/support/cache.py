@@ -42,7 +42,10 @@ def entries(cache, suffix=".so"):
 
 
 def size_on_disk(cache):
-    return sum(path.stat().st_size for path in entries(cache) + entries(cache, ".pch"))
+    return sum(
+        path.stat().st_size
+        for path in entries(cache) + entries(cache, ".pch") + entries(cache, ".part")
+    )
 
 
 def copy_of_hotjit(folder, *left_out):

@@ -17,6 +17,8 @@ using Words = Vendor::Words;
 
 Words FlagsIn(const char* variable, const Request& request) {
   if (request.rules == Rules::kFirstRelease) return {};
+  // `hotjit nvcc` has read these with its command line.
+  if (request.dialect.stands_in && std::string_view(variable).starts_with("NVCC_")) return {};
   return SplitFlags({EnvironmentVariable(variable)});
 }
 

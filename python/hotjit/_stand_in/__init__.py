@@ -1,0 +1,1 @@
+"""`hotjit nvcc` and `hotjit c++`, which take those compilers' command lines."""
