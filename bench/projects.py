@@ -74,10 +74,10 @@ def edits(folder: str, rounds: int) -> dict[str, list[float]]:
 
 
 def like_files(folder: str, count: int, cores: int) -> float:
-    """A cold build of that many files, each with two heavy kernels."""
+    """A cold build of that many files, each with three heavy kernels."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     hotjit.load(_write(folder, {f"warm{i}.cu": _heavy(1, f"s{i}") for i in range(2)}), arch=TARGET)
-    files = _write(folder, {f"like{i}.cu": _heavy(2, f"s{i}") for i in range(count)})
+    files = _write(folder, {f"like{i}.cu": _heavy(3, f"s{i}") for i in range(count)})
     return _seconds(lambda: hotjit.load(files, arch=TARGET))
 
 

@@ -4,7 +4,7 @@
 // kernel for every head size, mask and bias, and launch one or two.
 template <int kHead, int kVariant>
 __global__ void attend(const half* q, const half* k, const half* v, half* out, int length) {
-  constexpr int kTile = 8;
+  constexpr int kTile = 4;
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
   float query[kHead], sum[kHead], top = -INFINITY, total = 0;
 #pragma unroll

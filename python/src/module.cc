@@ -62,7 +62,7 @@ void DefineBuildInfo(nb::module_& module) {
       .def_prop_ro("log", [](const BuildInfo& self) { return ToPrintable(self.log); })
       .def_prop_ro("reused", [](const BuildInfo& self) { return ToList(self.reused); })
       .def_ro("is_lazy", &BuildInfo::is_lazy)
-      .def_prop_ro("_headers", [](const BuildInfo& self) { return ToList(self.headers); })
+      .def_prop_ro("headers", [](const BuildInfo& self) { return ToList(self.headers); })
       .def_prop_ro("kernels",
                    [](const BuildInfo& self) {
                      List<KernelInfo> kernels;

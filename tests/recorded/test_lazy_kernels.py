@@ -233,7 +233,7 @@ def test_an_exported_module_is_complete(cuda, tmp_path, monkeypatch, unseen):
 def test_a_kernel_that_is_not_cached_obeys_no_compile(monkeypatch, unseen):
     module = lazy(PAIR + unseen)
     monkeypatch.setenv("HOTJIT_NO_COMPILE", "1")
-    with pytest.raises(hotjit.CompileError, match="HOTJIT_NO_COMPILE.*without lazy_kernels"):
+    with pytest.raises(hotjit.CompileError, match=r"HOTJIT_NO_COMPILE.*without lazy_kernels"):
         module.good[1, 1](0)
 
 

@@ -112,7 +112,7 @@ def compile_source(command: Command, source: Source, output: str, target: str) -
     info = _core.build(_options(command, source))
     _save(info, output, 0o666)
     if command.dependencies.is_wanted:
-        depfile.write(command, source.path, target, info._headers)
+        depfile.write(command, source.path, target, info.headers)
 
 
 def link(words: Sequence[str], output: str) -> None:
