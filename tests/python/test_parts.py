@@ -80,6 +80,16 @@ def test_defaults_come_from_another_files_declaration(project, declaring, defini
     assert hotjit.load(project(**{declaring: "int f(int x = 8);"}), functions=functions).f() == 8
 
 
+@pytest.mark.parametrize(
+    "other", ["", "template <class T> int size(T);", "static int size(int n) { return n; }"]
+)
+@pytest.mark.parametrize("first", ["", "void unrelated() {}"])
+def test_only_the_first_file_with_a_template_instantiates_it(project, first, other):
+    template = "using Own = int; template <class T> int size(T) { return sizeof(T); }"
+    files = project(**({"a_cc": first} if first else {}), b_cc=template, c_cc=other)
+    assert hotjit.load(files, functions=["size<Own>"])["size<Own>"](0) == 4
+
+
 def test_a_damaged_part_is_built_again(project, empty_cache):
     hotjit.load(project(a_cc="int a() { return 1; }", b_cc="int b() { return 2; }"))
     parts = list(empty_cache.rglob("*.part"))

@@ -1,7 +1,9 @@
 """NVRTC and Clang's device back end get precompiled headers too, with the same machine code."""
 
+import os
 import re
 import shutil
+from pathlib import Path
 
 import hotjit
 import pytest
@@ -45,8 +47,10 @@ def test_another_process_uses_nvrtcs_prelude_and_gets_the_same_code(own_cache):
     source = HALVES.replace("VALUE", "1")
     without = run_python(BUILD, source + "// a", "limited")
     assert not preludes("NVRTC")
-    assert run_python(BUILD, source + "// b") == without
-    assert run_python(BUILD, source + "// c") == without
+    for comment in ("// b", "// c"):
+        for device_code in Path(os.environ["HOTJIT_CACHE_DIR"]).rglob("*.part"):
+            device_code.unlink()
+        assert run_python(BUILD, source + comment) == without
     assert without.endswith(" ''"), "NVRTC would have warned of a prelude that it cannot use"
     assert [entry["hits"] for entry in preludes("NVRTC")] == [1]
 

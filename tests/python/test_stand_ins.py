@@ -204,6 +204,58 @@ def test_the_variables_of_nvcc_reach_both_kinds_of_source():
     assert sorted(path.name for path in Path().glob("*.o")) == ["a.o", "b.o"]
 
 
+def test_a_cpp_source_has_the_macros_that_nvcc_gives_it():
+    names = ["__NVCC__", "__CUDACC_VER_MAJOR__", "__CUDA_ARCH_LIST__", "__CUDACC__", "PAIR"]
+    text = (
+        "#include <cstdio>\n#define Q(...) #__VA_ARGS__\n#define SHOW(...) puts(Q(__VA_ARGS__))\n"
+    )
+    write(a_cpp=text + f"int main() {{ SHOW({' '.join(names)}); }}")
+    words = ["a.cpp", "-arch=sm_90", r"-DPAIR=a\,b"]
+    toolkit.run("nvcc", *words, "-o", "theirs")
+    alone("nvcc", *words, "-o", "ours")
+    assert toolkit.run("./ours") == toolkit.run("./theirs")
+
+
+def test_the_real_nvcc_links_relocatable_objects_with_ours():
+    write(a_cu=KERNEL, b_cpp='extern "C" void run(); int main(int n, char**) { if (n > 1) run(); }')
+    hotjit_command("nvcc", "-dc", "a.cu")
+    hotjit_command("nvcc", "b.cpp", "a.o", "-o", "b")
+    assert "cudaRegisterLinkedBinary" in toolkit.run("nm", "b")
+
+
+def test_fast_math_reaches_the_link():
+    write(a_cc="int main() { volatile float tiny = 1e-39f; return tiny * 0.5f == 0 ? 4 : 5; }")
+    hotjit_command("c++", "-Ofast", "a.cc")
+    run(["./a.out"], status=4)
+
+
+def test_a_source_that_reads_the_clock_is_not_cached():
+    write(a_cc="#include <cstdio>\nint main() { puts(__DATE__); }")
+    hotjit_command("c++", "-Wdate-time", "a.cc", SOURCE_DATE_EPOCH=0)
+    assert toolkit.run("./a.out") == "Jan  1 1970\n"
+
+
+def test_another_host_compiler_is_not_stood_in_for():
+    write(a_cu="")
+    variables = fake("nvcc") | {"NVCC_CCBIN": "/bin/true"}
+    assert hotjit_command("nvcc", "-c", "a.cu", **variables)[0] == "-c|a.cu|"
+    show = ["exec", "sh", "-c", "echo $CXX"]
+    assert hotjit_command(*show, CXX="/bin/true -x")[0] == "/bin/true -x"
+    assert "stand-ins" in (kept := hotjit_command(*show, CXX="g++ -DKEPT")[0])
+    assert kept.endswith("/bin/c++ -DKEPT")
+
+
+def test_cmake_probes_the_real_compiler_and_builds_with_hotjit(empty_cache):
+    write(a_cc="int main() { return 6; }")
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(a CXX)\nadd_executable(a a.cc)"
+    )
+    assert "identification is GNU" in hotjit_command("exec", "cmake", "-GNinja", "-B", "out")[0]
+    hotjit_command("exec", "cmake", "--build", "out")
+    run(["out/a"], status=6)
+    assert [entry["name"] for entry in query("ls") if entry["kind"] == "module"] == ["a.cc"]
+
+
 def test_a_projects_own_cccl_is_read_as_the_toolkits(tmp_path):
     shutil.copytree(next(toolkit.home().glob("include/cccl")), "own", symlinks=True)
     with open("own/cuda/std/version", "a") as header:

@@ -133,8 +133,8 @@ def test_the_objects_of_two_modules_link_into_one_library_without_hotjit(
 
 def test_a_call_is_fenced_only_while_no_file_of_the_module_defines_it(run, foreign):
     assert run("foreign()", cpp_sources="void run();", **foreign)[:2] == ENTRY_FENCE
-    own = 'void run(); extern "C" int cudaFree(void*); void foreign() { cudaFree(0); }'
-    assert run("foreign()", cpp_sources=own, head=foreign["head"]) == [("cudaFree", 0)]
+    own = "void run(); void foreign() {}"
+    assert run("foreign()", cpp_sources=own, head=foreign["head"]) == []
 
 
 def test_a_lazy_kernel_follows_the_stream_and_raises_its_error(run, cuda, monkeypatch):

@@ -142,6 +142,18 @@ void set(int value) { cudaMemcpyToSymbol(step, &value, sizeof value); }
         ),
         ("template <class T> __device__ T& own() { static T n; return n; }", "own<int>()", True),
         ("__device__ int* pointer = &counter;", "*pointer", False),
+        (
+            "template <int* P> struct At { static __device__ int& it() { return *P; } };"
+            "typedef At<&counter> Own;",
+            "Own::it()",
+            False,
+        ),
+        (
+            "#define GET(name, of) __device__ int& name() { return of; }\nGET(get_it, counter)",
+            "get_it()",
+            False,
+        ),
+        ("__device__ int __cuda_count;", "__cuda_count", True),
         ("#define COUNTER counter", "COUNTER", False),
         ("#define JOIN(a, b) a##b", "JOIN(coun, ter)", False),
         ("struct S { __device__ int& operator*() { return counter; } };", "*S()", False),
@@ -155,6 +167,42 @@ def test_kernels_that_share_a_variable_share_their_code(cuda, helper, use, is_ap
     assert set(registered(cuda)) >= {"_Z6writesi", "_Z5readsi"}
     assert "step" in [cuda.variables[call[2]][0] for call in calls if call[0].endswith("Var")]
     assert ("_Z5aparti" not in registered(cuda)) == is_apart
+
+
+@pytest.mark.parametrize(
+    ("kernel", "launched"),
+    [
+        ("template <int* P> __global__ void k(int) { ++*P; }", "k<&count>"),
+        (
+            "__device__ void up() { ++count; } template <auto F> __global__ void k(int) { F(); }",
+            "k<up>",
+        ),
+        ('__global__ void k(int) { asm volatile("st.global.u32 [count], 1;"); }', "k"),
+    ],
+)
+def test_a_variable_that_a_kernel_gets_without_naming_it_is_shared_too(cuda, kernel, launched):
+    host = f"void run(int n) {{ cudaMemcpyToSymbol(count, &n, 4); {launched}<<<1, 1>>>(0); }}"
+    lazy(f"__device__ int count; {kernel} __global__ void apart(int) {{}} {host}").run(1)
+    assert len({call[1] for call in cuda.calls if "Register" in call[0]}) == 1
+    assert len(registered(cuda)) == 1
+
+
+def test_a_use_that_names_do_not_show_is_an_error_and_not_a_second_copy():
+    source = """__device__ int count;
+__global__ void named(int) { ++count; }
+__global__ void split(int) { asm volatile("st.global.u32 [cou" "nt], 1;"); }"""
+    module = lazy(source + "__global__ void apart(int) {}")
+    module.named[1, 1](0)
+    with pytest.raises(hotjit.CompileError, match=r"use 'count'\. Build it without lazy_kernels"):
+        module.split[1, 1](0)
+
+
+def test_a_body_that_several_kernels_share_is_not_emptied(cuda, tmp_path):
+    heads = "__global__ void\n#ifdef ONE\none(int)\n#else\ntwo(int)\n#endif\n"
+    (tmp_path / "k.h").write_text(heads + '{ printf("%d", 0x1234567); }')
+    source = '#include "k.h"\n#define ONE\n#include "k.h"\nvoid run() { one<<<1, 1>>>(0); }'
+    lazy(source, extra_include_paths=tmp_path).run()
+    assert (0x1234567).to_bytes(4, "little") in cuda.launches[0].code
 
 
 def test_a_pointer_to_a_device_function_joins_all_kernels(cuda):
@@ -253,6 +301,7 @@ def test_asking_for_the_device_code_compiles_all_of_it(unseen):
     ("source", "options"),
     [
         ("__managed__ int n; __global__ void k(int) { ++n; }", {}),
+        ("__device__ float pool[1 << 24]; __global__ void k(int) {}", {}),
         ("__global__ void k(int) {}", {"extra_cuda_cflags": "-rdc=true"}),
         ("__global__ void k(int) {}", {"device_compiler": "clang"}),
     ],

@@ -47,6 +47,7 @@ class Command:
     # As g++ takes them, in order. A source stands for its object.
     link: list[str | Source] = dataclasses.field(default_factory=list)
     # These are nvcc's.
+    nvcc_link: list[str | Source] = dataclasses.field(default_factory=list)
     cuda_runtime: str | None = None
     threads: str = "1"
 

@@ -14,7 +14,7 @@ _WITH_VALUE = (
 _ONLY_FOR_LINK = ("-Wl,", "-shared", "-static", "-rdynamic", "-pie", "-no-pie", "-fuse-ld=")
 _ALSO_FOR_LINK = (
     "-pthread",
-    "-fopenmp",
+    *("-fopenmp", "-Ofast", "-ffast-math", "-funsafe-math-optimizations", "-flto"),
     "-nostdlib",
     "-nodefaultlibs",
     "-nostartfiles",

@@ -90,7 +90,7 @@ def _make_home(scripts: dict[str, str], links: dict[str, str]) -> Path:
 def variables() -> dict[str, str]:
     named = [os.environ[name] for name in _NVCC_VARIABLES if name in os.environ]
     nvcc = real.find("nvcc", [*named, *real.nvccs_of_variables()])
-    cxx = real.find("c++", [os.environ.get("CXX", "")])
+    cxx = real.find("c++")
     toolkit = real.choose_toolkit(nvcc)
     scripts = {"bin/c++": _script("c++"), "bin/g++": _script("c++")}
     if not toolkit.problem:
@@ -98,10 +98,12 @@ def variables() -> dict[str, str]:
     home = _make_home(scripts, {} if toolkit.problem else _toolkit_links(toolkit))
     result = {
         "PATH": os.pathsep.join([f"{home}/bin", *os.get_exec_path()]),
-        "CXX": f"{home}/bin/c++",
         real.VARIABLES["c++"]: cxx or "",
         real.VARIABLES["nvcc"]: nvcc or "",
     }
+    program, *flags = shlex.split(os.environ.get("CXX", "")) or [""]
+    if not program or real.is_usual_gcc(program):
+        result["CXX"] = " ".join([f"{home}/bin/c++", *map(shlex.quote, flags)])
     if not toolkit.problem:
         result |= {"CUDA_HOME": str(home), "CUDA_PATH": str(home), "HOTJIT_CUDA_HOME": toolkit.root}
         result |= {name: f"{home}/bin/nvcc" for name in _NVCC_VARIABLES if name in os.environ}

@@ -31,19 +31,31 @@ def _runtime_words(command: Command) -> list[str]:
     return folders + runtimes[command.cuda_runtime]
 
 
-def _compile_and_link(command: Command) -> int:
+def _compile_and_link(command: Command, compiler: str | None) -> int:
     output = command.output or "a.out"
     with tempfile.TemporaryDirectory() as scratch:
-        words = []
-        for index, item in enumerate(command.link):
-            words.append(f"{scratch}/{index}.o" if isinstance(item, Source) else item)
-            if isinstance(item, Source):
-                objects.compile_source(command, item, words[-1], output)
-        words += _runtime_words(command)
+        paths = {source: f"{scratch}/{n}.o" for n, source in enumerate(command.sources)}
+        for source, path in paths.items():
+            objects.compile_source(command, source, path, output)
+
+        def spell(items: Sequence[str | Source]) -> list[str]:
+            return [paths[item] if isinstance(item, Source) else item for item in items]
+
+        # Other objects may need nvcc's device link.
+        if command.nvcc_link and compiler is not None:
+            return real.run(compiler, spell(command.nvcc_link))
+        words = spell(command.link) + _runtime_words(command)
         if linker := real.find("c++"):
             return real.run(linker, [*words, "-o", output])
         objects.link(words, output)
     return 0
+
+
+def _is_probe(source: Source) -> bool:
+    """What CMake or autoconf learns from it must hold for the real compiler too."""
+    path = os.path.abspath(source.path)
+    folders = ("/CMakeFiles/CMakeScratch/", "/CMakeFiles/CMakeTmp/", "/CompilerId")
+    return any(folder in f"{path}:{os.getcwd()}/" for folder in folders) or "/conftest." in path
 
 
 def _do(tool: str, words: Sequence[str], compiler: str | None) -> int:
@@ -52,14 +64,14 @@ def _do(tool: str, words: Sequence[str], compiler: str | None) -> int:
         return 0
     command = (nvcc_command if tool == "nvcc" else gcc_command).read(words)
     command.check()
-    # A link gains nothing from the cache.
-    if not command.sources and compiler is not None:
+    # A link, which has no sources, gains nothing from the cache.
+    if compiler is not None and all(map(_is_probe, command.sources)):
         return real.run(compiler, words)
     # The build system runs one of these for each core.
     if command.threads != "0":
         os.environ.setdefault("HOTJIT_JOBS", command.threads)
     if not command.only_compiles:
-        return _compile_and_link(command)
+        return _compile_and_link(command, compiler)
     for source in command.sources:
         output = command.output or os.path.splitext(os.path.basename(source.path))[0] + ".o"
         objects.compile_source(command, source, output, output)

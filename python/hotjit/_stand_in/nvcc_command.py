@@ -2,11 +2,10 @@
 
 import os
 import shlex
-import shutil
 from collections.abc import Iterator, Sequence
 
 from hotjit import _core
-from hotjit._stand_in import gcc_command
+from hotjit._stand_in import gcc_command, real
 from hotjit._stand_in.command import CPP_SUFFIXES, Command, Unsupported, read_words
 
 # A module can do without these, and a build system expects their effect.
@@ -18,7 +17,6 @@ _NVCC_ONLY = {
 }
 _SUFFIXES = dict.fromkeys(CPP_SUFFIXES, False) | {".cu": True}
 _FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
-_USUAL_HOST_COMPILERS = ("gcc", "g++", "cc", "c++")
 
 
 def _options(given: Sequence[str], depth: int = 0) -> Iterator[tuple[str, str, list[str]]]:
@@ -36,32 +34,24 @@ def _options(given: Sequence[str], depth: int = 0) -> Iterator[tuple[str, str, l
             yield option.name, value, [word, value] if option.takes_next_word else [word]
 
 
-def _is_usual_host_compiler(name: str) -> bool:
-    """hotjit reads the headers of the system's own GCC."""
-    paths = (shutil.which(name), *map(shutil.which, _USUAL_HOST_COMPILERS))
-    given, *usual = (path and os.path.realpath(path) for path in paths)
-    return given is not None and given in usual
-
-
-def _add_for_host(name: str, value: str, command: Command) -> None:
-    """A C++ source and the link need them as g++ spells them."""
+def _add_for_link(name: str, value: str, command: Command) -> None:
+    """Also notes the C++ standard, which hotjit may be unable to honour."""
     items = [item for item in value.split(",") if item]
-    if name in ("D", "U", "O", "include", "l", "L"):
-        words = [word for item in items for word in (f"-{name}", item)]
-        gcc_command.add_words([f"-O{value}"] if name == "O" else words, command)
-    elif name in ("std", "g", "w", "shared"):
-        gcc_command.add_words([f"-{name}={value}" if value else f"-{name}"], command)
-    elif (name, value) == ("default-stream", "per-thread"):
-        command.cpp_flags.append("-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1")
+    if name in ("l", "L"):
+        command.link += [f"-{name}{item}" for item in items]
+    elif name == "shared":
+        command.link.append("-shared")
+    elif name == "std":
+        command.cpp_flags.append(f"-std={value}")
     elif name == "Xlinker":
         command.link += [f"-Wl,{word}" for word in value.split()]
     elif name == "Xcompiler":
-        words = [value] if value.startswith("-Wl,") else shlex.split(" ".join(items))
-        # The CUDA flags keep these, with their folders.
-        host = gcc_command.read(words)
+        host = gcc_command.read(
+            [value] if value.startswith("-Wl,") else shlex.split(" ".join(items))
+        )
         if host.sources or host.output or host.dependencies.is_wanted:
             raise Unsupported(f"-Xcompiler {value}")
-        command.cpp_flags += [*host.cpp_flags, *map("".join, host.search_paths)]
+        command.cpp_flags += host.cpp_flags
         command.link += host.link
 
 
@@ -93,6 +83,8 @@ def read(words: Sequence[str]) -> Command:
     command = Command(cuda_runtime="static")
     before, after = (shlex.split(os.environ.get(name, "")) for name in _FLAG_VARIABLES)
     options = list(_options([*before, *words, *after]))
+    if (host := os.environ.get("NVCC_CCBIN")) and all(name != "ccbin" for name, _, _ in options):
+        options.append(("ccbin", host, [f"-ccbin={host}"]))
     language = next((value for name, value, _ in reversed(options) if name == "x"), None)
     if language not in (None, "cu", "c++"):
         raise Unsupported(f"-x {language}", "hotjit compiles only C++ and CUDA")
@@ -100,13 +92,17 @@ def read(words: Sequence[str]) -> Command:
     for name, value, spelling in options:
         if name in _NVCC_ONLY or (name == "rdc" and value == "true"):
             raise Unsupported(" ".join(spelling))
-        if name == "ccbin" and not _is_usual_host_compiler(value):
+        if name == "ccbin" and not real.is_usual_gcc(value):
             raise Unsupported(" ".join(spelling), "hotjit stands in for the system's own g++")
         if not name and (spelling[0] == "-" or not spelling[0].startswith("-")):
             command.add_input(spelling[0], language, _SUFFIXES)
-        elif not name and not forwards:
+            command.nvcc_link.append(command.link[-1])
+            continue
+        if not name and not forwards:
             raise Unsupported(spelling[0], "hotjit does not know that option")
-        elif not _take(name, value, command):
+        if name not in ("x", "MD", "MMD", "MP", "MF", "MT"):
+            command.nvcc_link += spelling
+        if not _take(name, value, command):
             command.cuda_flags += spelling
-            _add_for_host(name or "Xcompiler", value if name else shlex.quote(spelling[0]), command)
+            _add_for_link(name or "Xcompiler", value if name else shlex.quote(spelling[0]), command)
     return command

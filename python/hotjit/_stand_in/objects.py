@@ -19,6 +19,9 @@ _PACKAGE_HEADERS = {
     "tvm_ffi": ("tvm/ffi/c_api.h", "dlpack/dlpack.h"),
 }
 
+# A cached object would keep the __DATE__ and __TIME__ of its first build.
+_NO_CLOCK = "-Werror=date-time"
+
 SearchPaths = list[tuple[str, str]]
 
 
@@ -72,20 +75,20 @@ def _options(command: Command, source: Source) -> dict[str, object]:
         paths = [path for path in paths if not _is_toolkits(path[1], toolkit)]
     searches = [word for path in paths for word in path]
     # These are the real compilers' defaults, where hotjit has others.
-    if source.is_cuda:
+    if is_nvcc:
         is_cuda13 = not toolkit.version.startswith("12.")
         dialect.targets = ["7.5+PTX" if is_cuda13 else "5.2+PTX"]
         stubs = f"-static-global-template-stub={str(is_cuda13).lower()}"
-        flags = {"extra_cuda_cflags": ["-x=cu", "-O0", stubs, *searches, *command.cuda_flags]}
+        start = ["-x=cu", stubs] if source.is_cuda else ["-Xcompiler=-std=gnu++17"]
+        words = [*start, "-O0", *searches, *command.cuda_flags, f"-Xcompiler={_NO_CLOCK}"]
     else:
-        identity = ["-D__NVCC__"] if is_nvcc else []
-        flags = {"extra_cflags": ["-std=gnu++17", "-O0", *identity, *searches, *command.cpp_flags]}
+        words = ["-std=gnu++17", "-O0", *searches, *command.cpp_flags, _NO_CLOCK]
     return dialect_options(
         dialect,
         name=os.path.basename(source.path),
         files=[source.path],
         backend="cuda" if uses_toolkit else None,
-        **{name: list(map(shlex.quote, words)) for name, words in flags.items()},
+        **{"extra_cuda_cflags" if is_nvcc else "extra_cflags": list(map(shlex.quote, words))},
     )
 
 

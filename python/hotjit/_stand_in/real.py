@@ -43,6 +43,16 @@ def find(tool: str, preferred: Sequence[str] = ()) -> str | None:
     return None
 
 
+def is_usual_gcc(program: str) -> bool:
+    """Any other may add flags, or have other headers or another target than hotjit uses."""
+    given = shutil.which(program)
+    search = os.pathsep.join(_search_path())
+    usual = filter(None, (shutil.which(name, path=search) for name in ("gcc", "g++", "cc", "c++")))
+    return given is not None and (
+        _is_ours(os.path.dirname(given)) or any(os.path.samefile(given, path) for path in usual)
+    )
+
+
 def run(path: str, words: Sequence[str]) -> int:
     environment = os.environ | {
         "PATH": os.pathsep.join(_search_path()),

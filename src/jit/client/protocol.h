@@ -69,8 +69,9 @@ struct Description {
 struct LateCode {
   std::string fat_binary;
   std::vector<std::string> symbols;  // one for each entity, and empty for those that it lacks
+  std::vector<std::set<std::string>> variables;  // for each entity, those that it uses or is
 };
-HOTJIT_FIELDS(LateCode, fat_binary, symbols)
+HOTJIT_FIELDS(LateCode, fat_binary, symbols, variables)
 
 struct Reply {
   std::string error;  // empty after a success

@@ -9,6 +9,7 @@
 #include "cache/store.h"
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
+#include "src/jit/compiler/gcc/tuning_flags.h"
 #include "src/jit/compiler/lazy/lazy_source.h"
 #include "src/jit/compiler/link/linker.h"
 #include "src/jit/compiler/parts/module_parts.h"
@@ -62,6 +63,7 @@ std::vector<std::string> ObjectsOf(Session& session, const Parts& parts) {
 
 // Throws BuildStopped after an error.
 Description LinkModule(Session& session, ModuleParts& module) {
+  ReportDroppedFlags(session.job.request, session.report);
   const Parts parts = module.ObtainAll();
   const Request& request = session.job.request;
   Report& report = session.report;

@@ -36,6 +36,7 @@ struct LoadedSource {
   HotjitRegisterLate register_late;
   std::mutex registering = {};
   std::list<Registered> registered = {};
+  std::set<std::string> variables_in_use = {};
 };
 
 struct Entity {
@@ -103,6 +104,22 @@ LateCode FindOrCompile(const Source& source, size_t entity) {
   return Deserialize<LateCode>(answer.module->entry.payload);
 }
 
+// Which kernels share a variable is worked out from names. Should that ever miss one, this makes it
+// an error, since the kernel would get a second copy.
+void ClaimVariables(LoadedSource& loaded, const LateCode& late,
+                    const std::vector<const char*>& symbols) {
+  std::set<std::string> claimed;
+  for (size_t i = 0; i < symbols.size(); ++i) {
+    if (symbols[i] != nullptr) claimed.insert(late.variables[i].begin(), late.variables[i].end());
+  }
+  for (const std::string& name : claimed) {
+    if (!loaded.variables_in_use.contains(name)) continue;
+    throw CompileError("hotjit did not see that several kernels of " + loaded.source.label +
+                       " use '" + name + "'. Build it without lazy_kernels");
+  }
+  loaded.variables_in_use.merge(claimed);
+}
+
 // The code may hold entities that have been registered already. Those keep their earlier code.
 void Register(LoadedSource& loaded, size_t entity, LateCode late) {
   const std::lock_guard registering(loaded.registering);
@@ -117,6 +134,7 @@ void Register(LoadedSource& loaded, size_t entity, LateCode late) {
         symbols[i] = symbol.c_str();
     }
   }
+  ClaimVariables(loaded, kept.code, symbols);
   kept.wrapper[1] = kept.code.fat_binary.data();
   loaded.register_late(kept.wrapper.data(), symbols.data());
   const std::lock_guard lock(ProcessMutex());

@@ -204,10 +204,13 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
 
   AddHostFlags(SplitFlags(options.extra_cflags), request.cpp_flags, request.link_flags);
   AddSearchPaths(options, request, request.cpp_flags);
-  if (request.units[0].language == Language::kGpu) {
+  const bool is_gpu = request.units[0].language == Language::kGpu;
+  // nvcc also compiles C++ files, with the flags and the macros that it gives host code.
+  if (is_gpu || (request.dialect.stands_in && !options.extra_cuda_cflags.empty())) {
     AddGpuFlagsAndTargets(options, request);
     AddSearchPaths(options, request, request.gpu_host_flags);
     request.device_compiler = ChooseDeviceCompiler(options, rules);
+    if (!is_gpu) request.cpp_flags = request.gpu_host_flags;
   }
   SettleHostFlags(request);
   AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);

@@ -10,6 +10,16 @@ namespace hotjit::compiler {
 
 class TranslationUnit;
 
+// What device code would share with other kernels in an eager build, by unqualified names.
+struct Sharing {
+  // The variables that it uses, and the functions that were not inlined, whose code may depend on
+  // their other callers.
+  std::set<std::string> names;
+  bool has_function_pointers = false;  // then names cannot tell
+  // For each of the code's symbols, the variables that it leads to.
+  std::vector<std::vector<std::string>> variables;
+};
+
 // What lazy kernels need of a vendor.
 class LateLoading {
  public:
@@ -20,10 +30,9 @@ class LateLoading {
   virtual void PostponeRegistration(TranslationUnit& unit, size_t count,
                                     const std::string& source_name) const = 0;
 
-  // Adds the unqualified names of what the code would share with other kernels in an eager build:
-  // the variables that it uses, and the functions that were not inlined, whose code may depend on
-  // their other callers. Returns false if names cannot tell, as with pointers to functions.
-  virtual bool AddSharedNames(const DeviceCode& code, std::set<std::string>& names) const = 0;
+  // `users_words` are the identifiers of the slice.
+  virtual Sharing FindSharing(const DeviceCode& code,
+                              const std::set<std::string>& users_words) const = 0;
 };
 
 }  // namespace hotjit::compiler

@@ -48,13 +48,14 @@ DeviceCode FindOrCompile(const VendorJob& job, const Slice& slice,
   cache::KeyBuilder common;
   common.Add("device code", {job.target.name, job.target.arch})
       .Add("flags", job.flags)
+      .Add("lines", job.target.wants_lines ? "1" : "0")
       .Add("folders", job.toolchain.gpu.include_directories)
       .Add("toolkit", slice.head.toolkit_digest);
   for (const size_t index : order) common.Add("entity", slice.entities[index].address);
   const Fingerprint fingerprint = FingerprintOf(slice);
   const std::string exact_key =
       cache::KeyBuilder(common).Add("places", fingerprint.places).Finish();
-  const std::string loose_key = llvm::any_of(job.flags, KeepsLines)
+  const std::string loose_key = job.target.wants_lines || llvm::any_of(job.flags, KeepsLines)
                                     ? exact_key
                                     : common.Add("code", fingerprint.code).Finish();
 

@@ -11,8 +11,7 @@ void MergeRow(const Request& request, const std::string& name, ExportTable::Row 
   row.order += merged.wrapper_count;
   const auto [found, is_new] = merged.rows.try_emplace(name, row);
   ExportTable::Row& earlier = found->second;
-  // Each part that sees a template instantiates it.
-  if (is_new || HasTemplateArguments(name)) return;
+  if (is_new) return;
   if (row.is_defined && earlier.is_defined && (row.symbol != earlier.symbol || row.is_private)) {
     if (!request.infer_functions)
       report.Fail({row.place, "cannot export '" + name + "': " + kDefinedTwice});

@@ -29,7 +29,8 @@ struct ExportTable {
   };
 
   // Whether the part may wrap a function that it only declares: any, or those of these names. A
-  // wrapper that the module did not need could still fail to link.
+  // wrapper that the module did not need could still fail to link. A template counts as declared,
+  // and only the first part that has its name instantiates it.
   bool wraps_any_declaration = true;
   std::set<std::string> declarations_to_wrap;
   std::string tag;  // as in Session

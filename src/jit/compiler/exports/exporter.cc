@@ -79,6 +79,10 @@ void Exporter::NameInstantiations() {
   for (size_t i = 0; i < request_.functions.size(); ++i) {
     const std::string& name = request_.functions[i];
     if (!HasTemplateArguments(name) || table_.rows.contains(name) || Lookup(name).empty()) continue;
+    if (!table_.wraps_any_declaration && !table_.declarations_to_wrap.contains(name)) {
+      table_.declarations.try_emplace(name);
+      continue;
+    }
     injector_.AddOurs("static constexpr auto " + PointerName(i) + " = &");
     injector_.AddUsers(LabelOfRequest(i), name);
     injector_.AddOurs(";\n");

@@ -8,7 +8,6 @@
 #include "src/jit/compiler/frontend/loose_syntax.h"
 #include "src/jit/compiler/frontend/spelling.h"
 #include "src/jit/compiler/gcc/constant_math.h"
-#include "src/jit/compiler/gcc/tuning_flags.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -56,7 +55,6 @@ std::string UnitSource::GeneratedText() const {
 std::vector<UnitSource> PrepareSources(Session& session) {
   const Job& job = session.job;
   const std::string symbol_prefix = SymbolPrefixFor(job.request) + session.tag;
-  ReportDroppedFlags(job.request, session.report);
   std::vector<UnitSource> sources;
   for (const Unit& unit : job.request.units) {
     UnitSource source{&unit,

@@ -6,8 +6,9 @@
 #include "cache/digest.h"
 #include "src/jit/compiler/frontend/driver.h"
 #include "src/jit/compiler/frontend/file_system.h"
-#include "src/jit/compiler/headers/precompile.h"
+#include "src/jit/compiler/headers/facts.h"
 #include "src/jit/compiler/headers/prelude_store.h"
+#include "src/jit/compiler/headers/preprocess.h"
 #include "src/jit/compiler/libraries/library.h"
 
 namespace hotjit::compiler {
@@ -36,19 +37,10 @@ cache::Entry ListNamesOfPackage(const Job& job, const HostFlags& flags) {
   std::string text = "#include <hotjit/prelude/" + job.request.dialect.name + ".h>\n";
   for (const llvm::StringRef part : package.names().prelude_parts)
     text += "#include <hotjit/prelude/" + part.str() + ".h>\n";
-  const std::string path = kVirtualDirectory + "/package.cc";
-  cache::InputRecorder recorder(job.toolchain.environment);
-  Report report;
-  clang::IgnoringDiagConsumer ignored;
-  clang::CompilerInstance compiler(
-      MakeInvocation(job, Language::kCpp, flags, path, recorder, report));
-  UsePrelude(compiler, job, nullptr, recorder, {{path, text}});
-  compiler.createDiagnostics(&ignored, /*ShouldOwnClient=*/false);
   ListNames action;
-  compiler.ExecuteAction(action);
   cache::Entry entry;
+  entry.manifest.inputs = RunQuietly(action, job, flags, text);
   entry.payload = std::move(action.facts);
-  entry.manifest.inputs = recorder.Finish();
   return entry;
 }
 

@@ -36,6 +36,19 @@ namespace {
 
 using Entities = std::set<size_t>;
 
+// Each kernel's code would bring a copy of them into the GPU's memory.
+constexpr int64_t kMostBytesOfVariables = 1 << 20;
+
+int64_t BytesOfVariables(const DeviceHalf& half) {
+  int64_t bytes = 0;
+  for (const auto& [entity, symbol] : half.entities) {
+    if (!llvm::isa<clang::VarDecl>(entity)) continue;
+    const auto size = entity->getASTContext().getTypeSizeInCharsIfKnown(entity->getType());
+    bytes += size.value_or(clang::CharUnits()).getQuantity();
+  }
+  return bytes;
+}
+
 class LateCompiler {
  public:
   explicit LateCompiler(Session& session)
@@ -50,7 +63,7 @@ class LateCompiler {
     if (!entities()[entity].is_kernel) shared.insert(entities()[entity].name);
     // Only the code shows what a kernel really uses. Each round may add kernels that use more.
     while (true) {
-      const std::optional<std::set<std::string>> users = FindUsers(outline, shared);
+      const std::optional<std::set<std::string>> users = FindUsers(outline, entities(), shared);
       if (!users) return CompileAll();
       Entities wanted = {entity};
       for (const auto [index, other] : llvm::enumerate(entities())) {
@@ -62,7 +75,9 @@ class LateCompiler {
       if (!codes) return std::nullopt;
       const size_t known = shared.size();
       for (const DeviceCode& code : *codes) {
-        if (!backend().late_loading->AddSharedNames(code, shared)) return CompileAll();
+        Sharing sharing = backend().late_loading->FindSharing(code, source_.slice.names);
+        if (sharing.has_function_pointers) return CompileAll();
+        shared.merge(sharing.names);
       }
       if (shared.size() == known) return codes;
     }
@@ -81,8 +96,15 @@ class LateCompiler {
   }
 
   LateCode Pack(const std::vector<DeviceCode>& codes) const {
-    for (const DeviceCode& code : codes) CheckShapes(source_.shapes, code, session_.report);
-    return {backend().container.Pack(codes), codes.at(0).symbols};
+    LateCode late = {backend().container.Pack(codes), codes.at(0).symbols, {}};
+    late.variables.resize(late.symbols.size());
+    for (const DeviceCode& code : codes) {
+      CheckShapes(source_.shapes, code, session_.report);
+      const Sharing sharing = backend().late_loading->FindSharing(code, source_.slice.names);
+      for (const auto [all, own] : llvm::zip_equal(late.variables, sharing.variables))
+        all.insert(own.begin(), own.end());
+    }
+    return late;
   }
 
  private:
@@ -132,6 +154,7 @@ bool CanBeLazy(const DeviceHalf& half) {
   const Switches& switches = job.request.switches;
   // Host code reaches a managed variable without a call of the runtime.
   return switches.lazy_kernels && !switches.fatal_warnings &&
+         BytesOfVariables(half) <= kMostBytesOfVariables &&
          BackendOf(job).late_loading != nullptr && half.slice != nullptr && !half.slice->obstacle &&
          llvm::none_of(half.slice->entities, [](const auto& entity) { return entity.is_managed; });
 }

@@ -17,7 +17,11 @@ class Outliner {
 
   std::vector<Outlined> Run() {
     for (size_t i = 0; i < tokens_.size() && is_balanced_; ++i) {
-      if (tokens_[i].directive != RawToken::kNoDirective) continue;
+      if (tokens_[i].directive != RawToken::kNoDirective) {
+        // An #if may choose among several names.
+        is_other_ |= current_ && braces_ == 0;
+        continue;
+      }
       if (!current_) current_ = {i};
       Take(i);
       previous_ = i;

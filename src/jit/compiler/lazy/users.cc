@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "src/jit/compiler/words.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -24,27 +25,50 @@ bool MayBePasted(const Outline& outline, const std::string& name) {
   return pastes && has_start && has_end;
 }
 
-// Whether the name comes before any initialiser, and so is only being declared or measured.
-bool IsInHead(const std::vector<RawToken>& tokens, const Outlined& declaration, size_t index) {
-  return std::none_of(&tokens[declaration.begin], &tokens[index],
-                      [](const RawToken& token) { return IsOneOf(token.text, {"=", "{"}); });
+// Whether the token is the name of the variable that the declaration declares.
+bool IsDeclaredName(const std::vector<RawToken>& tokens, const Outlined& declaration,
+                    size_t index) {
+  int depth = 0;
+  for (size_t i = declaration.begin; i < index; ++i) {
+    const std::string& text = tokens[i].text;
+    if (IsOneOf(text, {"=", "{", ":", "typedef", "using"})) return false;
+    depth += IsOneOf(text, {"(", "<", "["}) ? 1 : 0;
+    depth -= IsOneOf(text, {")", ">", ">>", "]"}) ? static_cast<int>(text.size()) : 0;
+  }
+  return depth == 0 && index + 1 < tokens.size() &&
+         IsOneOf(tokens[index + 1].text, {";", "=", "[", ",", "{"});
 }
 
 // Returns false for a mention that is in no plain function.
 bool AddUsers(const OutlinedFile& file, std::set<std::string>& names) {
   auto declaration = file.declarations.begin();
+  bool is_in_assembly = false;
   for (const auto [index, token] : llvm::enumerate(file.tokens)) {
-    if (!token.is_identifier() || !names.contains(token.text)) continue;
+    if (IsOneOf(token.text, {"asm", "__asm", "__asm__", ";"})) is_in_assembly = token.text != ";";
+    const auto is_in_text = [&](const std::string& name) { return HasAnyPart(token.text, {name}); };
+    const bool is_mention = token.kind == clang::tok::string_literal
+                                ? is_in_assembly && llvm::any_of(names, is_in_text)
+                                : names.contains(token.text);
+    if (!is_mention) continue;
     while (declaration != file.declarations.end() && declaration->end <= index) ++declaration;
     if (token.directive != RawToken::kNoDirective || declaration == file.declarations.end())
       return false;
-    if (declaration->name) {
+    // What comes before a function's name may be a macro that defines another.
+    if (declaration->name && index >= *declaration->name) {
       names.insert(file.tokens[*declaration->name].text);
-    } else if (!IsInHead(file.tokens, *declaration, index)) {
+    } else if (!IsDeclaredName(file.tokens, *declaration, index)) {
       return false;
     }
   }
   return true;
+}
+
+// A kernel's template arguments may stand only in host code.
+void AddInstantiations(const std::vector<SlicedEntity>& entities, std::set<std::string>& names) {
+  for (const SlicedEntity& entity : entities) {
+    const auto is_mention = [&](const RawToken& token) { return names.contains(token.text); };
+    if (llvm::any_of(LexRaw(entity.address, PlainCpp()), is_mention)) names.insert(entity.name);
+  }
 }
 
 bool Mentions(const OutlinedFile& file, const std::string& name) {
@@ -54,8 +78,10 @@ bool Mentions(const OutlinedFile& file, const std::string& name) {
 }  // namespace
 
 std::optional<std::set<std::string>> FindUsers(const Outline& outline,
+                                               const std::vector<SlicedEntity>& entities,
                                                std::set<std::string> names) {
   for (size_t known = 0; std::exchange(known, names.size()) != known;) {
+    AddInstantiations(entities, names);
     for (const OutlinedFile& file : outline) {
       if (!AddUsers(file, names)) return std::nullopt;
     }

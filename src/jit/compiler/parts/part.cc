@@ -47,6 +47,7 @@ std::string PartPlan::Key() const {
   return cache::KeyBuilder()
       .Add("part", Serialize(job.request))
       .Add("tag", tag)
+      .Add("instantiations", instantiations)
       .Add("surroundings", surroundings ? Serialize(*surroundings) : "")
       .Add("toolkit", job.toolchain.gpu.include_directories)
       .Add("cpu", {DescribeCpuIfNative(job.request.cpp_flags),
@@ -64,10 +65,12 @@ std::vector<PartPlan> PlanParts(const Job& job) {
     if (!joins_program) plans.push_back({without_units, "", index});
     plans.back().job.request.units.push_back(unit);
   }
+  llvm::copy_if(job.request.functions, std::back_inserter(plans[0].instantiations),
+                HasTemplateArguments);
   const bool has_several = llvm::count_if(plans, std::not_fn(&PartPlan::is_ours)) > 1;
   std::map<std::string, int> repeats;
   for (PartPlan& plan : plans) {
-    Narrow(plan.job.request);
+    if (!job.request.dialect.stands_in) Narrow(plan.job.request);
     if (!has_several && !plan.is_ours()) continue;
     // Not its index, so that a new file does not change the others' code.
     const std::string name = plan.Name();

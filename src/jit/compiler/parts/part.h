@@ -28,6 +28,9 @@ struct PartPlan {
   size_t first_unit = 0;  // among the module's
   std::optional<Surroundings> surroundings = {};  // nothing, to guess them
 
+  // The instantiations that it exports if it has their templates. Only the first part has any.
+  std::vector<std::string> instantiations = {};
+
   // Whether it has all of the user's units, and so needs no guess.
   bool is_alone() const { return tag.empty(); }
   bool is_ours() const { return job.request.units[0].is_ours(); }

@@ -55,6 +55,7 @@ ExportTable ParseUnits(Session& session, Units& units, const PartPlan& plan,
   exports.tag = plan.tag;
   exports.wraps_any_declaration = plan.is_alone();
   if (plan.surroundings) exports.declarations_to_wrap = plan.surroundings->declarations_to_wrap;
+  exports.declarations_to_wrap.insert(plan.instantiations.begin(), plan.instantiations.end());
   for (UnitSource& source : sources) {
     std::shared_ptr<DevicePass> early_pass = start ? StartLikelyFallback(session, source) : nullptr;
     Headers headers = large.empty() ? GetHeaders(session, source) : large[source.index];

@@ -6,8 +6,8 @@
 #include "src/jit/compiler/frontend/driver.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/frontend/spelling.h"
-#include "src/jit/compiler/headers/precompile.h"
 #include "src/jit/compiler/headers/prelude_store.h"
+#include "src/jit/compiler/headers/preprocess.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -209,19 +209,10 @@ cache::Entry Preprocess(const Job& job, const HostFlags& flags,
                        Quote(job.toolchain.resource_directory() + "/device/standard_settings.cuh") +
                        "\n";
   for (const std::string& name : names) source += "#include <" + name + ">\n";
-  const std::string path = kVirtualDirectory + "/standard.cc";
-  cache::InputRecorder recorder(job.toolchain.environment);
-  Report report;
-  clang::IgnoringDiagConsumer ignored;
-  clang::CompilerInstance compiler(
-      MakeInvocation(job, Language::kCpp, flags, path, recorder, report));
-  UsePrelude(compiler, job, nullptr, recorder, {{path, source}});
-  compiler.createDiagnostics(&ignored, /*ShouldOwnClient=*/false);
   RewriteAction action;
-  compiler.ExecuteAction(action);
   cache::Entry entry;
+  entry.manifest.inputs = RunQuietly(action, job, flags, source);
   entry.payload = std::move(action.result);
-  entry.manifest.inputs = recorder.Finish();
   return entry;
 }
 

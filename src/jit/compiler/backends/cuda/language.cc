@@ -79,7 +79,12 @@ class Cuda : public GpuLanguage {
   }
   std::vector<std::string> HostPassFlags() const override { return {"--offload-arch=sm_90"}; }
   std::vector<std::string> Macros(const Job& job, Language language) const override {
-    return language == Language::kGpu ? NvccMacros(job) : std::vector<std::string>();
+    if (language == Language::kGpu) return NvccMacros(job);
+    // A C++ file has targets only under `hotjit nvcc`.
+    if (!job.request.dialect.stands_in || job.request.targets.empty()) return {};
+    std::vector<std::string> macros = NvccMacros(job);
+    macros.emplace_back("-D__NVCC__");
+    return macros;
   }
   void PoseAsVendorCompiler(clang::Preprocessor& preprocessor,
                             const Origins& origins) const override {

@@ -78,13 +78,26 @@ class CudaLateLoading : public LateLoading {
     }
   }
 
-  bool AddSharedNames(const DeviceCode& code, std::set<std::string>& names) const override {
+  Sharing FindSharing(const DeviceCode& code,
+                      const std::set<std::string>& users_words) const override {
+    const auto is_shared = [&](const std::string& symbol) {
+      return !IsCompilersOwn(symbol) || users_words.contains(symbol);
+    };
     const PtxUses uses = ReadPtxUses(code.ptx);
-    if (uses.has_function_pointers) return false;
-    for (const std::string& symbol : uses.symbols) {
-      if (!IsCompilersOwn(symbol)) names.insert(UnqualifiedNameOf(symbol));
+    Sharing sharing;
+    sharing.has_function_pointers = uses.has_function_pointers;
+    for (const auto& [user, used] : uses.by_user) {
+      for (const std::string& symbol : used) {
+        if (is_shared(symbol)) sharing.names.insert(UnqualifiedNameOf(symbol));
+      }
     }
-    return true;
+    for (const std::string& entity : code.symbols) {
+      std::vector<std::string>& variables = sharing.variables.emplace_back();
+      for (const std::string& symbol : uses.VariablesBehind(entity)) {
+        if (is_shared(symbol)) variables.push_back(UnqualifiedNameOf(symbol));
+      }
+    }
+    return sharing;
   }
 
  private:

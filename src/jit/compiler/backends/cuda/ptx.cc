@@ -72,6 +72,7 @@ bool IsUsedInPtx(llvm::StringRef ptx, llvm::StringRef name) {
 PtxUses ReadPtxUses(llvm::StringRef ptx) {
   const std::map<std::string, PtxSymbol> symbols = ReadPtxSymbols(ptx);
   PtxUses uses;
+  std::string user;
   int depth = 0;
   bool is_in_call = false;
   bool is_in_initializer = false;
@@ -82,16 +83,33 @@ PtxUses ReadPtxUses(llvm::StringRef ptx) {
     if (token == "=") is_in_initializer = true;
     if (token == ";") is_in_call = is_in_initializer = false;
     if (IsOneOf(token, {".callprototype", ".calltargets"})) uses.has_function_pointers = true;
-    if (depth == 0 && !is_in_initializer) return;
     const auto found = symbols.find(token.str());
-    if (found == symbols.end() || found->second.linkage == PtxSymbol::Linkage::kExtern ||
-        found->second.kind == ".shared")
+    if (found == symbols.end()) return;
+    const auto& [name, symbol] = *found;
+    const bool is_function = IsOneOf(symbol.kind, {".func", ".entry"});
+    if (symbol.linkage == PtxSymbol::Linkage::kExtern || symbol.kind == ".shared") return;
+    if (depth == 0 && !is_in_initializer) {
+      user = name;
+      if (!is_function) uses.variables.insert(name);
       return;
-    if (IsOneOf(found->second.kind, {".func", ".entry"}) && !is_in_call)
-      uses.has_function_pointers = true;
-    uses.symbols.insert(found->first);
+    }
+    uses.has_function_pointers |= is_function && !is_in_call;
+    uses.by_user[user].insert(name);
   });
   return uses;
+}
+
+std::vector<std::string> PtxUses::VariablesBehind(const std::string& symbol) const {
+  std::vector<std::string> reached = {symbol};
+  std::set<std::string> seen = {symbol};
+  for (size_t i = 0; i < reached.size(); ++i) {
+    const auto used = by_user.find(reached[i]);
+    if (used == by_user.end()) continue;
+    std::ranges::copy_if(used->second, std::back_inserter(reached),
+                         [&](const std::string& name) { return seen.insert(name).second; });
+  }
+  std::erase_if(reached, [&](const std::string& name) { return !variables.contains(name); });
+  return reached;
 }
 
 std::string RenameInPtx(llvm::StringRef ptx, const std::map<std::string, std::string>& new_names) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace hotjit::compiler {
 
@@ -24,9 +25,14 @@ std::map<std::string, PtxSymbol> ReadPtxSymbols(llvm::StringRef ptx);
 bool IsUsedInPtx(llvm::StringRef ptx, llvm::StringRef name);
 
 struct PtxUses {
-  // The global and constant variables and the device functions that it both defines and uses.
-  std::set<std::string> symbols;
+  // For each function or variable, the device functions and the global and constant variables
+  // that it names. Only those that the module defines count.
+  std::map<std::string, std::set<std::string>> by_user;
+  std::set<std::string> variables;
   bool has_function_pointers = false;  // it takes a function's address, or calls through one
+
+  // Those that a symbol leads to, or is.
+  std::vector<std::string> VariablesBehind(const std::string& symbol) const;
 };
 PtxUses ReadPtxUses(llvm::StringRef ptx);
 
