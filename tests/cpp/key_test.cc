@@ -64,11 +64,12 @@ TEST(Key, ChangesWithEveryFieldOfARequest) {
               UnorderedElementsAre(
                   // Only messages show it.
                   "request.units[0].parts[0].name",
-                  // A package may move. Its headers are among the entry's inputs. Lazy
-                  // kernels join the key later, if no whole module is in the cache.
+                  // A package may move. Its headers are among the entry's inputs.
                   "request.dialect.include_paths",
                   // It only decides which precompiled headers are tried first.
                   "request.dialect.main_headers",
+                  // It only keeps the switch for lazy kernels off.
+                  "request.dialect.is_saved",
                   // MakeRequest has turned these into units and targets, as the next test shows.
                   "request.dialect.has_implicit_headers", "request.dialect.epilogue",
                   "request.dialect.targets"));
@@ -130,7 +131,8 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
   ForEachField(plain, [&](const char* name, const auto& /*field*/) {
     if (!changes.contains(name)) unvaried.emplace_back(name);
   });
-  // The package directories choose the toolchain, which is among the entry's inputs.
+  // The package directories choose the toolchain, which is among the entry's inputs. Lazy
+  // kernels join the key later, if no whole module is in the cache.
   EXPECT_THAT(unvaried,
               UnorderedElementsAre("name", "build_directory", "verbose", "check_interrupt",
                                    "package_directories", "lazy_kernels"));

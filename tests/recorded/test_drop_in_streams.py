@@ -131,8 +131,9 @@ def test_the_objects_of_two_modules_link_into_one_library_without_hotjit(
     assert cuda.work() == [("launch", CALLER), *ENTRY_FENCE, ("cudaFree", 0), *EXIT_FENCE] * 2
 
 
-def test_a_call_is_fenced_only_while_no_file_of_the_module_defines_it(run, foreign):
+def test_a_call_is_fenced_only_while_no_file_of_the_module_defines_it(run, foreign, cuda):
     assert run("foreign()", cpp_sources="void run();", **foreign)[:2] == ENTRY_FENCE
+    cuda.reset()
     own = "void run(); void foreign() {}"
     assert run("foreign()", cpp_sources=own, head=foreign["head"]) == []
 

@@ -46,6 +46,7 @@ class PartBuilds {
       if (check_interrupt) check_interrupt();
     }
     std::vector<Reply> replies;
+    replies.reserve(results_.size());
     for (auto& [part, result] : results_) replies.push_back(result.get());
     return replies;
   }

@@ -19,6 +19,15 @@ bool IsCached(const Plan& plan) {
       .module.has_value();
 }
 
+// A bundle also carries entries whose description this version cannot read.
+std::string ReadEagerOrder(std::string_view entry) {
+  try {
+    return Deserialize<Description>(cache::PartsOf(entry).description).eager_order;
+  } catch (const nlohmann::json::exception&) {
+    return "";
+  }
+}
+
 }  // namespace
 
 void ChooseLaziness(Plan& plan) {
@@ -44,8 +53,7 @@ std::string WriteEagerOrder(const Plan& plan) {
 std::optional<BuildInfo> BuildEagerTwin(std::string_view entry) {
   const std::optional<cache::Manifest> manifest = cache::ParseManifest(entry);
   if (!manifest) return std::nullopt;
-  const std::string written =
-      Deserialize<Description>(cache::PartsOf(entry).description).eager_order;
+  const std::string written = ReadEagerOrder(entry);
   if (written.empty()) return std::nullopt;
   const auto refuse = [](const std::string& reason) {
     return CompileError("cannot compile the lazy kernels: " + reason);

@@ -121,6 +121,7 @@ class LateCompiler {
     backend().vendor_compiler.StartLoading(job.toolchain.gpu);
     const auto shared_slice = std::make_shared<const Slice>(std::move(slice));
     std::vector<std::future<DeviceCode>> results;
+    results.reserve(source_.targets.size());
     for (const DeviceTarget& target : source_.targets) {
       results.push_back(backend().vendor_compiler.StartJob(
           {job.toolchain, job.cache_directory, target, source_.flags, job.request.units[0].name()},

@@ -39,6 +39,7 @@ void Narrow(Request& request) {
 
 std::string PartPlan::Name() const {
   std::vector<std::string> names;
+  names.reserve(job.request.units.size());
   for (const Unit& unit : job.request.units) names.push_back(unit.name());
   return Join(names, "+");
 }
