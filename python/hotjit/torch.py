@@ -63,14 +63,19 @@ def _installed_dialect() -> Dialect:
     return dialect
 
 
+def _holds_python(package: importlib.machinery.ModuleSpec) -> bool:
+    folders = map(Path, package.submodule_search_locations or [])
+    return any(path.suffix in (".py", ".so") for folder in folders for path in folder.rglob("*"))
+
+
 def _make_importable(name: str, module: ModuleType) -> None:
     """pybind11 2 put an extension into sys.modules, and projects import theirs from there."""
     if name in sys.modules:
         is_free = hasattr(sys.modules[name], "__hotjit_info__")
     else:
-        # A folder of sources with the extension's name is no package.
+        # A folder of C++ sources with the extension's name is no package.
         rival = importlib.util.find_spec(name.partition(".")[0])
-        is_free = rival is None or rival.origin is None
+        is_free = rival is None or (rival.origin is None and not _holds_python(rival))
     if is_free:
         sys.modules[name] = module
 
@@ -267,10 +272,8 @@ def _jit_compile(
 ) -> Any:
     """torch's private function behind both loaders, which some projects call themselves."""
     # They ask torch for this folder first, and do not mean to keep what is in it.
-    is_default = os.path.abspath(build_directory) == os.path.abspath(
-        _torch_folder.default_folder(name)
-    )
-    folder = None if is_default else build_directory
+    default = os.path.abspath(_torch_folder.default_folder(name))
+    folder = None if os.path.abspath(build_directory or default) == default else build_directory
     return load(name, sources, build_directory=folder, verbose=verbose, **others)
 
 

@@ -95,9 +95,13 @@ print(n, module.__hotjit_info__.cache_hit)"""
     assert hotjit_command("run", tmp_path / "script.py")[0] == "4 False"
 
 
-def test_an_extension_does_not_hide_a_module_of_its_name():
-    hotjit.torch.load_inline("tabnanny", "void f() {}", functions="f")
-    assert hasattr(__import__("tabnanny"), "check")
+@pytest.mark.parametrize("file", ["rival.py", "rival/inner.py"])
+def test_an_extension_does_not_hide_a_module_of_its_name(tmp_path, monkeypatch, file):
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert hotjit.torch.load_inline("rival", "int f() { return 1; }", functions="f").f() == 1
+    assert "rival" not in sys.modules
 
 
 @pytest.mark.parametrize("is_saved", [False, True])

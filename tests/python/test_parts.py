@@ -8,6 +8,7 @@ import sys
 import hotjit
 import pytest
 from support import cubin
+from support.processes import run_python
 
 KERNEL = """
 __global__ void scale(float* x) { x[threadIdx.x] *= 3; }
@@ -205,3 +206,15 @@ def test_threads_do_not_change_a_heavy_files_machine_code(tmp_path, monkeypatch)
         )
     assert codes[0] == codes[1]
     assert len(set(codes[0])) == 8
+
+
+def test_targets_that_do_not_fit_in_memory_together_are_built_one_by_one(empty_cache):
+    script = """
+        import hotjit, sys
+        source = "".join(
+            f"__global__ void k{n}(float* x) {{ x[{n}] = powf(x[0], x[1]) + tanf(x[2]); }}"
+            for n in range(60)
+        )
+        print(len(hotjit.build_inline(cuda_sources=source, arch=sys.argv[1:]).kernels))"""
+    targets = ["sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90"]
+    assert run_python(script, *targets, HOTJIT_JOBS=6, HOTJIT_MAX_BUILD_MEMORY="290M") == "60"

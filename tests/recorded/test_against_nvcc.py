@@ -74,3 +74,33 @@ def test_a_probe_builds_and_falls_back_only_if_it_must(probe):
     flags = with_standard(FLAGS + probe.flags)
     info = hotjit.build_inline(cuda_sources=probe.text, functions="run", extra_cuda_cflags=flags)
     assert (info.fallback_reason is not None) == probe.falls_back, info.fallback_reason
+
+
+def without_offsets_of_globals(code):
+    """A load from constant bank 4 has the offset of a global's address, in the cubin's table."""
+    return b"".join(
+        word[:5] + word[7:] if word[:2] == b"\x82\x7b" and word[7] == 1 else word
+        for word in (code[start : start + 16] for start in range(0, len(code), 16))
+    )
+
+
+def compare_lazy_with_eager(cuda, text, flags):
+    options = {"functions": "run", "extra_cuda_cflags": with_standard(FLAGS + flags)}
+
+    def record(is_lazy):
+        module = hotjit.load_inline(cuda_sources=text, lazy_kernels=is_lazy, **options)
+        launches, copies = observe(cuda, lambda: module.run(Array(), 1024))
+        for launch in launches:
+            launch.code = without_offsets_of_globals(launch.code)
+        return launches, copies
+
+    assert record(is_lazy=True) == record(is_lazy=False)
+
+
+@pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.stem)
+def test_a_lazy_source_launches_what_its_eager_build_does(source, cuda, unseen):
+    compare_lazy_with_eager(cuda, source.read_text() + unseen, [f"-I{source.parent}"])
+
+
+def test_a_lazy_probe_launches_what_its_eager_build_does(chosen, cuda, unseen):
+    compare_lazy_with_eager(cuda, chosen.text + unseen, chosen.flags)

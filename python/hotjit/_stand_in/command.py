@@ -49,7 +49,7 @@ class Command:
     # These are nvcc's.
     nvcc_link: list[str | Source] = dataclasses.field(default_factory=list)
     cuda_runtime: str | None = None
-    threads: str = "1"
+    threads: int = 1
 
     def add_input(self, path: str, language: str | None, suffixes: dict[str, bool]) -> None:
         """`suffixes` says of each source's suffix whether it is CUDA's."""

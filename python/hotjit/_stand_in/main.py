@@ -68,8 +68,8 @@ def _do(tool: str, words: Sequence[str], compiler: str | None) -> int:
     if compiler is not None and all(map(_is_probe, command.sources)):
         return real.run(compiler, words)
     # The build system runs one of these for each core.
-    if command.threads != "0":
-        os.environ.setdefault("HOTJIT_JOBS", command.threads)
+    if 0 < command.threads < len(os.sched_getaffinity(0)):
+        os.environ.setdefault("HOTJIT_JOBS", str(command.threads))
     if not command.only_compiles:
         return _compile_and_link(command, compiler)
     for source in command.sources:

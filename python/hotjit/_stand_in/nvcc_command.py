@@ -73,7 +73,7 @@ def _take(name: str, value: str, command: Command) -> bool:
     elif name == "cudart":
         command.cuda_runtime = value
     elif name == "t":
-        command.threads = value
+        command.threads = int(value)
     else:
         return name == "x"
     return True

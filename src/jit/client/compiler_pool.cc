@@ -16,6 +16,7 @@
 #include "cache/build_lock.h"
 #include "src/jit/client/capacity.h"
 #include "src/jit/client/compiler_process.h"
+#include "src/jit/client/limits.h"
 #include "src/jit/request/packages.h"
 #include "src/support/environment.h"
 #include "src/support/stopwatch.h"
@@ -169,14 +170,26 @@ void YieldToNestedBuild() {
 TimedReply RunCompiler(const Job& job, BuildProgress& progress,
                        const std::function<void()>& check_interrupt,
                        const std::function<bool()>& may_borrow) {
-  while (true) {
+  for (bool is_short_of_memory = false;;) {
     Lease lease(job, check_interrupt);
     const Stopwatch stopwatch;
+    bool has_borrowed = false;
     const auto lend_cores = [&](size_t wanted) {
-      return lease.BorrowCores(job, !may_borrow || may_borrow() ? wanted : 0);
+      const bool lends = !is_short_of_memory && (!may_borrow || may_borrow());
+      const size_t lent = lease.BorrowCores(job, lends ? wanted : 0);
+      has_borrowed |= lent > 0;
+      return lent;
     };
-    if (std::optional<Reply> reply =
-            lease.process().Run(job, progress, check_interrupt, lend_cores)) {
+    std::optional<Reply> reply;
+    try {
+      reply = lease.process().Run(job, progress, check_interrupt, lend_cores);
+    } catch (const OverMemoryLimit&) {
+      if (!has_borrowed) throw;
+      // One target at a time may fit. Those that were finished are in the cache.
+      is_short_of_memory = true;
+      continue;
+    }
+    if (reply) {
       if (!reply->is_last) lease.MarkForReuse();
       return {std::move(*reply), stopwatch.seconds()};
     }

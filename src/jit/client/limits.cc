@@ -49,9 +49,9 @@ void BuildWatch::Check() {
   }
   // The resident size, since vendors' compilers reserve far more addresses than they use.
   if (StatusOf(compiler_).value_or(ProcessStatus()).resident_bytes > most_bytes_) {
-    throw CompileError("the build was stopped when the compiler needed more than " +
-                       FormatSize(most_bytes_) +
-                       " of memory; to allow more, raise HOTJIT_MAX_BUILD_MEMORY");
+    throw OverMemoryLimit("the build was stopped when the compiler needed more than " +
+                          FormatSize(most_bytes_) +
+                          " of memory; to allow more, raise HOTJIT_MAX_BUILD_MEMORY");
   }
 }
 

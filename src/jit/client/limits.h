@@ -2,6 +2,7 @@
 #ifndef HOTJIT_JIT_CLIENT_LIMITS_H_
 #define HOTJIT_JIT_CLIENT_LIMITS_H_
 
+#include <hotjit/compile_error.h>
 #include <hotjit/compile_options.h>
 #include <sys/types.h>
 
@@ -11,6 +12,11 @@
 namespace hotjit {
 
 void CheckSourceSize(const CompileOptions& options);
+
+class OverMemoryLimit : public CompileError {
+ public:
+  using CompileError::CompileError;
+};
 
 // Made when a compiler process takes a job, and asked every few milliseconds while it works.
 class BuildWatch {

@@ -1,5 +1,7 @@
 #include "src/jit/compiler/cores.h"
 
+#include <malloc.h>
+
 #include <chrono>
 
 #include "src/jit/compiler/report.h"
@@ -23,12 +25,16 @@ Cores::Turn::Turn(Cores& cores, size_t most) : cores_(cores) {
       cores.in_use_ = granted;
       return;
     }
+    ++cores.waiting_;
     cores.freed_.wait_for(lock, kAskAgainAfter);
+    --cores.waiting_;
   }
 }
 
 Cores::Turn::~Turn() {
   const std::lock_guard lock(cores_.mutex_);
+  // Each thread has a heap of its own, so the next could not use what this one has freed.
+  if (cores_.waiting_ > 0) malloc_trim(0);
   const bool had_borrowed = cores_.in_use_ > 1;
   cores_.in_use_ -= count_;
   if (had_borrowed && cores_.borrow_) cores_.borrow_(cores_.in_use_ == 0 ? 0 : cores_.in_use_ - 1);

@@ -40,6 +40,7 @@ class Cores {
   std::condition_variable freed_;
   Borrow borrow_;  // empty once the job has ended
   size_t in_use_ = 0;
+  size_t waiting_ = 0;
 };
 
 }  // namespace hotjit::compiler

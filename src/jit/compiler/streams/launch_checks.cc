@@ -88,26 +88,25 @@ class LaunchChecker {
   // The hook ignores an address that is no kernel's or variable's, so it gets all that may be one.
   void PrepareDeviceCode(llvm::CallBase& call, bool can_throw) {
     const llvm::StringRef name = RuntimeNameOf(*call.getCalledFunction(), unit_);
-    const auto add_hook = [&](llvm::Value* pointer, int offset) {
+    const unsigned last = call.arg_size() - 1;
+    const auto add_hook = [&](unsigned index, int offset) {
+      llvm::Value* pointer = index < call.arg_size() ? call.getArgOperand(index) : nullptr;
+      if (pointer == nullptr || !pointer->getType()->isPointerTy()) return;
       AddHook(call, call.getIterator(), "HotjitPrepareDeviceCode",
               {pointer, ir_.getInt32(offset), Flag(can_throw)}, /*may_throw=*/true);
     };
     // A graph's node has its kernel in the struct that comes last.
-    if (HasAnyPart(name, {"AddKernelNode", "KernelNodeSetParams"}))
-      return add_hook(call.getArgOperand(call.arg_size() - 1), 0);
+    if (HasAnyPart(name, {"AddKernelNode", "KernelNodeSetParams"})) return add_hook(last, 0);
     if (HasAnyPart(name, {"GraphAddNode", "NodeSetParams"}) && !name.contains("Symbol")) {
       constexpr int kAfterNodeType = 16;
       if (StartsWithAny(name, {"GraphAddNode", "GraphNodeSetParams", "GraphExecNodeSetParams"}))
-        add_hook(call.getArgOperand(call.arg_size() - 1), kAfterNodeType);
+        add_hook(last, kAfterNodeType);
       return;
     }
-    // Where a launch has its kernel is known, and worth knowing.
-    if (name.empty() || name.starts_with("LaunchKernelEx"))
-      return add_hook(call.getArgOperand(1), -1);
-    if (name.starts_with("LaunchKernel")) return add_hook(call.getArgOperand(0), -1);
-    for (llvm::Value* argument : llvm::to_vector_of<llvm::Value*>(call.args())) {
-      if (argument->getType()->isPointerTy()) add_hook(argument, -1);
-    }
+    // A launch is frequent, and so gets only one.
+    if (name.empty() || name.starts_with("LaunchKernelEx")) return add_hook(1, -1);
+    if (name.starts_with("LaunchKernel")) return add_hook(0, -1);
+    for (unsigned index = 0; index < call.arg_size(); ++index) add_hook(index, -1);
   }
 
   void CheckInDropIn(llvm::CallBase& call, llvm::Value* name, bool can_throw) {
