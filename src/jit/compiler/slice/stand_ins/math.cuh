@@ -183,6 +183,19 @@ constexpr auto lerp(A from, B to, C part) noexcept {
 
 }  // namespace std
 
+// <math.h> makes std::lerp global, where it beats a source's own template. These are templates too,
+// so that a source's plain function of this name is not ambiguous.
+#if __cplusplus > 201703L
+template <class = void>
+constexpr float lerp(float from, float to, float part) noexcept {
+  return std::lerp(from, to, part);
+}
+template <class = void>
+constexpr double lerp(double from, double to, double part) noexcept {
+  return std::lerp(from, to, part);
+}
+#endif
+
 #undef HOTJIT_PREDICATE
 #undef HOTJIT_FIRST_OF_TWO
 #undef HOTJIT_BINARY
