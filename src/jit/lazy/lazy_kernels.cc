@@ -1,5 +1,7 @@
 #include "src/jit/lazy/lazy_kernels.h"
 
+#include <hotjit/lazy_hooks.h>
+
 #include <array>
 #include <cstdio>
 #include <cstring>

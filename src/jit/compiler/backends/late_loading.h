@@ -25,7 +25,7 @@ class LateLoading {
  public:
   virtual ~LateLoading() = default;
 
-  // Makes the unit's constructor call HotjitAddLazySource (src/jit/lazy/lazy_kernels.h) in place of
+  // Makes the unit's constructor call HotjitAddLazySource (<hotjit/lazy_hooks.h>) in place of
   // registering its `count` entities.
   virtual void PostponeRegistration(TranslationUnit& unit, size_t count,
                                     const std::string& source_name) const = 0;

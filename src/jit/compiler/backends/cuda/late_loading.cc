@@ -101,7 +101,7 @@ class CudaLateLoading : public LateLoading {
   }
 
  private:
-  // The HotjitRegisterLate of src/jit/lazy/lazy_kernels.h.
+  // The HotjitRegisterLate of <hotjit/lazy_hooks.h>.
   static llvm::Function* WriteRegistration(TranslationUnit& unit, llvm::Function& clangs,
                                            const std::vector<llvm::CallBase*>& calls) {
     llvm::Module& module = unit.module();
