@@ -246,8 +246,7 @@ def test_a_million_calls_leak_nothing_errors_included(module):
     references, resident = [sys.getrefcount(x) for x in watched], resident_bytes()
     churn(1_000_000)
     assert [sys.getrefcount(x) for x in watched] == references
-    # The system may make a huge page at any time. The least leak would take 16 MB.
-    assert resident_bytes() - resident < 4 << 20
+    assert resident_bytes() - resident < 1 << 20
 
 
 def test_a_kept_torch_tensor_keeps_the_storage_that_it_had():
