@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 #include "cache/digest.h"
@@ -238,6 +239,28 @@ void Store::NoteMiss(const Miss& miss) const {
 void Store::RemoveAbandonedFiles() const {
   RemoveAbandonedDirectories(scratch_parent());
   BuildLock::RemoveAbandoned(locks());
+  constexpr int64_t kWeekNs = kNsPerSecond * 3600 * 24 * 7;
+  RemoveSourcesUnusedSince(NowNs() - kWeekNs);
+}
+
+void Store::KeepSource(const std::string& path, std::string_view text) const {
+  try {
+    MakeDirectoriesLikeParent(ParentOf(path));
+    const std::optional<Stamp> stamp = StampOf(path);
+    if (!stamp || stamp->size != text.size()) WriteFile(path, text);
+    SetModifiedTime(ParentOf(path), NowNs());
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the module works without
+  }
+}
+
+void Store::RemoveSourcesUnusedSince(int64_t time_ns) const {
+  for (const std::string& name : ListDirectory(sources_parent())) {
+    const std::string folder = sources_parent() + "/" + name;
+    const std::optional<Stamp> stamp = StampOf(folder);
+    std::error_code ignored;
+    if (IsHash(name) && stamp && stamp->modified_ns <= time_ns)
+      std::filesystem::remove_all(folder, ignored);
+  }
 }
 
 void Store::Trim(uint64_t size_limit, const std::set<std::string>& spared_paths) const {

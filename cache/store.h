@@ -91,9 +91,15 @@ class Store {
   void TryToTrim(uint64_t size_limit, const std::set<std::string>& spared_paths) const;
   void RemoveAbandonedFiles() const;
 
+  // Writes a file in a folder of sources_parent(), or does nothing if it cannot.
+  void KeepSource(const std::string& path, std::string_view text) const;
+  void RemoveSourcesUnusedSince(int64_t time_ns) const;
+
   const std::string& directory() const { return directory_; }
   // The part of the folder that this format version uses.
   const std::string& root() const { return root_; }
+  // For source strings that a debugger is to show.
+  std::string sources_parent() const { return root_ + "/sources"; }
   // For files in progress. It is on the same file system as the entries.
   std::string scratch_parent() const { return root_ + "/tmp"; }
 

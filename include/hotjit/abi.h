@@ -18,6 +18,8 @@ extern "C" {
 
 // One argument or result. It has no tag: the function's signature says which member is in use.
 // A string is `size` bytes at `pointer`. A container or an optional is `size` values at `pointer`.
+// A struct, a span or an Accessor is its own bytes at `pointer`, which is aligned for it. An object
+// is at `pointer`, and `size` is the address of the std::shared_ptr<const void> that owns it, or 0.
 typedef struct HotjitValue {
   union {
     int64_t integer;
@@ -51,7 +53,18 @@ HOTJIT_API void HotjitStoreString(HotjitCall* call, HotjitValue* slot, const cha
                                   int64_t size);
 HOTJIT_API void HotjitStoreTensor(HotjitCall* call, HotjitValue* slot, HotjitTensorObject* tensor);
 
+HOTJIT_API void HotjitStoreBytes(HotjitCall* call, HotjitValue* slot, const void* bytes,
+                                 int64_t size, int64_t alignment);
+
 HOTJIT_API void HotjitDestroyTensor(HotjitTensorObject* tensor);
+
+// A function of the caller's. `run` has `write` fill in its arguments, calls it, and lets `read`
+// see the result. Both get `context`. Any thread may call it, and exceptions pass through it.
+typedef struct HotjitCallback {
+  void (*run)(struct HotjitCallback* self, void* context,
+              void (*write)(void* context, HotjitCall* call, HotjitValue* arguments),
+              void (*read)(void* context, const HotjitValue* result));
+} HotjitCallback;
 
 // TVMFFIEnvSetStream, under a name that no other library has.
 HOTJIT_API int HotjitSetStream(int32_t device_type, int32_t device_id, void* stream,

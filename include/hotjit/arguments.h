@@ -33,12 +33,21 @@ HOTJIT_API int64_t CheckedUnsigned(const Type& type, uint64_t value);
 // Refuses a finite value that `type` would round to infinity.
 HOTJIT_API double CheckedReal(const Type& type, double value);
 
+// For a type that takes a tensor.
+inline bool MayWriteTensor(const Type& type) {
+  if (type.kind == Type::Kind::kDLTensor) return type.spelling.find("const") == std::string::npos;
+  return type.kind == Type::Kind::kTensor || (type.is_bytes() ? type.elements[0] : type).writable;
+}
+
 // Refuses a tensor that has elements and no memory for them.
 HOTJIT_API void CheckHasData(const DLTensor& tensor);
 
 // Checks a tensor's dtype, layout and writability against a kPointer or kOpaque parameter, and
 // returns the address to pass.
 HOTJIT_API void* CheckedPointer(const Type& type, const DLTensor& tensor, bool read_only);
+
+// Likewise for a kSpan or a kAccessor, whose bytes it fills in.
+HOTJIT_API void StoreView(const Type& type, const DLTensor& tensor, bool read_only, char* bytes);
 
 }  // namespace hotjit
 

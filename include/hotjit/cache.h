@@ -14,7 +14,8 @@ namespace hotjit {
 struct CacheEntry {
   std::string key;
   std::string path;
-  // "module", "prelude", "unit", "device code", or "unknown" if this version cannot read it.
+  // "module", "prelude", "unit", "device code", "choice", or "unknown" if this version cannot read
+  // it.
   std::string kind;
   std::string name;
   std::string origin;  // "built" or "imported"

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <new>
 #include <optional>
@@ -29,6 +30,14 @@ struct Export {
   bool is_host_only = false;  // its module has no GPU code, and links no library
 };
 
+// The methods of a class that a function returns in a smart pointer.
+struct Methods {
+  std::vector<Export> bound;
+  std::map<std::string, std::string> left_out;  // each with the reason
+};
+// `name` is that of the result's Record.
+HOTJIT_API const Methods& MethodsOf(const Export& function, const std::string& name);
+
 struct Dim3 {
   Dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
   uint32_t x, y, z;
@@ -39,6 +48,8 @@ struct LaunchConfig {
   Dim3 block;
   size_t shared_bytes = 0;
   std::optional<void*> stream = std::nullopt;  // by default, the caller's
+  bool cooperative = false;                    // so that the whole grid can synchronise
+  std::optional<Dim3> cluster = std::nullopt;  // in blocks
 };
 
 // The first launch that failed during a call, unless the source has dealt with the error.
@@ -81,12 +92,13 @@ class HOTJIT_API Call {
     for (size_t i = 0; i < count; ++i) values[i] = {};
     return values;
   }
-  // A copy of `record` that lives as long as the call, for bookkeeping that must not allocate.
-  template <class Record>
-  Record* New(const Record& record) {
-    static_assert(std::is_trivially_destructible_v<Record> &&
-                  alignof(Record) <= alignof(HotjitValue));
-    return new (NewValues((sizeof(Record) - 1) / sizeof(HotjitValue) + 1)) Record(record);
+  // Likewise. `alignment` is a power of two.
+  char* NewBytes(size_t size, size_t alignment);
+  // A copy of `note` that lives as long as the call, for bookkeeping that must not allocate.
+  template <class Note>
+  Note* New(const Note& note) {
+    static_assert(std::is_trivially_destructible_v<Note> && alignof(Note) <= alignof(HotjitValue));
+    return new (NewValues((sizeof(Note) - 1) / sizeof(HotjitValue) + 1)) Note(note);
   }
   // Keeps `tensor` alive as long as the call.
   HotjitTensorObject* Keep(const Tensor& tensor);
@@ -106,6 +118,8 @@ class HOTJIT_API Call {
   // Whether the stream was named by the program, and not taken from the caller's library.
   bool stream_was_chosen() const { return stream_was_chosen_; }
 
+  // Null until Invoke.
+  const HotjitValue* arguments() const { return arguments_; }
   Caller* caller() const { return caller_; }
   const Export& target() const { return target_; }
   HotjitCall* handle() { return reinterpret_cast<HotjitCall*>(this); }
@@ -127,6 +141,7 @@ class HOTJIT_API Call {
   const Export& target_;
   Caller* caller_;
   const LaunchConfig* launch_;
+  const HotjitValue* arguments_ = nullptr;
   Call* outer_ = nullptr;
   Call** current_ = nullptr;  // where this thread keeps its innermost call; set by Enter
 

@@ -45,6 +45,8 @@ struct CompileOptions {
 
   // Whether JitModule::Compile leaves each CUDA kernel's device code until it is first used.
   bool lazy_kernels = false;
+  // Whether an index outside an Accessor is an exception on the host and an assertion in a kernel.
+  bool check_bounds = false;
 };
 
 }  // namespace hotjit

@@ -53,6 +53,12 @@ inline std::optional<DLDeviceType> GpuTypeOf(DLDevice device) {
 namespace detail {
 template <class T, class... Choices>
 inline constexpr bool kIsOneOf = (std::is_same_v<T, Choices> || ...);
+template <class T>
+inline constexpr bool kIsBFloat16 = kIsOneOf<T,
+#if defined(__BFLT16_MAX__) || (defined(__clang__) && __clang_major__ >= 17)
+                                             __bf16,
+#endif
+                                             __nv_bfloat16, hip_bfloat16, __hip_bfloat16>;
 template <class T, class = void>
 inline constexpr bool kIsComplex = false;
 template <class T>
@@ -76,7 +82,7 @@ constexpr DLDataType DTypeOf() {
 #endif
                        std::is_same_v<Bare, __half>) {
     return {kDLFloat, kBits, 1};
-  } else if constexpr (detail::kIsOneOf<Bare, __nv_bfloat16, hip_bfloat16, __hip_bfloat16>) {
+  } else if constexpr (detail::kIsBFloat16<Bare>) {
     return {kDLBfloat, kBits, 1};
   } else if constexpr (detail::kIsOneOf<Bare, __nv_fp8_e4m3, __hip_fp8_e4m3>) {
     return {kDLFloat8_e4m3fn, kBits, 1};

@@ -19,10 +19,22 @@ struct ihipStream_t;
 namespace hotjit {
 namespace detail {
 
+// For a class.
 template <class T>
-inline constexpr bool kIsStdArray = false;
-template <class T, size_t kLength>
-inline constexpr bool kIsStdArray<std::array<T, kLength>> = true;
+inline constexpr bool kHasDType =
+    kIsComplex<T> || kIsOneOf<T, __nv_fp8_e4m3, __nv_fp8_e5m2, __nv_fp8_e8m0, __hip_fp8_e4m3,
+                              __hip_fp8_e5m2, __hip_fp8_e4m3_fnuz, __hip_fp8_e5m2_fnuz>;
+
+template <class T>
+inline constexpr int kRankOf = 0;
+template <class T, int kRank>
+inline constexpr int kRankOf<Accessor<T, kRank>> = kRank;
+
+template <class T, class = void>
+inline constexpr bool kIsSpan = false;
+template <class T>
+inline constexpr bool
+    kIsSpan<T, std::void_t<decltype(T::extent), decltype(std::declval<T>().size_bytes())>> = true;
 
 // Whether a T points into a string that someone else owns.
 template <class T>
@@ -43,6 +55,20 @@ std::vector<Type> DescribeElements(std::index_sequence<kIndices...> /*all*/) {
 }
 
 template <class Pointee>
+Type DescribeData() {
+  using Bare = std::remove_cv_t<Pointee>;
+  Type type;
+  type.kind = Type::Kind::kPointer;
+  type.writable = !std::is_const_v<Pointee>;
+  if constexpr (kIsBytes<Bare> && !kHasDType<Bare>) {
+    type.record = Record{sizeof(Bare), alignof(Bare)};
+  } else {
+    type.dtype = DTypeOf<Bare>();
+  }
+  return type;
+}
+
+template <class Pointee>
 Type DescribePointer() {
   using Bare = std::remove_cv_t<Pointee>;
   Type type;
@@ -56,9 +82,7 @@ Type DescribePointer() {
     type.kind = Type::Kind::kOpaque;
     type.writable = !std::is_const_v<Pointee>;
   } else {
-    type.kind = Type::Kind::kPointer;
-    type.dtype = DTypeOf<Bare>();
-    type.writable = !std::is_const_v<Pointee>;
+    type = DescribeData<Pointee>();
   }
   return type;
 }
@@ -90,6 +114,17 @@ Type Describe() {
   } else if constexpr (kIsTupleLike<T>) {
     type.kind = Type::Kind::kTuple;
     type.elements = DescribeElements<T>(std::make_index_sequence<std::tuple_size_v<T>>());
+  } else if constexpr (kRankOf<T> != 0 || kIsSpan<T>) {
+    type.kind = kIsSpan<T> ? Type::Kind::kSpan : Type::Kind::kAccessor;
+    type.length = kRankOf<T>;
+    if constexpr (kIsSpan<T>) type.length = static_cast<int64_t>(T::extent);
+    type.elements = {DescribeData<std::remove_pointer_t<decltype(std::declval<T>().data())>>()};
+    type.record = Record{sizeof(T), alignof(T)};
+  } else if constexpr (kIsBytes<T> && !kHasDType<T>) {
+    static_assert(std::is_trivially_destructible_v<T>,
+                  "only a class that can be copied as bytes can be passed");
+    type.kind = Type::Kind::kBlock;
+    type.record = Record{sizeof(T), alignof(T)};
   } else {
     static_assert(!kIsComplex<T>, "a complex number cannot be passed by value");
     type.dtype = DTypeOf<T>();
@@ -147,7 +182,8 @@ class HOTJIT_API Kernel {
   // Throws Error if `target` is not a kernel.
   explicit Kernel(const Export& target);
 
-  // Numbers are converted to the kernel's parameter types, and a Tensor stands for a pointer.
+  // Numbers are converted to the kernel's parameter types, and a Tensor stands for a pointer, a
+  // span or an Accessor.
   template <class... Arguments>
   void Launch(Dim3 grid, Dim3 block, const Arguments&... arguments) const {
     LaunchWith(LaunchConfig{grid, block}, arguments...);

@@ -9,10 +9,13 @@
 #include <hotjit/export.h>
 #include <hotjit/function.h>
 #include <hotjit/stream.h>
+#include <hotjit/templates.h>
 
 #include <functional>
 #include <future>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -33,6 +36,20 @@ struct BatchOptions {
   std::function<void()> check_interrupt;
 };
 
+// One of a module's functions, built again by itself from the sources as they were loaded.
+struct Variant {
+  std::string name;                      // such as "gemm<float, 4>"
+  std::vector<std::string> macros = {};  // "NAME=value"; they come after the module's own flags
+};
+
+// A variant that has been loaded. It lives as long as the process.
+struct Instance {
+  const Export* function;
+  BuildInfo info;  // of the library that it is in
+};
+
+struct ModuleRecipe;
+
 // Modules are never unloaded, so functions, kernels and results outlive this object.
 class HOTJIT_API JitModule {
  public:
@@ -48,7 +65,8 @@ class HOTJIT_API JitModule {
   // count.
   static std::string FillOrder(const std::string& order, const CompileOptions& here = {});
 
-  // These throw Error, with the reason, for a name that is not exported or does not fit.
+  // These throw Error, with the reason, for a name that is not exported or does not fit. For a
+  // name such as "scale<float, 4>" they call Instantiate, and so may throw CompileError.
   template <class FunctionType>
   Function<FunctionType> GetFunction(const std::string& name) const {
     return Function<FunctionType>(GetExport(name));
@@ -56,6 +74,21 @@ class HOTJIT_API JitModule {
   Kernel GetKernel(const std::string& name) const { return Kernel(GetExport(name)); }
   const Export& GetExport(const std::string& name) const;
 
+  // Compiles the variant, or finds it in the cache or among the module's functions. Throws
+  // CompileError if that fails, or if it would get its own copy of a variable that it must share.
+  const Instance& Instantiate(const Variant& variant,
+                              const std::function<void()>& check_interrupt = {}) const;
+  // Builds variants into the cache in parallel, and returns the error of each that fails.
+  std::vector<std::optional<CompileError>> BuildVariants(const std::vector<Variant>& variants,
+                                                         const BatchOptions& batch = {}) const;
+  const std::vector<Template>& templates() const;
+
+  // What an autotuner has chosen for this module's code, kept in the cache. `question` is any text
+  // that says what was tuned, on what and for what. A cache that cannot be used keeps nothing.
+  std::optional<std::string> FindChoice(const std::string& question) const;
+  void KeepChoice(const std::string& question, const std::string& choice) const;
+
+  // Templates are not among these.
   std::vector<std::string> names() const;
   // The functions that the sources define and that are not exported, each with the reason.
   const std::map<std::string, std::string>& left_out() const;
@@ -65,10 +98,12 @@ class HOTJIT_API JitModule {
   const BuildInfo& info() const { return info_; }
 
  private:
-  JitModule(BuildInfo info, const Library& library) : info_(std::move(info)), library_(&library) {}
+  JitModule(BuildInfo info, const Library& library, std::shared_ptr<const ModuleRecipe> recipe)
+      : info_(std::move(info)), library_(&library), recipe_(std::move(recipe)) {}
 
   BuildInfo info_;
   const Library* library_;
+  std::shared_ptr<const ModuleRecipe> recipe_;
 };
 
 }  // namespace hotjit

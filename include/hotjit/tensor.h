@@ -2,15 +2,21 @@
 #define HOTJIT_TENSOR_H_
 
 #include <hotjit/abi.h>
+#include <hotjit/accessor.h>
 #include <hotjit/dtype.h>
 #include <hotjit/export.h>
 
 #include <cstddef>
 #include <initializer_list>
+#include <iosfwd>
+#include <string>
 #include <type_traits>
 #include <utility>
 
 namespace hotjit {
+
+class Shape;
+HOTJIT_API std::string ToString(const Shape& shape);  // "(2, 3)"
 
 // A tensor's sizes, borrowed from a braced list or from any contiguous container of int64_t.
 class Shape {
@@ -25,6 +31,22 @@ class Shape {
   const int64_t* end() const { return sizes_ + count_; }
   size_t size() const { return count_; }
   int64_t operator[](size_t index) const { return sizes_[index]; }
+
+  // These are templates so that a source's own operators for Shape are preferred.
+  template <class = void>
+  friend bool operator==(Shape a, Shape b) {
+    return a.count_ == b.count_ &&
+           (a.count_ == 0 || __builtin_memcmp(a.sizes_, b.sizes_, a.count_ * sizeof(int64_t)) == 0);
+  }
+  template <class = void>
+  friend bool operator!=(Shape a, Shape b) {
+    return !(a == b);
+  }
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      Shape shape) {
+    return out << ToString(shape);
+  }
 
  private:
   const int64_t* sizes_ = nullptr;
@@ -55,6 +77,9 @@ class HOTJIT_API Tensor {
   // Uninitialised and contiguous. During a call, the caller's library allocates it.
   static Tensor Empty(Shape shape, DLDataType dtype, DLDevice device);
   static Tensor EmptyLike(const Tensor& other);
+  // On a GPU, the zeros are written on the current stream.
+  static Tensor Zeros(Shape shape, DLDataType dtype, DLDevice device);
+  static Tensor ZerosLike(const Tensor& other);
   // Takes over `managed`, and calls its deleter when the last handle goes, or on an error.
   static Tensor FromDLPack(DLManagedTensorVersioned* managed);
   // Describes memory that is not ours. `release_owner(owner)`, if given, runs when the last handle
@@ -83,6 +108,13 @@ class HOTJIT_API Tensor {
     return static_cast<T*>(CheckedData(DTypeOf<T>(), !std::is_const_v<T>));
   }
 
+  // Throws Error as data<T>() does, and if the tensor has another number of axes.
+  template <class T, int kRank>
+  Accessor<T, kRank> accessor() const {
+    CheckRank(kRank);
+    return {data<T>(), object_->view.shape, object_->view.strides};
+  }
+
   const DLTensor* operator->() const { return &object_->view; }
   HotjitTensorObject* object() const { return object_; }
 
@@ -97,6 +129,7 @@ class HOTJIT_API Tensor {
 
  private:
   void* CheckedData(DLDataType expected, bool for_writing) const;
+  void CheckRank(int32_t expected) const;
 
   HotjitTensorObject* object_ = nullptr;
 };

@@ -22,11 +22,53 @@ inline constexpr bool kIsA = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
-// std::tuple, std::pair and std::array.
-template <class T, class = void>
-inline constexpr bool kIsTupleLike = false;
 template <class T>
-inline constexpr bool kIsTupleLike<T, std::void_t<decltype(std::tuple_size<T>::value)>> = true;
+inline constexpr bool kIsStdArray = false;
+template <class T, size_t kLength>
+inline constexpr bool kIsStdArray<std::array<T, kLength>> = true;
+
+template <class T>
+inline constexpr bool kIsTupleLike = kIsA<T, std::tuple> || kIsA<T, std::pair> || kIsStdArray<T>;
+
+// A class that is no number, and that none of the other cases has taken.
+template <class T>
+inline constexpr bool kIsBytes =
+    (std::is_class_v<T> || std::is_union_v<T>) && !std::is_same_v<T, __half> && !kIsBFloat16<T>;
+
+// These three are known by their members, so that no source need read <memory> or <functional>.
+template <class T, class = void>
+inline constexpr bool kIsUniquePointer = false;
+template <class T>
+inline constexpr bool kIsUniquePointer<T, std::void_t<typename T::deleter_type>> =
+    !std::is_trivially_copyable_v<T>;
+template <class T, class = void>
+inline constexpr bool kIsSharedPointer = false;
+template <class T>
+inline constexpr bool kIsSharedPointer<T, std::void_t<typename T::weak_type>> =
+    !std::is_trivially_copyable_v<T>;
+template <class T>
+inline constexpr bool kIsFunction = false;
+template <template <class> class Function, class Result, class... Parameters>
+inline constexpr bool kIsFunction<Function<Result(Parameters...)>> =
+    !std::is_trivially_copyable_v<Function<Result(Parameters...)>>;
+
+template <template <class> class Pointer, class Class>
+Pointer<const void> Untyped(const Pointer<Class>& pointer) {
+  return pointer;
+}
+
+// A counted reference to an object or a callback. It has the form of a tensor with no axes, which
+// calls and modules already know how to keep alive.
+HOTJIT_API Tensor MakeHandle(const void* address, void* owner, void (*release_owner)(void*));
+
+template <class Owner>
+void WriteObject(HotjitCall* call, HotjitValue* slot, Owner owner) {
+  slot->pointer = nullptr;
+  if (owner == nullptr) return;
+  const void* address = owner.get();
+  const auto release = [](void* held) { delete static_cast<Owner*>(held); };
+  HotjitStoreTensor(call, slot, MakeHandle(address, new Owner(std::move(owner)), release).object());
+}
 
 template <class T>
 inline constexpr bool kIsString =
@@ -38,6 +80,36 @@ inline constexpr bool kIsDLTensor =
 
 template <class T>
 T Read(const HotjitValue& value);
+template <class T>
+void Write(HotjitCall* call, HotjitValue* slot, const T& value);
+
+template <class Function>
+struct Callback;
+
+// What a std::function holds to call a function of the caller's.
+template <template <class> class Function, class Result, class... Parameters>
+struct Callback<Function<Result(Parameters...)>> {
+  Result operator()(Parameters... arguments) const {
+    using Kept = std::conditional_t<std::is_void_v<Result>, bool, std::remove_cv_t<Result>>;
+    struct Context {
+      std::tuple<const std::remove_reference_t<Parameters>&...> arguments;
+      std::optional<Kept> result;
+    } context{{arguments...}, std::nullopt};
+    auto* callback = static_cast<HotjitCallback*>(handle.object()->view.data);
+    callback->run(
+        callback, &context,
+        [](void* self, HotjitCall* call, HotjitValue* next) {
+          std::apply([&](const auto&... each) { (Write(call, next++, each), ...); },
+                     static_cast<Context*>(self)->arguments);
+        },
+        [](void* self, const HotjitValue* result) {
+          static_cast<Context*>(self)->result.emplace(Read<Kept>(*result));
+        });
+    if constexpr (!std::is_void_v<Result>) return std::move(*context.result);
+  }
+
+  Tensor handle;
+};
 
 template <class T, size_t... kIndices>
 T ReadTuple([[maybe_unused]] const HotjitValue* items, std::index_sequence<kIndices...> /*all*/) {
@@ -73,6 +145,15 @@ T Read(const HotjitValue& value) {
   } else if constexpr (kIsTupleLike<T>) {
     return ReadTuple<T>(static_cast<const HotjitValue*>(value.pointer),
                         std::make_index_sequence<std::tuple_size_v<T>>());
+  } else if constexpr (kIsFunction<T>) {
+    if (value.pointer == nullptr) return nullptr;
+    return Callback<T>{Tensor(static_cast<HotjitTensorObject*>(value.pointer))};
+  } else if constexpr (kIsSharedPointer<T>) {
+    if (value.pointer == nullptr) return nullptr;
+    return T(*reinterpret_cast<const decltype(Untyped(T()))*>(value.size),
+             static_cast<typename T::element_type*>(value.pointer));
+  } else if constexpr (kIsBytes<T>) {
+    return *static_cast<const T*>(value.pointer);
   } else {
     return static_cast<T>(value.real);
   }
@@ -106,6 +187,13 @@ void Write(HotjitCall* call, HotjitValue* slot, const T& value) {
   } else if constexpr (kIsTupleLike<T>) {
     [[maybe_unused]] HotjitValue* next = HotjitStoreList(call, slot, std::tuple_size_v<T>);
     std::apply([&](const auto&... items) { (Write(call, next++, items), ...); }, value);
+  } else if constexpr (kIsUniquePointer<T>) {
+    // Only a result that is returned by value is bound, so this moves from a temporary.
+    WriteObject(call, slot, std::move(const_cast<T&>(value)));
+  } else if constexpr (kIsSharedPointer<T>) {
+    WriteObject(call, slot, Untyped(value));
+  } else if constexpr (kIsBytes<T>) {
+    HotjitStoreBytes(call, slot, __builtin_addressof(value), sizeof(T), alignof(T));
   } else {
     slot->real = static_cast<double>(value);
   }

@@ -9,6 +9,7 @@ from hotjit._streams import current_stream, use_stream
 # Importing `typing` alone would take longer than all of this package, so its modules do without.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hotjit._autotune.tuned import Tuned, autotune
     from hotjit._batch import build_many
     from hotjit._errors import CompileError, Diagnostic
 else:
@@ -27,6 +28,10 @@ else:
             from hotjit._batch import build_many
 
             return build_many
+        if name in ("autotune", "Tuned"):
+            from hotjit._autotune import tuned
+
+            return getattr(tuned, name)
         if name not in ("CompileError", "Diagnostic"):
             raise AttributeError(f"module 'hotjit' has no attribute {name!r}")
         from hotjit import _errors
@@ -45,7 +50,16 @@ def _make_compile_error(
     return _errors.CompileError(message, map(_errors.Diagnostic._make, diagnostics), log)
 
 
+def _make_class(
+    name: str, methods: list[_core.Export], left_out: dict[str, str], releases_gil: bool
+) -> type:
+    from hotjit._objects import make_class
+
+    return make_class(name, methods, left_out, releases_gil)
+
+
 _core.set_compile_error_factory(_make_compile_error)
+_core.set_class_factory(_make_class)
 
 
 def load_ipython_extension(shell: object) -> None:
@@ -63,6 +77,8 @@ __all__ = [
     "KernelInfo",
     "Module",
     "Tensor",
+    "Tuned",
+    "autotune",
     "build_inline",
     "build_many",
     "current_stream",

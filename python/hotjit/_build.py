@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import sys
 
 from hotjit import _core
+from hotjit._loaded import Loaded, package_directories
 from hotjit._module import Module
 
 TYPE_CHECKING = False
@@ -42,10 +42,6 @@ def texts(argument: str, value: Any) -> list[str | bytes]:
     return [_text(argument, item) for item in items]
 
 
-def package_directories() -> list[str]:
-    return [path for path in sys.path if isinstance(path, str) and path]
-
-
 def make_options(arguments: dict[str, Any]) -> dict[str, object]:
     """Convert each argument that is named like a field of hotjit::CompileOptions to its type."""
     options: dict[str, object] = {}
@@ -65,14 +61,9 @@ def make_options(arguments: dict[str, Any]) -> dict[str, object]:
 def _load(arguments: dict[str, Any]) -> Module:
     functions, release_gil = arguments["functions"], arguments["release_gil"]
     docs = dict(functions) if hasattr(functions, "keys") else {}
-    core = _core.compile(make_options(arguments))
-    if isinstance(release_gil, bool):
-        releasing = core.names() if release_gil else []
-    else:
-        releasing = [os.fsdecode(name) for name in texts("release_gil", release_gil)]
-        for name in releasing:
-            core.find(name)
-    return Module(core, arguments["name"], docs, frozenset(releasing))
+    if not isinstance(release_gil, bool):
+        release_gil = [os.fsdecode(name) for name in texts("release_gil", release_gil)]
+    return Module(Loaded(make_options(arguments), docs, release_gil))
 
 
 def load_inline(
@@ -93,6 +84,7 @@ def load_inline(
     verbose: bool = False,
     release_gil: bool | Strings = False,
     lazy_kernels: bool = False,
+    check_bounds: bool = False,
 ) -> Module:
     """Compile source strings, or find them in the cache, and load them.
 
@@ -101,7 +93,7 @@ def load_inline(
         cuda_sources: CUDA or HIP text, likewise. Kernels and host functions may be mixed.
         name: A label for listings.
         functions: The names to export, or a mapping from name to docstring. By default, every
-            non-static, non-template function and kernel at global scope that can be bound.
+            non-static function, kernel and template at global scope that can be bound.
         extra_cflags: Flags for `cpp_sources`, as for g++.
         extra_cuda_cflags: Flags for `cuda_sources`, as for nvcc or hipcc.
         extra_ldflags: Flags, objects and libraries for the link.
@@ -115,6 +107,7 @@ def load_inline(
         verbose: Print the compilers' warnings, and the hit or the build's stage times, to stderr.
         release_gil: The functions that run without the GIL, or True for all.
         lazy_kernels: Compile each CUDA kernel's device code when it is first used.
+        check_bounds: Report an index outside a `hotjit::Accessor`.
 
     Raises:
         CompileError: The build failed.
@@ -139,6 +132,7 @@ def build_inline(
     follow_stream: bool = True,
     verbose: bool = False,
     lazy_kernels: bool = False,
+    check_bounds: bool = False,
 ) -> _core.BuildInfo:
     """Compile into the cache and load nothing. The arguments are those of `load_inline`.
 
@@ -164,6 +158,7 @@ def load(
     verbose: bool = False,
     release_gil: bool | Strings = False,
     lazy_kernels: bool = False,
+    check_bounds: bool = False,
 ) -> Module:
     """As `load_inline`, from .c, .cc, .cpp, .cxx, .cu and .hip files: a translation unit each."""
     return _load(locals())

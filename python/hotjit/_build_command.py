@@ -43,6 +43,7 @@ def define(parser: argparse.ArgumentParser) -> None:
         action="store_false",
         help="leave stream 0 as it is written",
     )
+    parser.add_argument("--check-bounds", action="store_true", help="check Accessors' indices")
     parser.add_argument("--build-directory", metavar="FOLDER", help="also write the results here")
     parser.add_argument("--verbose", action="store_true", help="print the compilers' warnings")
     parser.add_argument("--json", action="store_true", help="print JSON")

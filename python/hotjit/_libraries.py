@@ -6,6 +6,7 @@ No library is imported here. Each is taken from `sys.modules` once one of its ob
 from __future__ import annotations
 
 import sys
+from keyword import iskeyword
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -229,6 +230,21 @@ def address_of(value: Any) -> int | None:
         return int(value.ptr)
     is_integer = hasattr(cls, "__index__") and cls is not bool and not hasattr(cls, "__dlpack__")
     return int(value.__index__()) if is_integer else None
+
+
+def fields_of(value: Any) -> dict[str, Any] | None:
+    """Return the named fields of a mapping, a named tuple or a dataclass."""
+    if hasattr(type(value), "__dataclass_fields__"):
+        names = [field.name for field in sys.modules["dataclasses"].fields(value)]
+    elif isinstance(value, tuple) and hasattr(value, "_fields"):
+        names = value._fields
+    else:
+        return dict(value) if hasattr(type(value), "keys") else None
+    # A field that C++ calls `in` can only be `in_` here.
+    return {
+        name[:-1] if name.endswith("_") and iskeyword(name[:-1]) else name: getattr(value, name)
+        for name in names
+    }
 
 
 def dtype_name(value: Any) -> str | None:

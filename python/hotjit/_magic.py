@@ -35,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--function", dest="functions", action="append", metavar="NAME", help="one to export"
     )
+    parser.add_argument("--check-bounds", action="store_true", help="check Accessors' indices")
     parser.add_argument("--name", help="a label for listings")
     parser.add_argument("--verbose", action="store_true", help="print the compilers' warnings")
     return parser

@@ -1,38 +1,21 @@
-"""A loaded module and its functions, as Python objects."""
+"""A loaded module and its kernels, as Python objects."""
 
 from __future__ import annotations
 
-import keyword
-
 from hotjit import _core
+from hotjit._loaded import Loaded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import inspect
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Sequence
     from typing import Any
-
-_PYTHON_LITERALS = {"true": "True", "false": "False", "nullptr": "None", "std::nullopt": "None"}
-
-
-def _python_default(cpp: str) -> str:
-    """Spell a C++ default argument for inspect.signature, which takes only literals."""
-    if cpp.startswith('"') and cpp.count('"') == 2 and cpp.endswith('"') and "\\" not in cpp:
-        return ascii(cpp[1:-1])
-    number = cpp.rstrip("ULF")
-    if number.lstrip("-")[:1].isdigit():
-        for parse in (int, float):
-            try:
-                return repr(parse(number))
-            except ValueError:
-                continue
-    return _PYTHON_LITERALS.get(cpp, "...")
 
 
 class Kernel:
     """A `__global__` function: `kernel[grid, block, shared_bytes=0, stream=None](*args)`."""
 
-    def __init__(self, function: _core.Function) -> None:
+    def __init__(self, function: _core.Function | _core.Template) -> None:
         self._function = function
         self._builtin = function.builtin()
         self.__name__ = self._builtin.__name__
@@ -41,9 +24,31 @@ class Kernel:
     def __getitem__(self, launch: tuple[Any, ...]) -> Callable[..., None]:
         return self._function.configure(launch)
 
+    def configure(
+        self,
+        grid: int | Sequence[int],
+        block: int | Sequence[int],
+        shared_bytes: int = 0,
+        stream: object = None,
+        *,
+        cooperative: bool = False,
+        cluster: int | Sequence[int] | None = None,
+    ) -> Callable[..., None]:
+        """As `kernel[...]`, for a launch that is cooperative or has clusters of that many blocks."""
+        subscript = grid, block, shared_bytes, stream
+        return self._function.configure_fully(subscript, bool(cooperative), cluster)
+
     def __call__(self, *args: object, **kwargs: object) -> None:
         """Raise the error that says how to launch a kernel."""
         self._builtin()
+
+    @property
+    def info(self) -> _core.BuildInfo:
+        """That of the library that it is in, which for a later instantiation is not the module's."""
+        if isinstance(self._function, _core.Template):
+            raise AttributeError(f"{self.__name__} is a template; ask one of its instantiations")
+        loaded: Loaded = self._function.module
+        return loaded.core.instantiate(self.__name__, []).info
 
     @property
     def __signature__(self) -> inspect.Signature:
@@ -51,62 +56,54 @@ class Kernel:
 
         return inspect.signature(self._builtin)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _bind, (self._function.module, self.__name__)
+
     def __repr__(self) -> str:
         return f"<hotjit kernel {self.__name__}>"
 
 
+def _bind(loaded: Loaded, name: str) -> Any:
+    function = loaded.find(name)
+    return Kernel(function) if function.is_kernel else function.builtin()
+
+
+def callable_of(function: object) -> _core.Function | _core.Template | None:
+    """Return what is behind a module's function or kernel, or None for anything else."""
+    core = function._function if isinstance(function, Kernel) else getattr(function, "__self__", 0)
+    return core if isinstance(core, (_core.Function, _core.Template)) and core.module else None
+
+
 def core_of(module: Module) -> _core.JitModule:
     """This is no attribute of Module, since any name there could hide one of its functions."""
-    core: _core.JitModule = vars(module)["_Module__core"]
-    return core
+    loaded: Loaded = vars(module)["_Module__loaded"]
+    return loaded.core
 
 
 class Module:
     """Compiled code. Its functions and kernels are attributes, or items for other names."""
 
-    def __init__(
-        self,
-        core: _core.JitModule,
-        name: str | None,
-        docs: Mapping[str, str],
-        releasing_gil: frozenset[str],
-    ) -> None:
-        self.__core = core
-        self.__name = name
-        self.__docs = docs
-        self.__releasing_gil = releasing_gil
+    def __init__(self, loaded: Loaded) -> None:
+        self.__loaded = loaded
         self.__bound: dict[str, Any] = {}
 
     @property
     def info(self) -> _core.BuildInfo:
         """Where the module is in the cache, and how it got there."""
-        return self.__core.info
-
-    def __bind(self, name: str) -> Any:
-        target = self.__core.find(name)
-        keywords, spelled = [], []
-        for parameter, default in target.parameters:
-            keywords.append(parameter + "_" if keyword.iskeyword(parameter) else parameter)
-            spelled.append(
-                f"{keywords[-1]}={_python_default(default)}" if default else keywords[-1]
-            )
-        # A built-in function's signature is read from the start of its docstring.
-        doc = f"{name}({', '.join(spelled)})\n--\n\n{self.__docs.get(name) or target.declaration}"
-        function = _core.Function(target, keywords, doc, name in self.__releasing_gil)
-        return Kernel(function) if target.is_kernel else function.builtin()
+        return self.__loaded.core.info
 
     def __getitem__(self, name: str) -> Any:
         if not isinstance(name, str):
             raise TypeError(f"a module is indexed by a function's name, got {type(name).__name__}")
         if name not in self.__bound:
             try:
-                self.__bound[name] = self.__bind(name)
+                self.__bound[name] = _bind(self.__loaded, name)
             except ValueError as error:
                 raise KeyError(str(error)) from None
         return self.__bound[name]
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_Module__"):  # an instance that copy or pickle is still making
+        if name.startswith("_Module__"):  # an instance whose __init__ has not run
             raise AttributeError(name)
         try:
             function = self.__dict__[name] = self[name]
@@ -115,10 +112,14 @@ class Module:
         return function
 
     def __contains__(self, name: object) -> bool:
-        return name in self.__core.names()
+        return name in self.__loaded.names()
 
     def __dir__(self) -> list[str]:
-        return ["info", *self.__core.names()]
+        return ["info", *self.__loaded.names()]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Module, (self.__loaded,)
 
     def __repr__(self) -> str:
-        return f"<hotjit module {self.__name or self.info.key}: {', '.join(self.__core.names())}>"
+        label = self.__loaded.name or self.info.key
+        return f"<hotjit module {label}: {', '.join(self.__loaded.names())}>"

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "python/src/callback.h"
+#include "python/src/objects.h"
 #include "python/src/shared_tensor.h"
 
 namespace hotjit::python {
@@ -147,6 +149,14 @@ void Arguments::Convert(size_t index, nb::handle object, HotjitValue& slot) {
   });
 }
 
+void Arguments::ConvertResultOf(size_t index, const Type& type, nb::handle object,
+                                HotjitValue& slot) {
+  index_ = index;
+  Blaming(index, [&] {
+    Within([] { return std::string("its result: "); }, [&] { ConvertAs(type, object, slot); });
+  });
+}
+
 void Arguments::ConvertAs(const Type& type, nb::handle object, HotjitValue& slot) {
   switch (type.kind) {
     case Kind::kVoid:
@@ -161,7 +171,7 @@ void Arguments::ConvertAs(const Type& type, nb::handle object, HotjitValue& slot
       slot.real = ToReal(type, object);
       break;
     case Kind::kPointer:
-      if (!object.is_none()) ConvertTensor(type, object, slot);
+      if (!object.is_none()) ConvertPointer(type, object, slot);
       break;
     case Kind::kTensor:
     case Kind::kDLTensor:
@@ -193,6 +203,26 @@ void Arguments::ConvertAs(const Type& type, nb::handle object, HotjitValue& slot
     case Kind::kArray:
     case Kind::kTuple:
       ConvertSequence(type, object, slot);
+      break;
+    case Kind::kStruct:
+    case Kind::kLanes:
+    case Kind::kBlock:
+    case Kind::kSpan:
+    case Kind::kAccessor:
+      ConvertBytes(type, object, slot);
+      break;
+    case Kind::kCallback:
+      if (object.is_none()) break;
+      if (PyCallable_Check(object.ptr()) == 0) Refuse(type, object);
+      callbacks_ = call_.New(
+          LentCallback{LendCallback({call_, caller_, index_, type, object}, slot), callbacks_});
+      break;
+    case Kind::kObject:
+    case Kind::kObjectPointer:
+    case Kind::kUniqueObject:
+    case Kind::kSharedObject:
+      if (!ConvertObject(type, object, slot) && (type.kind == Kind::kObject || !object.is_none()))
+        Refuse(type, object);
       break;
   }
 }
@@ -233,11 +263,8 @@ void Arguments::ConvertSequence(const Type& type, nb::handle object, HotjitValue
   }
   HotjitValue* values = HotjitStoreList(call_.handle(), &slot, size);
   for (Py_ssize_t i = 0; i < size; ++i) {
-    try {
-      ConvertAs(type.element(i), PyTuple_GET_ITEM(items.ptr(), i), values[i]);
-    } catch (const Error& error) {
-      throw Error(error.kind(), "item " + std::to_string(i) + ": " + error.what());
-    }
+    Within([&] { return "item " + std::to_string(i) + ": "; },
+           [&] { ConvertAs(type.element(i), PyTuple_GET_ITEM(items.ptr(), i), values[i]); });
   }
 }
 
@@ -249,6 +276,28 @@ void Arguments::ConvertOpaque(const Type& type, nb::handle object, HotjitValue& 
   const std::optional<void*> address = ToAddress(object);
   if (!address) Refuse(type, object);
   slot.pointer = *address;
+  if (effects_ != nullptr && type.writable && *address != nullptr &&
+      !nb::hasattr(object, "__cuda_stream__"))
+    NoteObstacle("a bare address");
+}
+
+void Arguments::NoteObstacle(const char* what) {
+  effects_->obstacle =
+      "argument '" + call_.target().signature.parameters[index_].name + "' is or holds " + what;
+}
+
+bool Arguments::ConvertObject(const Type& type, nb::handle object, HotjitValue& slot) {
+  if (type.record->name.empty() || !ReadObject(type, object, call_.target(), slot)) return false;
+  if (effects_ != nullptr && type.writable) NoteObstacle("a C++ object");
+  return true;
+}
+
+void Arguments::ConvertPointer(const Type& type, nb::handle object, HotjitValue& slot) {
+  if (type.record && Producer::Of(object) == nullptr) {
+    if (ConvertObject(type, object, slot)) return;
+    if (!type.elements.empty()) return ConvertBytes(type.elements[0], object, slot);
+  }
+  ConvertTensor(type, object, slot);
 }
 
 void Arguments::ConvertTensor(const Type& type, nb::handle object, HotjitValue& slot) {
@@ -280,18 +329,29 @@ void Arguments::SeeGpuPointer(DLDevice device) {
 void Arguments::Store(const Type& type, nb::handle object, const BorrowedTensor& tensor,
                       HotjitValue& slot) {
   if (tensor.view.data == nullptr) CheckHasData(tensor.view);
+  if (effects_ != nullptr) {
+    effects_->has_gpu_tensor |= GpuTypeOf(tensor.view.device).has_value();
+    if (MayWriteTensor(type) && !tensor.is_read_only())
+      effects_->written.emplace_back(index_, Tensor::View(tensor.view));
+  }
   if (type.kind == Kind::kTensor || type.kind == Kind::kDLTensor) {
     lent_ = call_.New(Lent{Lend(object, tensor), tensor.view.ndim, lent_});
     slot.pointer = lent_->tensor;
     return;
   }
-  slot.pointer = CheckedPointer(type, tensor.view, tensor.is_read_only());
-  if (tensor.view.device.device_type != kDLCPU && type.kind == Kind::kPointer)
+  if (type.is_bytes()) {
+    StoreView(type, tensor.view, tensor.is_read_only(), static_cast<char*>(slot.pointer));
+  } else {
+    slot.pointer = CheckedPointer(type, tensor.view, tensor.is_read_only());
+  }
+  if (tensor.view.device.device_type != kDLCPU && type.kind != Kind::kOpaque)
     SeeGpuPointer(tensor.view.device);
   if (tensor.owner.defined()) call_.Keep(tensor.owner);
 }
 
 Arguments::~Arguments() {
+  for (const LentCallback* lent = callbacks_; lent != nullptr; lent = lent->next)
+    EndCallback(*lent->callback);
   for (const Lent* lent = lent_; lent != nullptr; lent = lent->next)
     GiveBack(lent->tensor, lent->ndim);
 }
@@ -304,6 +364,7 @@ void Arguments::PinKeptTensors() {
 
 void Arguments::Finish() {
   for (const Deferred& argument : deferred_) {
+    index_ = argument.index;
     Blaming(argument.index, [&] {
       // A tensor on another GPU than the call's gets that GPU's entry in the table.
       const DLDevice device = argument.device;
@@ -311,9 +372,12 @@ void Arguments::Finish() {
           TVMFFIEnvGetCurrentStream(GpuTypeOf(device).value_or(kDLCUDA), device.device_id);
       BorrowedTensor tensor;
       argument.producer->Borrow(argument.object, tensor, SpellStream(stream, device));
-      Store(*argument.type, argument.object, tensor, *argument.slot);
+      Within([&] { return argument.place; },
+             [&] { Store(*argument.type, argument.object, tensor, *argument.slot); });
     });
   }
+  for (const PointerField* field = pointer_fields_; field != nullptr; field = field->next)
+    std::memcpy(field->bytes, static_cast<const void*>(&field->value->pointer), sizeof(void*));
 }
 
 }  // namespace hotjit::python

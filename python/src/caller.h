@@ -12,6 +12,11 @@ namespace hotjit::python {
 // The tensor libraries behind the arguments of one call.
 class PythonCaller final : public Caller {
  public:
+  explicit PythonCaller(bool releases_gil = false) : releases_gil_(releases_gil) {}
+
+  // Whether the program asked for that. The methods of a result then do so too.
+  bool releases_gil() const { return releases_gil_; }
+
   // Call this for each tensor argument, in order. `object` must outlive the call.
   void SeeTensor(const Producer& producer, nb::handle object, DLDevice device);
 
@@ -23,6 +28,7 @@ class PythonCaller final : public Caller {
   nb::object ToPython(const Tensor& tensor, void* stream) const;
 
  private:
+  bool releases_gil_;
   // The library that allocates and receives results: that of the first GPU tensor, or else of the
   // first tensor. `example_` is that tensor.
   const Producer* owner_ = nullptr;

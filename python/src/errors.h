@@ -33,6 +33,14 @@ std::vector<std::string> ToStrings(nb::handle list);
 // For messages, where such bytes become escapes.
 nb::str ToPrintable(std::string_view bytes);
 
+// For def_prop_ro. `Self` is for a member of a base class.
+template <class Self = void, class Class>
+auto Text(std::string Class::* member) {
+  return [member](const std::conditional_t<std::is_void_v<Self>, Class, Self>& self) {
+    return ToStr(self.*member);
+  };
+}
+
 // "None" or "a value of type 'list'", for "expected ..., got ...".
 std::string DescribeObject(nb::handle object);
 

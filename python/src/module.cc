@@ -6,13 +6,17 @@
 
 #include "python/src/arguments.h"
 #include "python/src/batch.h"
+#include "python/src/build_info.h"
 #include "python/src/cache.h"
 #include "python/src/errors.h"
 #include "python/src/function.h"
 #include "python/src/gil.h"
 #include "python/src/log_relay.h"
+#include "python/src/objects.h"
 #include "python/src/options.h"
+#include "python/src/templates.h"
 #include "python/src/tensor_object.h"
+#include "python/src/trials.h"
 
 namespace hotjit::python {
 namespace {
@@ -25,73 +29,61 @@ auto BuildWithoutGil(const nb::dict& values) {
   return kWork(options);
 }
 
-template <class Class>
-auto Text(std::string Class::* member) {
-  return [member](const Class& self) { return ToStr(self.*member); };
+const Instance* Instantiate(const JitModule& self, const nb::str& name,
+                            const List<nb::str>& macros) {
+  const Variant variant = {ToBytes(name), ToStrings(macros)};
+  const LogRelay relay;
+  const WithoutGil released;
+  return &self.Instantiate(variant, CheckSignals);
 }
 
-auto TextOrNone(std::string BuildInfo::* member) {
-  return [member](const BuildInfo& self) {
-    return (self.*member).empty() ? std::nullopt : std::optional(ToStr(self.*member));
-  };
-}
-
-void DefineBuildInfo(nb::module_& module) {
-  nb::class_<KernelInfo>(module, "KernelInfo")
-      .def_prop_ro("name", Text(&KernelInfo::name))
-      .def_prop_ro("symbol", Text(&KernelInfo::symbol))
-      .def_ro("registers", &KernelInfo::registers)
-      .def_ro("shared_bytes", &KernelInfo::shared_bytes)
-      .def_ro("spill_bytes", &KernelInfo::spill_bytes)
-      .def("__repr__", [](nb::handle self) {
-        return nb::str(
-                   "KernelInfo(name={0.name!r}, registers={0.registers}, "
-                   "shared_bytes={0.shared_bytes}, spill_bytes={0.spill_bytes})")
-            .format(self);
-      });
-  nb::class_<BuildInfo>(module, "BuildInfo",
-                        "Where a module is in the cache, and how it got there.")
-      .def_prop_ro("key", Text(&BuildInfo::key))
-      .def_prop_ro("path", Text(&BuildInfo::path))
-      .def_ro("cache_hit", &BuildInfo::cache_hit)
-      .def_prop_ro("miss_reason", TextOrNone(&BuildInfo::miss_reason))
-      .def_ro("seconds", &BuildInfo::seconds)
-      .def_prop_ro("device_compiler", TextOrNone(&BuildInfo::device_compiler))
-      .def_prop_ro("fallback_reason", TextOrNone(&BuildInfo::fallback_reason))
-      .def_prop_ro("stream_mode", Text(&BuildInfo::stream_mode))
-      .def_prop_ro("log", [](const BuildInfo& self) { return ToPrintable(self.log); })
-      .def_prop_ro("reused", [](const BuildInfo& self) { return ToList(self.reused); })
-      .def_ro("is_lazy", &BuildInfo::is_lazy)
-      .def_prop_ro("headers", [](const BuildInfo& self) { return ToList(self.headers); })
-      .def_prop_ro("kernels",
-                   [](const BuildInfo& self) {
-                     List<KernelInfo> kernels;
-                     for (const KernelInfo& kernel : self.kernels)
-                       kernels.append(nb::cast(kernel, nb::rv_policy::copy));
-                     return kernels;
-                   })
-      .def(
-          "device_code",
-          [](const BuildInfo& self, const nb::str& arch, size_t source) {
-            const std::string code = self.device_code(ToBytes(arch), source);
-            return nb::bytes(code.data(), code.size());
-          },
-          nb::arg("arch"), nb::arg("source") = 0)
-      .def("__repr__", [](nb::handle self) {
-        return nb::str(
-                   "BuildInfo(key={0.key!r}, cache_hit={0.cache_hit}, seconds={0.seconds:.4f}, "
-                   "path={0.path!r})")
-            .format(self);
-      });
+nb::list BuildVariants(const JitModule& self, const nb::list& wanted, bool show_progress) {
+  std::vector<Variant> variants;
+  for (const nb::handle variant : wanted)
+    variants.push_back({ToBytes(variant[0]), ToStrings(variant[1])});
+  const std::vector<std::optional<CompileError>> errors = [&] {
+    const LogRelay relay;
+    const WithoutGil released;
+    return self.BuildVariants(variants, {show_progress, nullptr, CheckSignals});
+  }();
+  nb::list list;
+  for (const std::optional<CompileError>& error : errors)
+    list.append(error ? ToException(*error) : nb::none());
+  return list;
 }
 
 void DefineModule(nb::module_& module) {
+  nb::class_<Instance>(module, "Instance")
+      .def_ro("info", &Instance::info)
+      .def_prop_ro(
+          "export", [](const Instance& self) { return self.function; }, nb::rv_policy::reference);
   nb::class_<JitModule>(module, "JitModule")
       .def_prop_ro("info", &JitModule::info)
       .def(
           "find",
           [](const JitModule& self, const nb::str& name) { return &self.GetExport(ToBytes(name)); },
           nb::rv_policy::reference)
+      .def("instantiate", Instantiate, nb::rv_policy::reference)
+      .def("build_variants", BuildVariants,
+           nb::sig("def build_variants(self, variants: list[tuple[str, list[str]]], show_progress: "
+                   "bool, /) -> list[Exception | None]"))
+      .def("templates",
+           [](const JitModule& self) {
+             List<Template> templates;
+             for (const Template& each : self.templates())
+               templates.append(nb::cast(&each, nb::rv_policy::reference));
+             return templates;
+           })
+      .def("find_choice",
+           [](const JitModule& self, const nb::str& question) {
+             const std::optional<std::string> choice = self.FindChoice(ToBytes(question));
+             return choice ? std::optional(ToStr(*choice)) : std::nullopt;
+           })
+      .def("keep_choice",
+           [](const JitModule& self, const nb::str& question, const nb::str& choice) {
+             const LogRelay relay;
+             self.KeepChoice(ToBytes(question), ToBytes(choice));
+           })
       .def("left_out",
            [](const JitModule& self) {
              nb::typed<nb::dict, nb::str, nb::str> reasons;
@@ -185,7 +177,10 @@ NB_MODULE(_core, module) {
   python::DefineFunctionTypes(module);
   python::DefineMachine(module);
   python::DefineModule(module);
+  python::DefineObjectType(module);
   python::DefineOptions(module);
   python::DefineStreams(module);
+  python::DefineTemplateTypes(module);
   python::DefineTensorType(module);
+  python::DefineTrials(module);
 }

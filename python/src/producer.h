@@ -44,6 +44,10 @@ class Producer {
   // `stream` is spelled as `__dlpack__` wants it.
   void Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stream = nb::none()) const;
 
+  // Fills in the view alone, in the quickest way that the library has. Returns false for a library
+  // that has no quick way.
+  bool Peek(nb::handle object, BorrowedTensor& tensor) const;
+
   // Returns an undefined tensor if the library cannot allocate such a one. If `stream` is given, it
   // is made the library's current stream during the allocation.
   Tensor Allocate(Shape shape, DLDataType dtype, DLDevice device,

@@ -1,13 +1,47 @@
 #include "python/src/results.h"
 
-namespace hotjit::python {
+#include <hotjit/fields.h>
 
-nb::object ResultToPython(const Type& type, const HotjitValue& value, const Call& call,
-                          const PythonCaller& caller) {
-  using Kind = Type::Kind;
+#include "python/src/objects.h"
+
+namespace hotjit::python {
+namespace {
+
+using Kind = Type::Kind;
+
+nb::object BytesToPython(const Type& type, const char* bytes, const ResultContext& context);
+
+nb::object FieldToPython(const Type& type, const Field& field, const char* bytes,
+                         const ResultContext& context) {
+  if (type.is_bytes() || type.kind == Kind::kArray)
+    return BytesToPython(type, bytes + field.bit_offset / 8, context);
+  return ResultToPython(type, LoadField(type, field, bytes), context);
+}
+
+nb::object BytesToPython(const Type& type, const char* bytes, const ResultContext& context) {
+  if (type.kind == Kind::kBlock) return nb::bytes(bytes, type.record->size);
+  if (type.kind == Kind::kArray) {
+    nb::list items;
+    const int64_t stride = SizeOf(type.elements[0]);
+    for (int64_t i = 0; i < type.length; ++i)
+      items.append(FieldToPython(type.elements[0], {}, bytes + i * stride, context));
+    return items;
+  }
+  nb::dict fields;
+  for (size_t i = 0; i < type.elements.size(); ++i) {
+    const Field& field = type.record->fields[i];
+    fields[ToStr(field.name)] = FieldToPython(type.elements[i], field, bytes, context);
+  }
+  return type.kind == Kind::kLanes ? nb::object(nb::tuple(fields.values())) : nb::object(fields);
+}
+
+}  // namespace
+
+nb::object ResultToPython(const Type& type, const HotjitValue& value,
+                          const ResultContext& context) {
   const auto item = [&](int64_t index) {
     return ResultToPython(type.element(index),
-                          static_cast<const HotjitValue*>(value.pointer)[index], call, caller);
+                          static_cast<const HotjitValue*>(value.pointer)[index], context);
   };
   switch (type.kind) {
     case Kind::kBool:
@@ -18,8 +52,8 @@ nb::object ResultToPython(const Type& type, const HotjitValue& value, const Call
     case Kind::kReal:
       return Own(PyFloat_FromDouble(value.real));
     case Kind::kTensor:
-      return caller.ToPython(Tensor(static_cast<HotjitTensorObject*>(value.pointer)),
-                             call.stream());
+      return context.caller.ToPython(Tensor(static_cast<HotjitTensorObject*>(value.pointer)),
+                                     context.stream);
     case Kind::kOpaque:
       return nb::module_::import_("ctypes").attr("c_void_p")(
           reinterpret_cast<uintptr_t>(value.pointer));
@@ -42,8 +76,21 @@ nb::object ResultToPython(const Type& type, const HotjitValue& value, const Call
       for (int64_t i = 0; i < value.size; ++i) items.append(item(i));
       return type.kind == Kind::kTuple ? nb::object(nb::tuple(items)) : nb::object(items);
     }
+    case Kind::kStruct:
+    case Kind::kLanes:
+    case Kind::kBlock:
+      return BytesToPython(type, static_cast<const char*>(value.pointer), context);
+    case Kind::kUniqueObject:
+    case Kind::kSharedObject:
+      return ObjectToPython(type, value, context.target, context.caller.releases_gil());
     case Kind::kVoid:
-    case Kind::kDLTensor:  // the compiler binds neither of these two as a result
+    // The compiler binds none of the rest as a result.
+    case Kind::kDLTensor:
+    case Kind::kSpan:
+    case Kind::kAccessor:
+    case Kind::kCallback:
+    case Kind::kObject:
+    case Kind::kObjectPointer:
     case Kind::kPointer:
       break;
   }

@@ -7,8 +7,14 @@
 
 namespace hotjit::python {
 
-nb::object ResultToPython(const Type& type, const HotjitValue& value, const Call& call,
-                          const PythonCaller& caller);
+// The call that a value comes out of.
+struct ResultContext {
+  const Export& target;
+  const PythonCaller& caller;
+  void* stream;
+};
+
+nb::object ResultToPython(const Type& type, const HotjitValue& value, const ResultContext& context);
 
 }  // namespace hotjit::python
 

@@ -1,6 +1,7 @@
 #include "python/src/torch.h"
 
 #include <dlfcn.h>
+#include <hotjit/arguments.h>
 #include <hotjit/error.h>
 
 #include <algorithm>
@@ -34,10 +35,7 @@ const uint16_t* WrittenFlagFor(const Type& type, const HotjitValue& value) {
   static constexpr uint16_t kAlways = 1;
   if (type.kind == Type::Kind::kTensor)
     return &static_cast<const HotjitTensorObject*>(value.pointer)->was_written;
-  const bool is_writable = type.kind == Type::Kind::kDLTensor
-                               ? type.spelling.find("const") == std::string::npos
-                               : type.writable;
-  return is_writable ? &kAlways : nullptr;
+  return MayWriteTensor(type) ? &kAlways : nullptr;
 }
 
 }  // namespace

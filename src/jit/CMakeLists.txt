@@ -9,7 +9,7 @@ add_library(hotjit_jit OBJECT
   client/capacity.cc client/compiler_pool.cc client/compiler_process.cc client/limits.cc
   client/parallel_parts.cc client/progress.cc
   lazy/eager_twin.cc lazy/lazy_kernels.cc
-  loading/user_libraries.cc
+  loading/load_module.cc loading/user_libraries.cc
   request/directives.cc request/key.cc request/main_header.cc request/packages.cc request/request.cc
   request/vendors.cc
   request/flags/flags.cc request/flags/gpu_choice.cc request/flags/hipcc_flags.cc
@@ -17,7 +17,8 @@ add_library(hotjit_jit OBJECT
   request/flags/targets.cc
   request/toolkits/binary_identity.cc request/toolkits/cuda_toolkit.cc request/toolkits/machine.cc
   request/toolkits/rocm_toolkit.cc request/toolkits/toolchain.cc
-  request/toolkits/torch_hip_runtime.cc)
+  request/toolkits/torch_hip_runtime.cc
+  variants/choices.cc variants/element_types.cc variants/instances.cc variants/recipe.cc)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 

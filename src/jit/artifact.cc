@@ -14,6 +14,7 @@ void Summarize(Description& description, BuildInfo& info) {
   info.device_compiler = std::move(description.device_compiler);
   info.fallback_reason = std::move(description.fallback_reason);
   info.kernels = std::move(description.kernels);
+  info.kernels_of_other_targets = std::move(description.kernels_of_other_targets);
   info.device_images = std::move(description.device_images);
   info.is_lazy = !description.lazy_sources.empty();
   info.log = std::move(description.log);

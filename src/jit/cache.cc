@@ -122,6 +122,7 @@ CacheReport Cache::Prune(const std::string& size) const {
 CacheReport Cache::Clear() const {
   const cache::Store store(directory_);
   store.RemoveAbandonedFiles();
+  store.RemoveSourcesUnusedSince(INT64_MAX);
   CacheReport report;
   cache::ForEachEntry(store.root(), [&](const std::string& place) {
     const std::string path = store.root() + "/" + place;

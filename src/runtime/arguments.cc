@@ -1,6 +1,9 @@
 #include <hotjit/arguments.h>
+#include <hotjit/fields.h>
+#include <hotjit/tensor.h>
 
 #include <cmath>
+#include <cstring>
 #include <sstream>
 
 #include "src/runtime/layout.h"
@@ -9,6 +12,9 @@ namespace hotjit {
 namespace {
 
 using Kind = Type::Kind;
+
+// A struct of the user's may come as the bytes that it is made of.
+bool TakesRawBytes(const Type& pointer) { return pointer.record && !pointer.record->name.empty(); }
 
 std::string Expectation(const Type& type) {
   switch (type.kind) {
@@ -24,7 +30,8 @@ std::string Expectation(const Type& type) {
     case Kind::kDLTensor:
       return "a tensor";
     case Kind::kPointer:
-      return "a tensor of " + ToString(type.dtype);
+      return "a tensor of " + ToString(type.dtype) +
+             (TakesRawBytes(type) && type.dtype != DTypeOf<uint8_t>() ? " or uint8" : "");
     case Kind::kOpaque:
       return "a tensor, an address or a stream";
     case Kind::kStream:
@@ -44,14 +51,88 @@ std::string Expectation(const Type& type) {
       return "a list or a tuple of " + std::to_string(type.length);
     case Kind::kTuple:
       return "a list or a tuple of " + std::to_string(type.elements.size());
+    case Kind::kStruct:
+      return "a dict, a tuple or a dataclass";
+    case Kind::kLanes:
+      return "a tuple of " + std::to_string(type.elements.size());
+    case Kind::kBlock:
+      return "a bytes-like object of " + std::to_string(type.record->size) + " bytes";
+    case Kind::kSpan:
+    case Kind::kAccessor:
+      return Expectation(type.elements[0]);
+    case Kind::kCallback:
+      return "a callable";
+    case Kind::kObject:
+    case Kind::kObjectPointer:
+    case Kind::kUniqueObject:
+    case Kind::kSharedObject:
+      return "a " + type.record->name + " that a function has returned in a smart pointer";
   }
   return type.spelling;
 }
 
 std::string Listed(const int64_t* values, int32_t count) {
-  std::string text = "(";
-  for (int32_t i = 0; i < count; ++i) text += (i == 0 ? "" : ", ") + std::to_string(values[i]);
-  return text + ")";
+  return ToString(Shape(values, static_cast<size_t>(count)));
+}
+
+// All but the layout. An untyped pointer has no elements to check.
+void* CheckedElements(const Type& type, const DLTensor& tensor, bool read_only) {
+  void* data = FirstElement(tensor);
+  if (type.kind == Kind::kPointer) {
+    if (tensor.dtype != type.dtype && !(TakesRawBytes(type) && tensor.dtype == DTypeOf<uint8_t>()))
+      ThrowWrongType(type, "one of " + ToString(tensor.dtype));
+    const uintptr_t alignment = type.record
+                                    ? type.record->alignment
+                                    : type.dtype.bits / (type.dtype.code == kDLComplex ? 16 : 8);
+    if ((reinterpret_cast<uintptr_t>(data) & (alignment - 1)) != 0 && CountElements(tensor) != 0) {
+      throw Error(Error::Kind::kValue, "expected data aligned to " + std::to_string(alignment) +
+                                           " bytes, got a misaligned tensor");
+    }
+  }
+  if (type.writable && read_only) {
+    throw Error(Error::Kind::kValue, "expected a writable tensor, got a read-only one");
+  }
+  return data;
+}
+
+// How many of a pointer's structs or vectors the tensor holds.
+int64_t CountRecords(const Type& pointer, const DLTensor& tensor) {
+  const int64_t each = pointer.record->size / ElementSize(tensor.dtype);
+  const int64_t count = CountElements(tensor);
+  if (count % each == 0) return count / each;
+  throw Error(Error::Kind::kValue, "expected a tensor whose size is a multiple of " +
+                                       std::to_string(each) + ", got one of size " +
+                                       std::to_string(count));
+}
+
+void StoreSpan(const Type& type, const DLTensor& tensor, bool read_only, char* bytes) {
+  const Type& pointer = type.elements[0];
+  HotjitValue value{};
+  value.pointer = CheckedPointer(pointer, tensor, read_only);
+  StoreField(pointer, type.record->fields[0], value, bytes);
+  value.integer = pointer.record ? CountRecords(pointer, tensor) : CountElements(tensor);
+  if (type.length < 0) return StoreField(type.elements[1], type.record->fields[1], value, bytes);
+  if (value.integer == type.length) return;
+  throw Error(Error::Kind::kValue, "expected " + std::to_string(type.length) + " elements, got " +
+                                       std::to_string(value.integer));
+}
+
+void StoreAccessor(const Type& type, const DLTensor& tensor, bool read_only, char* bytes) {
+  const void* data = CheckedElements(type.elements[0], tensor, read_only);
+  if (tensor.ndim != type.length) {
+    throw Error(Error::Kind::kValue, "expected a tensor of rank " + std::to_string(type.length) +
+                                         ", got one with shape " +
+                                         Listed(tensor.shape, tensor.ndim));
+  }
+  std::memcpy(bytes, static_cast<const void*>(&data), sizeof data);
+  char* sizes = bytes + sizeof data;
+  std::memcpy(sizes, tensor.shape, tensor.ndim * sizeof(int64_t));
+  int64_t compact_stride = 1;
+  for (int32_t axis = tensor.ndim - 1; axis >= 0; --axis) {
+    const int64_t stride = tensor.strides == nullptr ? compact_stride : tensor.strides[axis];
+    std::memcpy(sizes + (tensor.ndim + axis) * sizeof stride, &stride, sizeof stride);
+    compact_stride *= tensor.shape[axis];
+  }
 }
 
 // The least magnitude that rounds to infinity.
@@ -100,24 +181,18 @@ void CheckHasData(const DLTensor& tensor) {
 }
 
 void* CheckedPointer(const Type& type, const DLTensor& tensor, bool read_only) {
-  void* data = FirstElement(tensor);
-  if (type.kind == Kind::kPointer) {
-    if (tensor.dtype != type.dtype) ThrowWrongType(type, "one of " + ToString(tensor.dtype));
-    const uintptr_t alignment = type.dtype.bits / (type.dtype.code == kDLComplex ? 16 : 8);
-    if ((reinterpret_cast<uintptr_t>(data) & (alignment - 1)) != 0 && CountElements(tensor) != 0) {
-      throw Error(Error::Kind::kValue, "expected data aligned to " + std::to_string(alignment) +
-                                           " bytes, got a misaligned tensor");
-    }
-  }
+  void* data = CheckedElements(type, tensor, read_only);
   if (!IsContiguous(tensor)) {
     throw Error(Error::Kind::kValue, "expected a contiguous tensor, got one with shape " +
                                          Listed(tensor.shape, tensor.ndim) + " and strides " +
                                          Listed(tensor.strides, tensor.ndim));
   }
-  if (type.writable && read_only) {
-    throw Error(Error::Kind::kValue, "expected a writable tensor, got a read-only one");
-  }
+  if (type.record) CountRecords(type, tensor);
   return data;
+}
+
+void StoreView(const Type& type, const DLTensor& tensor, bool read_only, char* bytes) {
+  (type.kind == Kind::kSpan ? StoreSpan : StoreAccessor)(type, tensor, read_only, bytes);
 }
 
 std::string ToString(const Signature& signature) {

@@ -54,6 +54,12 @@ Call* Call::Current() { return current_call; }
 
 HotjitValue* Call::SpillValues(size_t count) { return spilled_values_.emplace_back(count).data(); }
 
+char* Call::NewBytes(size_t size, size_t alignment) {
+  size_t room = size + (alignment > alignof(HotjitValue) ? alignment : 0);
+  void* bytes = NewValues(room / sizeof(HotjitValue) + 1);
+  return static_cast<char*>(std::align(alignment, size, bytes, room));
+}
+
 HotjitTensorObject* Call::Keep(const Tensor& tensor) {
   if (!tensor.defined()) return nullptr;
   kept_tensors_ = New(KeptTensor{tensor.object(), kept_tensors_});
@@ -147,6 +153,7 @@ void Call::RunFenced(const HotjitValue* arguments, HotjitValue* result) {
 
 HotjitValue Call::Invoke(const HotjitValue* arguments) {
   HotjitValue result{};
+  arguments_ = arguments;
   const Library& library = *target_.library;
   try {
     if (stream_ != nullptr && launch_ == nullptr &&

@@ -1,6 +1,7 @@
 #include <hotjit/check.h>
 #include <hotjit/error.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace hotjit {
@@ -63,7 +64,15 @@ HOTJIT_PRINT(Manipulator, value)
 HOTJIT_PRINT(const char*, value == nullptr ? "nullptr" : value)
 HOTJIT_PRINT(DLDataType, ToString(value))
 HOTJIT_PRINT(DLDevice, ToString(value))
+HOTJIT_PRINT(Shape, ToString(value))
+HOTJIT_PRINT(const std::vector<int64_t>&, ToString(Shape(value)))
 #undef HOTJIT_PRINT
+
+CopiedShape::CopiedShape(Shape shape) : Shape(new int64_t[shape.size()], shape.size()) {
+  std::ranges::copy(shape, const_cast<int64_t*>(begin()));
+}
+
+CopiedShape::~CopiedShape() { delete[] begin(); }
 
 }  // namespace detail
 }  // namespace hotjit

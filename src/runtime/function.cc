@@ -8,12 +8,24 @@ namespace {
 
 using Kind = Type::Kind;
 
+bool IsStruct(const Type& type) { return type.kind >= Kind::kStruct && type.kind <= Kind::kBlock; }
+
 // Whether a value of type `from` can be handed over as a `to` with no conversion.
 bool Fits(const Type& from, const Type& to) {
-  if (from.kind == Kind::kCString && to.kind == Kind::kString) return true;
-  if (from.kind == Kind::kString && to.kind == Kind::kCString) return true;
+  const auto is_text = [](Kind kind) { return kind == Kind::kCString || kind == Kind::kString; };
+  if (is_text(from.kind) && is_text(to.kind)) return true;
   if (from.kind == Kind::kTensor && to.kind == Kind::kDLTensor) return true;
   if (from.kind == Kind::kOpaque && to.kind == Kind::kStream) return true;
+  // A C++ caller's structs show only their size and alignment.
+  const bool is_laid_out_alike = from.record && to.record && from.record->size == to.record->size &&
+                                 from.record->alignment == to.record->alignment;
+  if (IsStruct(from) && IsStruct(to)) return is_laid_out_alike;
+  if (from.record || to.record) {
+    if (from.kind != to.kind || !is_laid_out_alike) return false;
+    return from.kind == Kind::kPointer
+               ? from.writable || !to.writable
+               : from.length == to.length && Fits(from.elements[0], to.elements[0]);
+  }
   return from.kind == to.kind && from.dtype == to.dtype && from.length == to.length &&
          (from.writable || !to.writable) && std::ranges::equal(from.elements, to.elements, Fits);
 }
@@ -25,7 +37,7 @@ void SeeTensors(Call& call, const Type& type, const HotjitValue& value) {
     } else if (type.kind == Kind::kTensor) {
       ThrowWrongType(type, "an undefined one");
     }
-  } else if (!type.elements.empty()) {
+  } else if (type.is_container()) {
     for (int64_t i = 0; i < value.size; ++i) {
       SeeTensors(call, type.element(i), static_cast<const HotjitValue*>(value.pointer)[i]);
     }
@@ -33,7 +45,8 @@ void SeeTensors(Call& call, const Type& type, const HotjitValue& value) {
 }
 
 std::string DescribeValue(const Type& type) {
-  if (type.kind == Kind::kPointer) {
+  if (IsStruct(type)) return "a struct of " + std::to_string(type.record->size) + " bytes";
+  if (type.kind == Kind::kPointer && !type.record) {
     return std::string("a pointer to ") + (type.writable ? "" : "const ") + ToString(type.dtype);
   }
   if (type.kind == Kind::kTensor) return "a tensor";
@@ -59,10 +72,19 @@ HotjitValue ConvertForKernel(Call& call, const Type& from, HotjitValue value, co
     if (tensor.defined()) {
       value.pointer = CheckedPointer(to, tensor.object()->view, tensor.is_read_only());
     }
+  } else if (from.kind == Kind::kTensor && (to.kind == Kind::kSpan || to.kind == Kind::kAccessor)) {
+    SeeTensors(call, from, value);
+    const Tensor tensor(static_cast<HotjitTensorObject*>(value.pointer));
+    char* bytes = call.NewBytes(to.record->size, to.record->alignment);
+    StoreView(to, tensor.object()->view, tensor.is_read_only(), bytes);
+    value.pointer = bytes;
   } else {
     const bool is_untyped_either_way = (from.kind == Kind::kOpaque && wants_address) ||
                                        (from.kind == Kind::kPointer && to.kind == Kind::kOpaque);
     const bool fits = is_untyped_either_way ? from.writable || !to.writable : Fits(from, to);
+    if (!fits && IsStruct(to))
+      throw Error(Error::Kind::kType,
+                  "expected " + DescribeValue(to) + ", got " + DescribeValue(from));
     if (!fits) ThrowWrongType(to, DescribeValue(from));
   }
   return value;

@@ -131,9 +131,10 @@ int GpuRuntime::Launch(const void* kernel, const LaunchConfig& config, void** ar
   const auto launch = [&](bool ask_again) {
     const int status =
         needs_allowance ? AllowSharedMemory(kernel, config.shared_bytes, ask_again) : 0;
-    return status != 0 ? status
-                       : api_.LaunchKernel(kernel, config.grid, config.block, arguments,
-                                           config.shared_bytes, stream);
+    if (status != 0) return status;
+    if (config.cluster) return vendor().launch_clusters(api_, kernel, config, arguments, stream);
+    return (config.cooperative ? api_.LaunchCooperativeKernel : api_.LaunchKernel)(
+        kernel, config.grid, config.block, arguments, config.shared_bytes, stream);
   };
   const int status = launch(false);
   if (status != kErrorInvalidValue || !needs_allowance) return status;

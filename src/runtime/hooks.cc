@@ -18,6 +18,20 @@ Call& CallOf(HotjitCall* handle) { return *reinterpret_cast<Call*>(handle); }
 
 const GpuApi& ApiOf(const void* runtime) { return static_cast<const GpuRuntime*>(runtime)->api(); }
 
+void CheckCluster(const LaunchConfig& config, const GpuVendor& vendor, const std::string& kernel) {
+  const auto refuse = [&](const std::string& reason) {
+    throw Error(Error::Kind::kValue, "cannot launch " + kernel + ": " + reason);
+  };
+  if (vendor.launch_clusters == nullptr) refuse(vendor.name + std::string(" has no clusters"));
+  const auto divides = [](uint32_t part, uint32_t whole) { return part != 0 && whole % part == 0; };
+  const Dim3 grid = config.grid;
+  const Dim3 cluster = *config.cluster;
+  if (divides(cluster.x, grid.x) && divides(cluster.y, grid.y) && divides(cluster.z, grid.z))
+    return;
+  refuse("the grid " + ToString(Shape({grid.x, grid.y, grid.z})) +
+         " is no multiple of the cluster " + ToString(Shape({cluster.x, cluster.y, cluster.z})));
+}
+
 }  // namespace
 
 // What the hooks need of a Call's private state.
@@ -27,6 +41,7 @@ struct CallHooks {
     if (config.grid.x == 0 || config.grid.y == 0 || config.grid.z == 0) return;
     void* stream = TVMFFIEnvGetCurrentStream(call.device_->device_type, call.device_->device_id);
     const GpuRuntime& runtime = *call.target_.library->gpu_runtime();
+    if (config.cluster) CheckCluster(config, runtime.vendor(), call.target_.signature.name);
     if (const int status = runtime.Launch(kernel, config, arguments, stream)) {
       throw Error(Error::Kind::kRuntime,
                   "cannot launch " + call.target_.signature.name + ": " +
@@ -59,6 +74,12 @@ void HotjitStoreString(HotjitCall* call, HotjitValue* slot, const char* text, in
   slot->pointer = CallOf(call).NewValues(length / sizeof(HotjitValue) + 1);
   slot->size = static_cast<int64_t>(length);
   std::copy_n(text, length, static_cast<char*>(slot->pointer));
+}
+
+void HotjitStoreBytes(HotjitCall* call, HotjitValue* slot, const void* bytes, int64_t size,
+                      int64_t alignment) {
+  slot->pointer = std::memcpy(CallOf(call).NewBytes(size, alignment), bytes, size);
+  slot->size = 0;
 }
 
 void HotjitStoreTensor(HotjitCall* call, HotjitValue* slot, HotjitTensorObject* tensor) {

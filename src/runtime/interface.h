@@ -3,6 +3,7 @@
 #define HOTJIT_RUNTIME_INTERFACE_H_
 
 #include <hotjit/signature.h>
+#include <hotjit/templates.h>
 
 #include <cstdint>
 #include <map>
@@ -24,8 +25,17 @@ inline constexpr const char* kRedirectSwitch = "hotjit_redirect_runtime";
 
 struct Binding {
   Signature signature;
-  std::string wrapper;     // its symbol
-  bool may_launch = true;  // a launch is among the code that it can reach
+  std::string wrapper;      // its symbol
+  bool may_launch = true;   // a launch is among the code that it can reach
+  std::string symbol = {};  // of the function itself
+};
+
+// One of the user's variables, that a variant's code can reach.
+struct UsedVariable {
+  uint64_t id = 0;  // the same in each variant of a module
+  std::string description;
+  bool may_write = true;
+  bool is_shared = false;  // with the module's own functions, and one side may write it
 };
 
 struct Interface {
@@ -37,6 +47,10 @@ struct Interface {
   StreamMode stream_mode = StreamMode::kOff;
   bool reads_stream_table = false;  // the user's own code asks for the current stream
   bool has_foreign_code = false;    // it links code that we did not compile
+  std::vector<Template> templates = {};
+  // By class, and then by method.
+  std::map<std::string, std::map<std::string, std::string>> unbound_methods = {};
+  std::vector<UsedVariable> variables = {};  // only for a variant
 };
 
 }  // namespace hotjit

@@ -5,6 +5,7 @@
 #include <dlpack/dlpack.h>
 
 #include <cstdint>
+#include <cstdlib>
 
 namespace hotjit {
 
@@ -29,6 +30,27 @@ inline bool IsContiguous(const DLTensor& tensor) {
 
 inline void* FirstElement(const DLTensor& tensor) {
   return tensor.data == nullptr ? nullptr : static_cast<char*>(tensor.data) + tensor.byte_offset;
+}
+
+inline int64_t ElementSize(DLDataType dtype) { return (dtype.bits * dtype.lanes + 7) / 8; }
+
+// The memory from a tensor's lowest element to the end of its highest.
+struct Extent {
+  char* start;
+  size_t size;
+};
+
+inline Extent ExtentOf(const DLTensor& tensor) {
+  auto* first = static_cast<char*>(FirstElement(tensor));
+  const int64_t size = ElementSize(tensor.dtype);
+  if (IsContiguous(tensor)) return {first, static_cast<size_t>(CountElements(tensor) * size)};
+  Extent extent = {first, static_cast<size_t>(size)};
+  for (int32_t axis = 0; axis < tensor.ndim; ++axis) {
+    const int64_t reach = (tensor.shape[axis] - 1) * tensor.strides[axis] * size;
+    if (reach < 0) extent.start += reach;
+    extent.size += std::abs(reach);
+  }
+  return extent;
 }
 
 }  // namespace hotjit

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <hotjit/error.h>
 
+#include <algorithm>
 #include <map>
 #include <memory>
 
@@ -33,9 +34,14 @@ Library::Library(void* handle, Interface interface, const GpuRuntime* gpu_runtim
   for (Binding& binding : std::exchange(interface_.bindings, {})) {
     const auto wrapper = reinterpret_cast<HotjitWrapper>(RequireSymbol(handle, binding.wrapper));
     const bool is_host_only = gpu_runtime == nullptr && !interface_.has_foreign_code;
-    exports_.push_back({std::move(binding.signature), wrapper, this,
-                        gpu_runtime != nullptr && binding.may_launch, is_host_only});
+    const std::string& owner = binding.signature.method_of;
+    if (owner.empty()) symbols_.push_back(std::move(binding.symbol));
+    std::vector<Export>& list = owner.empty() ? exports_ : methods_[owner].bound;
+    list.push_back({std::move(binding.signature), wrapper, this,
+                    gpu_runtime != nullptr && binding.may_launch, is_host_only});
   }
+  for (auto& [owner, reasons] : interface_.unbound_methods)
+    methods_[owner].left_out = std::move(reasons);
   if (interface_.stream_mode == StreamMode::kRedirect) {
     // A module that never names a stream has no switch.
     if (void* slot = dlsym(handle, kRedirectSwitch)) {
@@ -75,6 +81,21 @@ void Library::RequireCodeFor(int device) const {
   }
 }
 
+const Methods& Library::MethodsOf(const std::string& name) const {
+  static const Methods& kNone = *new Methods;
+  const auto found = methods_.find(name);
+  return found == methods_.end() ? kNone : found->second;
+}
+
+const Methods& MethodsOf(const Export& function, const std::string& name) {
+  return function.library->MethodsOf(name);
+}
+
+const Export* Library::FindSymbol(const std::string& symbol) const {
+  const auto found = std::ranges::find(symbols_, symbol);
+  return found == symbols_.end() ? nullptr : &exports_[found - symbols_.begin()];
+}
+
 const Export& Library::Find(const std::string& name) const {
   for (const Export& candidate : exports_) {
     if (candidate.signature.name == name) return candidate;
@@ -84,6 +105,14 @@ const Export& Library::Find(const std::string& name) const {
   }
   std::string names;
   for (const Export& known : exports_) names += (names.empty() ? "" : ", ") + known.signature.name;
+  for (const Template& known : interface_.templates) {
+    if (!known.is_exported) continue;
+    if (known.name == name)
+      throw Error(
+          Error::Kind::kValue,
+          "'" + name + "' is a template; name an instantiation, as in '" + name + "<float>'");
+    names += (names.empty() ? "" : ", ") + known.name;
+  }
   throw Error(Error::Kind::kValue, "the module has no function '" + name + "'; it exports " +
                                        (names.empty() ? "nothing" : names));
 }

@@ -25,6 +25,11 @@ class Library {
   // Throws Error with the reason if `name` is not exported.
   const Export& Find(const std::string& name) const;
 
+  // Empty for a class that no function returns.
+  const Methods& MethodsOf(const std::string& name) const;
+  // The export that is the function with this symbol, or null.
+  const Export* FindSymbol(const std::string& symbol) const;
+
   // Describes a launch on `device` that failed with `status`. It also clears the runtime's last
   // error, for which the next caller of the runtime would be blamed.
   std::string TakeLaunchError(int status, int device) const;
@@ -43,6 +48,8 @@ class Library {
   const GpuRuntime* gpu_runtime_;
   std::string targets_;  // separated by spaces
   std::vector<Export> exports_;
+  std::vector<std::string> symbols_;  // one for each export
+  std::map<std::string, Methods> methods_;
   mutable std::atomic<uint64_t> checked_devices_ =
       0;  // a bit for each that RequireCodeFor has passed
 };

@@ -1,12 +1,18 @@
 #include <hotjit/call.h>
 #include <hotjit/error.h>
+#include <hotjit/stream.h>
 #include <hotjit/tensor.h>
+#include <hotjit/values.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <new>
 
+#include "src/runtime/allocation.h"
+#include "src/runtime/blame.h"
+#include "src/runtime/gpu/streams.h"
 #include "src/runtime/gpu_runtime.h"
 #include "src/runtime/layout.h"
 #include "src/runtime/library.h"
@@ -49,21 +55,41 @@ void FreeDeviceAllocation(void* owner) {
   allocation->runtime->api().Free(allocation->data);
 }
 
-Tensor AllocateOnGpu(DLTensor view, size_t bytes) {
+// The function's own work may be on stream 0, unless that stands for the current stream.
+void ClearOnGpu(void* data, size_t bytes, DLDevice device) {
+  const GpuRuntime& runtime = RuntimeFor(device);
+  const GpuApi& api = runtime.api();
+  void* stream = TVMFFIEnvGetCurrentStream(device.device_type, device.device_id);
+  runtime.Check(
+      OnDevice(api, device.device_id, [&] { return api.MemsetAsync(data, 0, bytes, stream); }),
+      "Tensor::Zeros: ");
   const Call* call = Call::Current();
-  const GpuRuntime* runtime = call == nullptr ? nullptr : call->target().library->gpu_runtime();
-  if (runtime == nullptr || runtime->device_type() != view.device.device_type) {
-    runtime = GpuRuntime::FindLoaded(view.device.device_type);
-  }
-  if (runtime == nullptr) {
-    throw Error(Error::Kind::kRuntime,
-                "Tensor::Empty: nothing in this process allocates on " + ToString(view.device));
-  }
+  const bool is_redirected =
+      call != nullptr && call->target().library->interface().stream_mode == StreamMode::kRedirect;
+  if (!is_redirected && stream != nullptr && !IsCapturing(api, stream))
+    runtime.Order(device.device_id, stream, nullptr);
+}
+
+Tensor AllocateOnGpu(DLTensor view, size_t bytes) {
+  const GpuRuntime* runtime = &RuntimeFor(view.device);
   view.data = runtime->Allocate(view.device.device_id, bytes);
   return Tensor::View(view, 0, new DeviceAllocation{runtime, view.data}, FreeDeviceAllocation);
 }
 
 }  // namespace
+
+const GpuRuntime& RuntimeFor(DLDevice device) {
+  const Call* call = Call::Current();
+  const GpuRuntime* runtime = call == nullptr ? nullptr : call->target().library->gpu_runtime();
+  if (runtime == nullptr || runtime->device_type() != device.device_type) {
+    runtime = GpuRuntime::FindLoaded(device.device_type);
+  }
+  if (runtime == nullptr) {
+    throw Error(Error::Kind::kRuntime,
+                "Tensor::Empty: nothing in this process allocates on " + ToString(device));
+  }
+  return *runtime;
+}
 
 Tensor Tensor::View(const DLTensor& view, uint64_t flags, void* owner,
                     void (*release_owner)(void*)) {
@@ -122,11 +148,16 @@ DLManagedTensorVersioned* Tensor::ToDLPack() const {
 }
 
 Tensor Tensor::Empty(Shape shape, DLDataType dtype, DLDevice device) {
-  const size_t bytes = CheckedByteCount(shape, dtype);
+  CheckedByteCount(shape, dtype);
   if (const Call* call = Call::Current(); call != nullptr && call->caller() != nullptr) {
     Tensor tensor = call->caller()->Allocate(shape, dtype, device);
     if (tensor.defined()) return tensor;
   }
+  return AllocateWithoutCaller(shape, dtype, device);
+}
+
+Tensor AllocateWithoutCaller(Shape shape, DLDataType dtype, DLDevice device) {
+  const size_t bytes = CheckedByteCount(shape, dtype);
   DLTensor view{};
   view.device = {GpuTypeOf(device).value_or(device.device_type), device.device_id};
   view.ndim = static_cast<int32_t>(shape.size());
@@ -135,11 +166,27 @@ Tensor Tensor::Empty(Shape shape, DLDataType dtype, DLDevice device) {
   if (device.device_type != kDLCPU) return AllocateOnGpu(view, bytes);
   view.data = std::aligned_alloc(kHostAlignment, (bytes / kHostAlignment + 1) * kHostAlignment);
   if (view.data == nullptr) throw std::bad_alloc();
-  return View(view, 0, view.data, std::free);
+  return Tensor::View(view, 0, view.data, std::free);
 }
 
 Tensor Tensor::EmptyLike(const Tensor& other) {
   return Empty(other.shape(), other.dtype(), other.device());
+}
+
+Tensor Tensor::Zeros(Shape shape, DLDataType dtype, DLDevice device) {
+  Tensor tensor = Empty(shape, dtype, device);
+  const size_t bytes = CheckedByteCount(shape, dtype);
+  if (bytes == 0) return tensor;
+  if (const std::optional<DLDeviceType> gpu_type = GpuTypeOf(tensor.device())) {
+    ClearOnGpu(tensor.data_ptr(), bytes, {*gpu_type, tensor.device().device_id});
+  } else {
+    std::memset(tensor.data_ptr(), 0, bytes);
+  }
+  return tensor;
+}
+
+Tensor Tensor::ZerosLike(const Tensor& other) {
+  return Zeros(other.shape(), other.dtype(), other.device());
 }
 
 int64_t Tensor::size(int64_t axis) const { return object_->view.shape[CheckedAxis(*this, axis)]; }
@@ -154,15 +201,39 @@ bool Tensor::is_contiguous() const { return IsContiguous(object_->view); }
 
 void* Tensor::CheckedData(DLDataType expected, bool for_writing) const {
   if (dtype() != expected) {
-    throw Error(Error::Kind::kType, "Tensor::data: expected a tensor of " + ToString(expected) +
-                                        ", got one of " + ToString(dtype()));
+    BlameCurrentCall(
+        {Error::Kind::kType, "Tensor::data: expected a tensor of " + ToString(expected) +
+                                 ", got one of " + ToString(dtype())},
+        *this);
   }
   if (for_writing && is_read_only()) {
-    throw Error(Error::Kind::kValue,
-                "Tensor::data: expected a writable tensor, got a read-only one; to read it, use "
-                "data<const T>()");
+    BlameCurrentCall(
+        {Error::Kind::kValue,
+         "Tensor::data: expected a writable tensor, got a read-only one; to read it, use "
+         "data<const T>()"},
+        *this);
   }
   return for_writing ? data_ptr_for_writing() : data_ptr();
+}
+
+void Tensor::CheckRank(int32_t expected) const {
+  if (ndim() == expected) return;
+  BlameCurrentCall({Error::Kind::kValue, "Tensor::accessor: expected a tensor of rank " +
+                                             std::to_string(expected) + ", got one with shape " +
+                                             ToString(shape())},
+                   *this);
+}
+
+std::string ToString(const Shape& shape) {
+  std::string text = "(";
+  for (const int64_t size : shape) text += (text.size() == 1 ? "" : ", ") + std::to_string(size);
+  return text + ")";
+}
+
+Tensor detail::MakeHandle(const void* address, void* owner, void (*release_owner)(void*)) {
+  DLTensor view{};
+  view.data = const_cast<void*>(address);
+  return Tensor::View(view, 0, owner, release_owner);
 }
 
 }  // namespace hotjit

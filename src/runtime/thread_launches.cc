@@ -11,14 +11,14 @@
 namespace hotjit {
 namespace {
 
-struct Record {
+struct Noted {
   const void* module;
   pid_t thread;
   FailedLaunch failure;
 };
 
-std::vector<Record>& Records() {
-  static auto* const kRecords = new std::vector<Record>;
+std::vector<Noted>& Records() {
+  static auto* const kRecords = new std::vector<Noted>;
   return *kRecords;
 }
 
@@ -33,9 +33,9 @@ const void* ModuleOf(const void* address) {
 std::atomic<size_t> failed_thread_launches = 0;
 
 void NoteFailedThreadLaunch(const FailedLaunch& failure) {
-  const Record record{ModuleOf(failure.kernel), gettid(), failure};
+  const Noted record{ModuleOf(failure.kernel), gettid(), failure};
   const std::lock_guard lock(ProcessMutex());
-  const auto is_twin = [&](const Record& other) {
+  const auto is_twin = [&](const Noted& other) {
     return other.module == record.module && other.thread == record.thread;
   };
   if (std::ranges::none_of(Records(), is_twin)) Records().push_back(record);
@@ -45,16 +45,16 @@ void NoteFailedThreadLaunch(const FailedLaunch& failure) {
 void ForgetLaunchesOfThisThread() {
   if (failed_thread_launches == 0) return;
   const std::lock_guard lock(ProcessMutex());
-  std::erase_if(Records(), [](const Record& record) { return record.thread == gettid(); });
+  std::erase_if(Records(), [](const Noted& record) { return record.thread == gettid(); });
   failed_thread_launches = Records().size();
 }
 
 FailedLaunch TakeFailedThreadLaunch(const void* address) {
   const void* module = ModuleOf(address);
   const std::lock_guard lock(ProcessMutex());
-  const auto first = std::ranges::find(Records(), module, &Record::module);
+  const auto first = std::ranges::find(Records(), module, &Noted::module);
   const FailedLaunch failure = first == Records().end() ? FailedLaunch() : first->failure;
-  std::erase_if(Records(), [&](const Record& record) { return record.module == module; });
+  std::erase_if(Records(), [&](const Noted& record) { return record.module == module; });
   failed_thread_launches = Records().size();
   return failure;
 }

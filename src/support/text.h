@@ -56,6 +56,22 @@ inline bool StartsWithAny(std::string_view text, std::initializer_list<std::stri
 }
 
 // For a name that goes to a system call, which would silently cut it at the NUL.
+inline bool IsWordLetter(char letter) {
+  return letter == '_' || (letter >= '0' && letter <= '9') ||
+         ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
+
+// Whether `word` is in `text`, other than as a part of a longer name.
+inline bool HasWord(std::string_view text, std::string_view word) {
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const size_t end = at + word.size();
+    if ((at == 0 || !IsWordLetter(text[at - 1])) &&
+        (end == text.size() || !IsWordLetter(text[end])))
+      return true;
+  }
+  return false;
+}
+
 inline void RefuseNul(const std::string& what, const std::string& text) {
   if (text.find('\0') == std::string::npos) return;
   throw Error(Error::Kind::kValue, what + " holds a NUL byte, after '" + text.c_str() + "'");

@@ -117,6 +117,7 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
       {"arch", [](auto& options) { options.arch = {"sm_90a"}; }},
       {"device_compiler", [](auto& options) { options.device_compiler = "nvrtc"; }},
       {"follow_stream", [](auto& options) { options.follow_stream = false; }},
+      {"check_bounds", [](auto& options) { options.check_bounds = true; }},
       {"dialect", [](auto& options) { options.dialect.name = "torch"; }},
   };
   const CompileOptions plain = CudaOptions();

@@ -12,6 +12,7 @@
 
 #ifdef __cplusplus
 #include <hotjit/check.h>
+#include <hotjit/dispatch.h>
 #include <hotjit/error.h>
 #include <hotjit/prelude/tvm_ffi_names.h>
 #include <hotjit/tensor.h>

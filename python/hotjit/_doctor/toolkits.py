@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import hotjit
-from hotjit._build import package_directories
 from hotjit._core import ToolkitInfo, describe_toolkit
 from hotjit._doctor import packages, trials
 from hotjit._doctor.finding import Finding, pip_install
 from hotjit._doctor.gpus import NvidiaDriver
+from hotjit._loaded import package_directories
 
 _SOURCE = """
 __global__ void grow(float* x) { x[threadIdx.x] = expf(x[threadIdx.x]); }

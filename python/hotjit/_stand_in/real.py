@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 
 from hotjit import _core
-from hotjit._build import package_directories
+from hotjit._loaded import package_directories
 
 # A folder of stand-ins has a file of this name.
 MARK = ".hotjit-stand-ins"

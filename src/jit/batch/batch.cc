@@ -1,6 +1,6 @@
 // JitModule::BuildMany. Threads take the requests in order, and the caller's thread does all that
 // the caller can see: the executor, the progress bar and the check for an interrupt.
-#include <hotjit/jit_module.h>
+#include "src/jit/batch/batch.h"
 
 #include <atomic>
 #include <condition_variable>
@@ -62,8 +62,9 @@ struct Twins {
 
 class Batch {
  public:
-  Batch(const std::vector<CompileOptions>& requests, const BatchOptions& options)
-      : requests_(requests), options_(options), results_(requests.size()) {}
+  Batch(const std::vector<CompileOptions>& requests, const BatchOptions& options,
+        const Planner& planner)
+      : requests_(requests), options_(options), planner_(planner), results_(requests.size()) {}
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
 
@@ -177,7 +178,7 @@ class Batch {
   // Nothing if the result is to come from a twin or from the executor.
   std::optional<Obtained> Start(std::list<Task>& held) {
     Task& task = held.front();
-    const Plan& plan = task.plan.emplace(MakePlan(task.options));
+    const Plan& plan = task.plan.emplace(planner_(task.index, task.options));
     task.query = MakeQuery(plan, KeyOf(plan.request));
     if (WaitsForTwin(task)) return std::nullopt;
     if (!options_.executor) return GetOrBuildQuietly(task);
@@ -256,6 +257,7 @@ class Batch {
 
   const std::vector<CompileOptions>& requests_;
   const BatchOptions& options_;
+  const Planner& planner_;
   std::vector<std::thread> threads_;
   std::list<Task> away_;  // only the caller's thread touches it
   std::atomic<bool> is_stopped_ = false;
@@ -278,10 +280,16 @@ class Batch {
 
 }  // namespace
 
+std::vector<BuildResult> BuildPlanned(const std::vector<CompileOptions>& requests,
+                                      const BatchOptions& batch, const Planner& planner) {
+  YieldToNestedBuild();
+  return Batch(requests, batch, planner).Run();
+}
+
 std::vector<BuildResult> JitModule::BuildMany(const std::vector<CompileOptions>& requests,
                                               const BatchOptions& batch) {
-  YieldToNestedBuild();
-  return Batch(requests, batch).Run();
+  return BuildPlanned(requests, batch,
+                      [](size_t, const CompileOptions& options) { return MakePlan(options); });
 }
 
 }  // namespace hotjit

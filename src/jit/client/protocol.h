@@ -63,7 +63,13 @@ struct Description {
   // by. Only the compiler that wrote these can read them.
   std::vector<NamedText> lazy_sources;
   std::string eager_order;  // for such a module; see lazy/eager_twin.h
+  std::vector<KernelInfo> kernels_of_other_targets;
 };
+
+// Among an entry's generated sources.
+inline std::string NameOfPtx(size_t source, const std::string& target) {
+  return "device" + std::to_string(source) + "." + target + ".ptx";
+}
 
 // Device code that is compiled after its module was loaded.
 struct LateCode {

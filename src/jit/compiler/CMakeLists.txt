@@ -51,7 +51,7 @@ install(TARGETS hotjit-compiler RUNTIME DESTINATION libexec/hotjit)
 
 # See slice/stand_ins.h.
 file(GLOB_RECURSE stand_ins CONFIGURE_DEPENDS *.cuh)
-foreach(header IN LISTS stand_ins)
+foreach(header IN LISTS stand_ins ITEMS "${PROJECT_SOURCE_DIR}/include/hotjit/accessor.h")
   get_filename_component(name "${header}" NAME)
   configure_file("${header}" "${HOTJIT_STAGE}/lib/hotjit/device/${name}" COPYONLY)
 endforeach()

@@ -61,17 +61,30 @@ std::vector<std::string> ObjectsOf(Session& session, const Parts& parts) {
   return objects;
 }
 
+// For a variant, this also takes the parts that it does not need out of the list.
+Interface DescribeExports(const Request& request, Parts& parts, Report& report) {
+  const auto tables = llvm::map_to_vector(parts, [](const Part* part) { return &part->exports; });
+  ExportTable merged = MergeExports(request, tables, report);
+  if (!request.switches.is_variant) return FinishExports(request, std::move(merged), report);
+  const auto isolations =
+      llvm::map_to_vector(parts, [](const Part* part) { return &part->isolation; });
+  const auto alone = std::ranges::find_if(
+      parts, [](const Part* part) { return part->isolation.is_self_contained; });
+  if (alone == parts.end()) return DescribeVariant(request, merged, merged, isolations, report);
+  parts = {*alone};
+  return DescribeVariant(request, merged, parts[0]->exports, isolations, report);
+}
+
 // Throws BuildStopped after an error.
 Description LinkModule(Session& session, ModuleParts& module) {
   ReportDroppedFlags(session.job.request, session.report);
-  const Parts parts = module.ObtainAll();
+  Parts parts = module.ObtainAll();
   const Request& request = session.job.request;
   Report& report = session.report;
   session.announce("linking");
 
   Description description;
-  const auto tables = llvm::map_to_vector(parts, [](const Part* part) { return &part->exports; });
-  description.interface = FinishExports(request, MergeExports(request, tables, report), report);
+  description.interface = DescribeExports(request, parts, report);
   const auto graphs = llvm::map_to_vector(parts, [](const Part* part) { return &part->calls; });
   const ModuleCalls calls(request, graphs, /*is_whole=*/true);
   std::vector<DeviceSummary> device_code;
@@ -92,6 +105,7 @@ Description LinkModule(Session& session, ModuleParts& module) {
   description.user_libraries = library.dependencies.user_libraries;
   DescribeGpuUse(session.job, parts, calls, description.interface);
   DescribeDeviceCode(device_code, library.bytes, description);
+  llvm::append_range(session.generated_sources, ListPtx(device_code));
   return description;
 }
 

@@ -86,6 +86,10 @@ std::string KeyOf(const Request& request) {
   ForEachField(request.switches, [&](const char* name, bool is_on) {
     if (is_on) key.Add(name, "1");
   });
+  const VariantRequest& variant = request.variant;
+  if (!variant.name.empty() || !variant.unit.empty() || !variant.macros.empty())
+    key.Add("variant", {variant.name, Portable(variant.unit, packages)})
+        .Add("varies", variant.macros);
   return key.Add("follow_stream", request.follow_stream ? "1" : "0").Finish();
 }
 

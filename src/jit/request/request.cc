@@ -94,12 +94,7 @@ std::vector<std::string> CheckedFunctionNames(const std::vector<std::string>& na
   std::vector<std::string> unique;
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    // The name is compiled as an expression, and must not be able to become anything else.
-    const bool is_name =
-        !name.empty() &&
-        name.find_first_of(std::string("\0\r\n;{}#\"\\", 9)) == std::string::npos &&
-        name.find("//") == std::string::npos && name.find("/*") == std::string::npos;
-    if (!is_name) Refuse("'" + name + "' in functions is not the name of a function");
+    CheckFunctionName(name);
     if (seen.insert(name).second) unique.push_back(name);
   }
   return unique;
@@ -191,6 +186,13 @@ std::vector<std::string> FindRelativePaths(const Request& request) {
 
 }  // namespace
 
+void CheckFunctionName(const std::string& name) {
+  const bool is_name = !name.empty() &&
+                       name.find_first_of(std::string("\0\r\n;{}#\"\\", 9)) == std::string::npos &&
+                       name.find("//") == std::string::npos && name.find("/*") == std::string::npos;
+  if (!is_name) Refuse("'" + name + "' is not the name of a function");
+}
+
 Request MakeRequest(const CompileOptions& options, Rules rules) {
   Request request;
   request.rules = rules;
@@ -211,6 +213,10 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
     AddSearchPaths(options, request, request.gpu_host_flags);
     request.device_compiler = ChooseDeviceCompiler(options, rules);
     if (!is_gpu) request.cpp_flags = request.gpu_host_flags;
+  }
+  if (options.check_bounds) {
+    for (HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags})
+      flags->macros.emplace_back("-DHOTJIT_BOUNDS_CHECKS");
   }
   SettleHostFlags(request);
   AddLinkFlags(SplitFlags(options.extra_ldflags), request.link_flags);

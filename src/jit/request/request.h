@@ -90,9 +90,18 @@ struct Switches {
   bool relaxed_constexpr = false;
   bool extended_lambda = false;
   bool lazy_kernels = false;  // set by ChooseLaziness, and never by MakeRequest
+  bool is_variant = false;    // the library is for one function; see Request::variant
 };
 HOTJIT_FIELDS(Switches, fatal_warnings, static_stubs, relocatable, link_time_optimization,
-              relaxed_constexpr, extended_lambda, lazy_kernels)
+              relaxed_constexpr, extended_lambda, lazy_kernels, is_variant)
+
+// What a variant's request adds to its module's.
+struct VariantRequest {
+  std::string name;
+  std::string unit;  // the one that must instantiate it; empty if the module exports it
+  std::vector<std::string> macros;  // the names of those that it varies, which the flags define
+};
+HOTJIT_FIELDS(VariantRequest, name, unit, macros)
 
 struct Request {
   Rules rules = Rules::kCurrent;
@@ -116,15 +125,19 @@ struct Request {
   std::string device_compiler;
   bool follow_stream = true;
   Dialect dialect;
+  VariantRequest variant;
 
   bool is_native() const { return dialect.name.empty() && !dialect.stands_in; }
 };
 HOTJIT_FIELDS(Request, rules, units, functions, infer_functions, cpp_flags, gpu_host_flags,
               device_flags, link_flags, relative_paths, backend, targets, virtual_archs,
-              optional_targets, switches, device_compiler, follow_stream, dialect)
+              optional_targets, switches, device_compiler, follow_stream, dialect, variant)
 
 // Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
 Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent);
+
+// Throws Error if `name` could be compiled as anything but a name.
+void CheckFunctionName(const std::string& name);
 
 // The "site-packages" folder that the request takes sources or headers from, or "". Keys and
 // entries know it as kPackagesRoot, so that the same packages hit from another environment.

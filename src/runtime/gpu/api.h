@@ -25,24 +25,29 @@ inline constexpr int kErrorNoKernelImage = 209;
 inline constexpr int kErrorNotSupported = 801;
 
 // Each function that returns a status: its name without "cuda" or "hip", and its parameters.
-#define HOTJIT_FOR_EACH_GPU_FUNCTION(X)                                           \
-  X(DeviceGetAttribute, int*, int, int)                                           \
-  X(EventCreateWithFlags, void**, unsigned)                                       \
-  X(EventDestroy, void*)                                                          \
-  X(EventRecord, void*, void*)                                                    \
-  X(Free, void*)                                                                  \
-  X(FuncGetAttributes, void*, const void*)                                        \
-  X(FuncSetAttribute, const void*, int, int)                                      \
-  X(GetDevice, int*)                                                              \
-  X(GetDeviceCount, int*)                                                         \
-  X(GetDeviceProperties, void*, int)                                              \
-  X(GetLastError)                                                                 \
-  X(LaunchKernel, const void*, hotjit::Dim3, hotjit::Dim3, void**, size_t, void*) \
-  X(Malloc, void**, size_t)                                                       \
-  X(PointerGetAttributes, void*, const void*)                                     \
-  X(SetDevice, int)                                                               \
-  X(StreamIsCapturing, void*, int*)                                               \
-  X(StreamSynchronize, void*)                                                     \
+#define HOTJIT_FOR_EACH_GPU_FUNCTION(X)                                                      \
+  X(DeviceGetAttribute, int*, int, int)                                                      \
+  X(EventCreateWithFlags, void**, unsigned)                                                  \
+  X(EventDestroy, void*)                                                                     \
+  X(EventElapsedTime, float*, void*, void*)                                                  \
+  X(EventRecord, void*, void*)                                                               \
+  X(Free, void*)                                                                             \
+  X(FuncGetAttributes, void*, const void*)                                                   \
+  X(FuncSetAttribute, const void*, int, int)                                                 \
+  X(GetDevice, int*)                                                                         \
+  X(GetDeviceCount, int*)                                                                    \
+  X(GetDeviceProperties, void*, int)                                                         \
+  X(GetLastError)                                                                            \
+  X(LaunchCooperativeKernel, const void*, hotjit::Dim3, hotjit::Dim3, void**, size_t, void*) \
+  X(LaunchKernel, const void*, hotjit::Dim3, hotjit::Dim3, void**, size_t, void*)            \
+  X(LaunchKernelExC, const void*, const void*, void**)                                       \
+  X(Malloc, void**, size_t)                                                                  \
+  X(MemcpyAsync, void*, const void*, size_t, int, void*)                                     \
+  X(MemsetAsync, void*, int, size_t, void*)                                                  \
+  X(PointerGetAttributes, void*, const void*)                                                \
+  X(SetDevice, int)                                                                          \
+  X(StreamIsCapturing, void*, int*)                                                          \
+  X(StreamSynchronize, void*)                                                                \
   X(StreamWaitEvent, void*, void*, unsigned)
 
 // A function that the runtime may lack.
@@ -86,6 +91,9 @@ struct GpuVendor {
   bool (*has_code_for)(std::string_view targets, const std::string& arch);
   // Lets `kernel` have that much dynamic shared memory. Null if a kernel need not ask.
   int (*allow_shared_memory)(const GpuApi& api, const void* kernel, size_t bytes);
+  // For a configuration with a cluster. Null if its GPUs have none.
+  int (*launch_clusters)(const GpuApi& api, const void* kernel, const LaunchConfig& config,
+                         void** arguments, void* stream);
 };
 
 // libhotjit fills it in with dlsym, and a drop-in's module leaves that to the linker.

@@ -88,6 +88,38 @@ inline int AllowSharedMemory(const GpuApi& api, const void* kernel, size_t bytes
   return api.FuncSetAttribute(kernel, kAttributeMaxDynamicSharedMemory, static_cast<int>(bytes));
 }
 
+inline int LaunchClusters(const GpuApi& api, const void* kernel, const LaunchConfig& config,
+                          void** arguments, void* stream) {
+  constexpr uint32_t kCooperative = 2;
+  constexpr uint32_t kClusterDimension = 4;
+  constexpr int kAttributeAllowsLargeClusters = 14;
+  constexpr uint64_t kLargestPortableCluster = 8;
+  // cudaLaunchAttribute and cudaLaunchConfig_t.
+  struct Attribute {
+    uint32_t id;
+    alignas(8) std::array<uint32_t, 16> value;
+  };
+  struct Configuration {
+    Dim3 grid;
+    Dim3 block;
+    size_t shared_bytes;
+    void* stream;
+    const Attribute* attributes;
+    uint32_t count;
+  };
+  const Dim3 cluster = *config.cluster;
+  if (uint64_t{cluster.x} * cluster.y * cluster.z > kLargestPortableCluster) {
+    if (const int status = api.FuncSetAttribute(kernel, kAttributeAllowsLargeClusters, 1))
+      return status;
+  }
+  const std::array attributes = {Attribute{kClusterDimension, {cluster.x, cluster.y, cluster.z}},
+                                 Attribute{kCooperative, {1}}};
+  const Configuration configuration = {config.grid,         config.block,
+                                       config.shared_bytes, stream,
+                                       attributes.data(),   config.cooperative ? 2U : 1U};
+  return api.LaunchKernelExC(&configuration, kernel, arguments);
+}
+
 }  // namespace cuda_runtime
 
 inline constexpr GpuVendor kCudaVendor = {
@@ -107,6 +139,7 @@ inline constexpr GpuVendor kCudaVendor = {
     .device_of_driver = cuda_runtime::DeviceOfDriver,
     .has_code_for = nullptr,
     .allow_shared_memory = cuda_runtime::AllowSharedMemory,
+    .launch_clusters = cuda_runtime::LaunchClusters,
 };
 
 }  // namespace hotjit

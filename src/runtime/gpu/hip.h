@@ -75,6 +75,7 @@ inline constexpr GpuVendor kHipVendor = {
     .device_of_driver = nullptr,
     .has_code_for = hip_runtime::HasCodeFor,  // HIP may end the process if it finds no code
     .allow_shared_memory = nullptr,
+    .launch_clusters = nullptr,
 };
 
 }  // namespace hotjit

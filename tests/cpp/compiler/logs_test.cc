@@ -147,8 +147,8 @@ ptxas info    : Used 8 registers, used 0 barriers)";
 TEST(PtxasReport, EachKernelGetsItsOwnFigures) {
   DeviceCode code = WithPtxasReport();
   DescribeKernels(code, /*keep_report=*/false);
-  EXPECT_THAT(code.kernels.at("k"), testing::FieldsAre(IsEmpty(), 40, 1024, 12));
-  EXPECT_THAT(code.kernels.at("plain"), testing::FieldsAre(IsEmpty(), 8, 0, 0));
+  EXPECT_THAT(code.kernels.at("k"), testing::FieldsAre(IsEmpty(), 40, 1024, 12, 16));
+  EXPECT_THAT(code.kernels.at("plain"), testing::FieldsAre(IsEmpty(), 8, 0, 0, 0));
   EXPECT_EQ(code.log, "a warning\n");
 }
 

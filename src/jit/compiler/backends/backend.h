@@ -26,6 +26,10 @@ struct VendorNames {
   DLDeviceType device_type;
   const char* stream_record;  // the struct that a stream points to
   std::vector<std::pair<llvm::StringRef, DLDataType>> number_types;
+  // Structs that hold several numbers, as many as the dtype has lanes, and are not just x, y, z and
+  // w.
+  std::vector<std::pair<llvm::StringRef, DLDataType>> packed_types;
+  llvm::StringRef vector_template;  // if float4 is one, of a type and a count
 
   // What the functions of a driver API below the runtime start with, before a capital letter.
   llvm::StringRef driver_prefix;

@@ -16,8 +16,9 @@ struct KernelCode {
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
   uint32_t spill_bytes = 0;
+  uint32_t local_bytes = 0;
 };
-HOTJIT_FIELDS(KernelCode, parameter_sizes, registers, shared_bytes, spill_bytes)
+HOTJIT_FIELDS(KernelCode, parameter_sizes, registers, shared_bytes, spill_bytes, local_bytes)
 
 struct DeviceTarget {
   std::string name;  // of the code: "sm_86", "compute_80", "lto_80" or "gfx942"

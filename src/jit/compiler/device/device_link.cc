@@ -64,7 +64,7 @@ void DescribeKernels(const std::vector<DeviceEntity>& entities, const DeviceCode
     const auto found = code.kernels.find(code.symbols[i]);
     const KernelCode kernel = found == code.kernels.end() ? KernelCode() : found->second;
     kernels.push_back({SpellName(*entities[i].declaration), code.symbols[i], kernel.registers,
-                       kernel.shared_bytes, kernel.spill_bytes});
+                       kernel.shared_bytes, kernel.spill_bytes, kernel.local_bytes, code.target});
   }
 }
 
@@ -105,6 +105,12 @@ DeviceSummary Summarize(const CompiledHalf& compiled) {
   }
   DescribeKernels(compiled.half.entities, compiled.codes.empty() ? last : compiled.codes.back(),
                   summary.kernels);
+  for (const DeviceCode& code : compiled.codes) {
+    if (!job.request.is_native()) break;
+    if (&code != &compiled.codes.back())
+      DescribeKernels(compiled.half.entities, code, summary.kernels_of_other_targets);
+    if (!code.is_ptx() && !code.ptx.empty()) summary.ptx.push_back({code.target, code.ptx.c_str()});
+  }
   const DeviceLinker* linker = BackendOf(job).linker;
   if (linker != nullptr && !job.request.switches.relocatable)
     summary.copies = linker->FindOwnCopies(compiled);
@@ -127,7 +133,7 @@ void CheckIndependence(const std::vector<DeviceSummary>& sources, Report& report
 void DescribeDeviceCode(const std::vector<DeviceSummary>& sources, const std::string& library,
                         Description& description) {
   size_t offset = 0;
-  for (const DeviceSummary& source : sources) {
+  for (const auto [index, source] : llvm::enumerate(sources)) {
     // If any source fell back, the module counts as having done so.
     if (description.fallback_reason.empty()) {
       description.device_compiler = source.compiler;
@@ -139,8 +145,19 @@ void DescribeDeviceCode(const std::vector<DeviceSummary>& sources, const std::st
       if (offset == std::string::npos) offset = library.find(image);
       description.device_images.push_back({target, offset, image.size()});
     }
-    llvm::append_range(description.kernels, source.kernels);
+    for (const KernelInfo& kernel : source.kernels)
+      description.kernels.emplace_back(kernel).source = index;
+    for (const KernelInfo& kernel : source.kernels_of_other_targets)
+      description.kernels_of_other_targets.emplace_back(kernel).source = index;
   }
+}
+
+std::vector<NamedText> ListPtx(const std::vector<DeviceSummary>& sources) {
+  std::vector<NamedText> files;
+  for (const auto [index, source] : llvm::enumerate(sources)) {
+    for (const auto& [target, text] : source.ptx) files.push_back({NameOfPtx(index, target), text});
+  }
+  return files;
 }
 
 }  // namespace hotjit::compiler

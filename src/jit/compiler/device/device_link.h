@@ -23,12 +23,15 @@ struct DeviceSummary {
   std::string compiler;
   std::string fallback_reason;
   std::vector<KernelInfo> kernels;
+  // These two are only for hotjit's own entry points, since a drop-in's caller cannot ask for them.
+  std::vector<KernelInfo> kernels_of_other_targets;
+  std::vector<NamedText> ptx;        // by target
   std::vector<NamedText> images;     // by target
   std::set<std::string> variables;   // the symbols of those that other sources could name
   std::vector<DeviceImport> copies;  // see DeviceLinker::FindOwnCopies
 };
-HOTJIT_FIELDS(DeviceSummary, source_name, compiler, fallback_reason, kernels, images, variables,
-              copies)
+HOTJIT_FIELDS(DeviceSummary, source_name, compiler, fallback_reason, kernels,
+              kernels_of_other_targets, ptx, images, variables, copies)
 
 // Checks each source's code against its host half, packs it into a fat binary, and returns an
 // object file for each, which defines what the source's registration code refers to. Relocatable
@@ -43,6 +46,9 @@ void CheckIndependence(const std::vector<DeviceSummary>& sources, Report& report
 // Fills in the device compiler, the kernels, and where in the linked `library` their code lies.
 void DescribeDeviceCode(const std::vector<DeviceSummary>& sources, const std::string& library,
                         Description& description);
+
+// As files for the entry.
+std::vector<NamedText> ListPtx(const std::vector<DeviceSummary>& sources);
 
 }  // namespace hotjit::compiler
 

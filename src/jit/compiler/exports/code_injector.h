@@ -30,6 +30,9 @@ class CodeInjector {
   // Adds text that the user gave. Macros and warnings apply, and diagnostics call it `name`.
   void AddUsers(const std::string& name, const std::string& text);
 
+  // A name for the type in that code. Its own may be hidden, private or missing.
+  std::string Alias(clang::QualType type);
+
   // Where the pragma of the running step stands.
   clang::SourceLocation location() const { return location_; }
   const std::string& text() const { return text_; }
@@ -47,6 +50,7 @@ class CodeInjector {
   clang::SourceLocation location_;
   std::vector<clang::Token> tokens_;
   std::string text_;
+  llvm::DenseMap<clang::QualType, std::string> aliases_;
 };
 
 }  // namespace hotjit::compiler

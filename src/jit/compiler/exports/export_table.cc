@@ -3,6 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "src/jit/compiler/exports/type_binding.h"
+
 namespace hotjit::compiler {
 namespace {
 
@@ -11,7 +13,7 @@ void MergeRow(const Request& request, const std::string& name, ExportTable::Row 
   row.order += merged.wrapper_count;
   const auto [found, is_new] = merged.rows.try_emplace(name, row);
   ExportTable::Row& earlier = found->second;
-  if (is_new) return;
+  if (is_new || !row.binding.signature.method_of.empty()) return;
   if (row.is_defined && earlier.is_defined && (row.symbol != earlier.symbol || row.is_private)) {
     if (!request.infer_functions)
       report.Fail({row.place, "cannot export '" + name + "': " + kDefinedTwice});
@@ -35,6 +37,29 @@ size_t CountDefaults(const Signature& signature) {
   });
 }
 
+std::set<std::string> WithMethods(const ExportTable& table, std::set<std::string> rows) {
+  std::vector<std::string> waiting(rows.begin(), rows.end());
+  const auto add_methods = [&](const Type& type) {
+    if (type.kind != Type::Kind::kUniqueObject && type.kind != Type::Kind::kSharedObject)
+      return false;
+    const std::string prefix = RowOfMethod(type.record->name, "");
+    for (auto row = table.rows.lower_bound(prefix);
+         row != table.rows.end() && row->first.starts_with(prefix); ++row) {
+      if (rows.insert(row->first).second) waiting.push_back(row->first);
+    }
+    return false;
+  };
+  while (!waiting.empty()) {
+    const Signature& signature = table.rows.at(waiting.back()).binding.signature;
+    waiting.pop_back();
+    Holds(signature.result, add_methods);
+    for (const Parameter& parameter : signature.parameters) {
+      if (parameter.type.kind == Type::Kind::kCallback) Holds(parameter.type, add_methods);
+    }
+  }
+  return rows;
+}
+
 ExportTable MergeExports(const Request& request, llvm::ArrayRef<const ExportTable*> parts,
                          Report& report) {
   ExportTable merged;
@@ -48,6 +73,13 @@ ExportTable MergeExports(const Request& request, llvm::ArrayRef<const ExportTabl
     }
     for (const std::string& name : part->overloaded) merged.rows.erase(name);
     for (const auto& [name, row] : part->rows) MergeRow(request, name, row, merged, report);
+    for (const auto& [name, described] : part->templates) {
+      Template& kept = merged.templates.try_emplace(name, described).first->second;
+      if (std::pair(described.is_defined, described.is_exported) >
+          std::pair(kept.is_defined, kept.is_exported))
+        kept = described;
+    }
+    merged.unbound_methods.insert(part->unbound_methods.begin(), part->unbound_methods.end());
     merged.known.insert(part->known.begin(), part->known.end());
     merged.wrapper_count += part->wrapper_count;
   }
@@ -81,7 +113,7 @@ std::vector<std::set<std::string>> ChooseDeclarations(const Request& request,
 Interface FinishExports(const Request& request, ExportTable table, Report& report) {
   for (size_t i = 0; i < request.functions.size(); ++i) {
     const std::string& name = request.functions[i];
-    if (table.rows.contains(name)) continue;
+    if (table.rows.contains(name) || table.templates.contains(name)) continue;
     Problem problem{{LabelOfRequest(i), 1, 1, name}, "the sources have no function '" + name + "'"};
     const auto distance = [&](const auto& known) {
       const llvm::StringRef candidate = known.first;
@@ -106,6 +138,15 @@ Interface FinishExports(const Request& request, ExportTable table, Report& repor
     in_order[row.order] = std::move(row.binding);
   }
   for (auto& [order, binding] : in_order) interface.bindings.push_back(std::move(binding));
+  for (auto& [name, described] : table.templates) {
+    if (described.is_exported) {
+      table.unbound.erase(name);
+      table.helpers.erase(name);
+    }
+    described.is_exported &= !table.rows.contains(name);
+    interface.templates.push_back(std::move(described));
+  }
+  interface.unbound_methods = std::move(table.unbound_methods);
   interface.unbound = std::move(table.unbound);
   interface.helpers = std::move(table.helpers);
   return interface;

@@ -43,11 +43,13 @@ struct ExportTable {
   // The functions of the user's sources, to suggest in place of an unknown name.
   std::map<std::string, Place> known;
   size_t wrapper_count = 0;
+  std::map<std::string, Template> templates;
+  std::map<std::string, std::map<std::string, std::string>> unbound_methods;  // as in Interface
 };
 HOTJIT_FIELDS(ExportTable::Row, binding, symbol, is_defined, order, is_private, place)
 HOTJIT_FIELDS(ExportTable::Declaration, symbol, defaults)
 HOTJIT_FIELDS(ExportTable, wraps_any_declaration, declarations_to_wrap, tag, rows, declarations,
-              unbound, helpers, overloaded, known, wrapper_count)
+              unbound, helpers, overloaded, known, wrapper_count, templates, unbound_methods)
 
 inline constexpr const char* kDefinedTwice = "another source defines another function of this name";
 
@@ -57,6 +59,12 @@ inline std::string LabelOfRequest(size_t index) {
 inline bool HasTemplateArguments(const std::string& name) {
   return name.find('<') != std::string::npos;
 }
+// The name of a method's row, which no function can have.
+inline std::string RowOfMethod(const std::string& owner, const std::string& name) {
+  return owner + "." + name;
+}
+// These rows, with those of the methods of the objects that they hand out, and so on.
+std::set<std::string> WithMethods(const ExportTable& table, std::set<std::string> rows);
 size_t CountDefaults(const Signature& signature);
 
 // The parts' tables as one. Throws BuildStopped if two define a function that was asked for.

@@ -1,22 +1,33 @@
 #include "src/jit/compiler/exports/exporter.h"
 
 #include <clang/AST/Mangle.h>
-#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 
+#include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/exports/methods.h"
+#include "src/jit/compiler/exports/templates.h"
 #include "src/jit/compiler/exports/type_binding.h"
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
+#include "src/jit/compiler/frontend/device_bodies.h"
 #include "src/jit/compiler/frontend/spelling.h"
+#include "src/jit/compiler/variants/probe.h"
 
 namespace hotjit::compiler {
 namespace {
 
-constexpr int kSteps = 3;
+constexpr int kSteps = 4;
+constexpr const char* kOverloaded = "it is overloaded; give each overload a name of its own";
 
 std::string PointerName(size_t index) { return "hotjit_function_" + std::to_string(index); }
 
 std::string CalleeFor(const clang::FunctionDecl& function) {
   return (function.getLangOpts().CPlusPlus ? "::" : "") + SpellName(function);
+}
+
+bool HasComposite(const Signature& signature) {
+  return IsComposite(signature.result) ||
+         llvm::any_of(signature.parameters,
+                      [](const Parameter& each) { return IsComposite(each.type); });
 }
 
 // Looks into `extern "C"` blocks and namespaces, and not into the prelude.
@@ -34,48 +45,36 @@ void CollectFunctions(const clang::DeclContext& scope,
 
 }  // namespace
 
-Exporter::Exporter(const Request& request, clang::CompilerInstance& compiler,
+Exporter::Exporter(const Job& job, const Unit& unit, clang::CompilerInstance& compiler,
                    const Origins& origins, ExportTable& table)
-    : request_(request),
+    : job_(job),
+      request_(job.request),
+      unit_(unit),
       compiler_(compiler),
       origins_(origins),
       table_(table),
-      injector_(compiler, {[this] { NameInstantiations(); }, [this] { ChooseFunctions(); },
-                           [this] { WriteWrappers(); }}) {}
+      injector_(compiler, {[this] { ProbeVariant(); }, [this] { NameInstantiations(); },
+                           [this] { ChooseFunctions(); }, [this] { WriteWrappers(); }}) {}
 
 std::string Exporter::Trailer(Language language) { return CodeInjector::Trailer(language, kSteps); }
 
-// For a name with template arguments, this returns the template.
-std::vector<clang::NamedDecl*> Exporter::Lookup(llvm::StringRef qualified_name) const {
-  clang::ASTContext& context = compiler_.getASTContext();
-  llvm::SmallVector<llvm::StringRef> components;
-  qualified_name.take_until([](char letter) { return letter == '<'; })
-      .split(components, "::", -1, /*KeepEmpty=*/false);
-  clang::DeclContext* scope = context.getTranslationUnitDecl();
-  std::vector<clang::NamedDecl*> found;
-  for (const llvm::StringRef& component : components) {
-    if (scope == nullptr) return {};
-    clang::LookupResult result(compiler_.getSema(), &context.Idents.get(component.trim()), {},
-                               clang::Sema::LookupOrdinaryName);
-    result.suppressDiagnostics();
-    if (context.getLangOpts().CPlusPlus) {
-      compiler_.getSema().LookupQualifiedName(result, scope);
-    } else if (components.size() == 1) {
-      compiler_.getSema().LookupName(result, compiler_.getSema().TUScope);
-    }
-    found.clear();
-    scope = nullptr;
-    for (clang::NamedDecl* declaration : result) {
-      found.push_back(declaration->getUnderlyingDecl());
-      if (auto* space = llvm::dyn_cast<clang::NamespaceDecl>(found.back())) scope = space;
-      if (auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(found.back()))
-        scope = record->getDefinition();
-    }
-  }
-  return found;
+void Exporter::ProbeVariant() {
+  CheckMacrosAreKept(request_, compiler_.getSema(), origins_);
+  if (request_.variant.unit != unit_.name()) return;
+  const std::string& name = request_.variant.name;
+  if (Lookup(name).empty()) return Reject(name, {}, "the source has no such template");
+  AddProbe(name, injector_);
 }
 
 void Exporter::NameInstantiations() {
+  const auto take_address = [&](const std::string& name, size_t index, const std::string& label) {
+    injector_.AddOurs("static constexpr auto " + PointerName(index) + " = &");
+    injector_.AddUsers(label, name);
+    injector_.AddOurs(";\n");
+  };
+  if (request_.variant.unit == unit_.name() &&
+      CheckProbe(request_.variant.name, compiler_.getSema()))
+    take_address(request_.variant.name, request_.functions.size(), kLabelOfVariant);
   for (size_t i = 0; i < request_.functions.size(); ++i) {
     const std::string& name = request_.functions[i];
     if (!HasTemplateArguments(name) || table_.rows.contains(name) || Lookup(name).empty()) continue;
@@ -83,15 +82,13 @@ void Exporter::NameInstantiations() {
       table_.declarations.try_emplace(name);
       continue;
     }
-    injector_.AddOurs("static constexpr auto " + PointerName(i) + " = &");
-    injector_.AddUsers(LabelOfRequest(i), name);
-    injector_.AddOurs(";\n");
+    take_address(name, i, LabelOfRequest(i));
   }
 }
 
 void Exporter::Reject(const std::string& name, clang::SourceLocation location,
                       const std::string& reason) {
-  if (request_.infer_functions) {
+  if (request_.infer_functions && name != request_.variant.name) {
     table_.unbound[name] = reason;
     table_.helpers.erase(name);
     return;
@@ -108,15 +105,15 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
   if (latest.getReturnType()->isUndeducedType()) {
     compiler_.getSema().DeduceReturnType(&latest, injector_.location());
   }
-  std::variant<Signature, Unbindable> bound = BindSignature(latest, name);
+  std::variant<Bound, Unbindable> outcome = BindSignature(latest, name, records(), origins_);
+  const Bound* bound = std::get_if<Bound>(&outcome);
   const std::string symbol = clang::ASTNameGenerator(compiler_.getASTContext()).getName(&latest);
   const bool is_defined = latest.isDefined() || latest.isTemplateInstantiation();
   const auto earlier = table_.rows.find(name);
   const bool may_wrap_declaration = table_.declarations_to_wrap.contains(name) ||
                                     (table_.wraps_any_declaration && !request_.infer_functions);
   if (!is_defined && earlier == table_.rows.end() && !may_wrap_declaration) {
-    const auto* signature = std::get_if<Signature>(&bound);
-    table_.declarations[name] = {symbol, signature == nullptr ? 0 : CountDefaults(*signature)};
+    table_.declarations[name] = {symbol, bound == nullptr ? 0 : CountDefaults(bound->signature)};
     return;
   }
   if (earlier != table_.rows.end()) {
@@ -129,48 +126,102 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
     if (row.symbol != symbol && !is_defined) return;
     row.is_defined = row.is_defined || is_defined;
     // A declaration in one source may hold the defaults of a definition in another.
-    const auto* signature = std::get_if<Signature>(&bound);
-    if (row.symbol == symbol &&
-        (signature == nullptr ||
-         CountDefaults(*signature) <= CountDefaults(row.binding.signature))) {
+    if (row.symbol == symbol && (bound == nullptr || CountDefaults(bound->signature) <=
+                                                         CountDefaults(row.binding.signature))) {
       return;
     }
   }
-  if (const auto* problem = std::get_if<Unbindable>(&bound)) {
+  if (const auto* problem = std::get_if<Unbindable>(&outcome)) {
     Reject(name, problem->location, problem->reason);
     if (problem->is_helper) table_.helpers.insert(name);
     return;
   }
+  // A wrapper would make the host compile it, and a helper for kernels may not allow that.
+  const bool is_inferred = request_.infer_functions && name != request_.variant.name;
+  if (is_inferred && latest.isInlined() && IsMarkedForDevice(latest) && !IsKernel(latest) &&
+      HasComposite(bound->signature)) {
+    Reject(name, {}, "it is an inline __device__ function; list it in `functions`");
+    table_.helpers.insert(name);
+    return;
+  }
+  AddRow(name, {&latest, callee, {}}, *bound,
+         is_defined || (earlier != table_.rows.end() && earlier->second.is_defined));
+}
+
+void Exporter::AddRow(const std::string& name, Wrapped wrapped, const Bound& bound,
+                      bool is_defined) {
+  const clang::FunctionDecl& function = *wrapped.function;
   const size_t number = table_.wrapper_count++;
-  const Binding binding{std::get<Signature>(std::move(bound)),
-                        std::string(kWrapperPrefix) + table_.tag + std::to_string(number)};
-  const bool was_defined = earlier != table_.rows.end() && earlier->second.is_defined;
-  table_.rows[name] = {binding,
+  const std::string symbol = clang::ASTNameGenerator(compiler_.getASTContext()).getName(&function);
+  wrapped.binding = {bound.signature,
+                     std::string(kWrapperPrefix) + table_.tag + std::to_string(number), true,
+                     symbol};
+  table_.rows[name] = {wrapped.binding,
                        symbol,
-                       is_defined || was_defined,
+                       is_defined,
                        number,
-                       !latest.isExternallyVisible(),
-                       PlaceOf(latest.getLocation(), compiler_.getSourceManager())};
-  wrapped_.push_back({&latest, callee, binding});
+                       !function.isExternallyVisible(),
+                       PlaceOf(function.getLocation(), compiler_.getSourceManager())};
+  wrapped_.push_back(std::move(wrapped));
+  for (const clang::QualType object : bound.returned_classes) OfferMethods(object);
+}
+
+void Exporter::OfferMethods(clang::QualType object) {
+  if (!offered_classes_.insert(object).second) return;
+  const std::string owner = records().Describe(object).name;
+  for (auto& [name, prepared] :
+       PrepareMethods(object, compiler_.getSema(), origins_, injector_.location())) {
+    if (const auto* reason = std::get_if<std::string>(&prepared)) {
+      table_.unbound_methods[owner][name] = *reason;
+      continue;
+    }
+    clang::FunctionDecl* method = std::get<clang::CXXMethodDecl*>(prepared);
+    const auto outcome = BindSignature(*method, name, records(), origins_, object);
+    if (const auto* bound = std::get_if<Bound>(&outcome)) {
+      AddRow(RowOfMethod(owner, name), {method, name, {}, object}, *bound, /*is_defined=*/true);
+    } else {
+      table_.unbound_methods[owner][name] = std::get<Unbindable>(outcome).reason;
+    }
+  }
+}
+
+void Exporter::NoteTemplate(const std::string& name, const clang::FunctionTemplateDecl& declaration,
+                            bool is_exported) {
+  const clang::FunctionDecl& pattern = *declaration.getTemplatedDecl();
+  if (!request_.is_native() || (IsDeviceOnly(pattern) && !IsKernel(pattern))) return;
+  Template& described = table_.templates[name];
+  if (described.is_defined && !pattern.isDefined()) return;
+  described.name = name;
+  described.is_defined = pattern.isDefined();
+  described.unit = unit_.name();
+  described.language = unit_.language == Language::kGpu ? BackendOf(job_).names.runtime : "c++";
+  if (is_exported) DescribeTemplate(*declaration.getMostRecentDecl(), origins_, described);
+}
+
+void Exporter::ChooseInstantiation(const std::string& name, size_t index) {
+  const std::vector<clang::NamedDecl*> found = Lookup(PointerName(index));
+  if (found.empty()) return;
+  const auto* pointer = llvm::cast<clang::VarDecl>(found[0]);
+  const auto* address = llvm::dyn_cast<clang::UnaryOperator>(pointer->getInit()->IgnoreImplicit());
+  auto* function =
+      address == nullptr
+          ? nullptr
+          : llvm::dyn_cast_or_null<clang::FunctionDecl>(
+                const_cast<clang::Expr*>(address->getSubExpr())->getReferencedDeclOfCallee());
+  if (function == nullptr)
+    return Reject(name, pointer->getInit()->getEndLoc(), "it is not a function");
+  Offer(*function, name, PointerName(index));
+  // A call of the template then reaches this instantiation.
+  const std::string stem = llvm::StringRef(name).split('<').first.trim().str();
+  if (index < request_.functions.size() && function->getPrimaryTemplate() != nullptr &&
+      Lookup(stem).size() == 1)
+    NoteTemplate(stem, *function->getPrimaryTemplate(), /*is_exported=*/true);
 }
 
 void Exporter::ChooseRequested(size_t index) {
   const std::string& name = request_.functions[index];
-  std::vector<clang::NamedDecl*> found =
-      Lookup(HasTemplateArguments(name) ? PointerName(index) : name);
-  if (found.empty()) return;
-  if (HasTemplateArguments(name)) {
-    const auto* pointer = llvm::cast<clang::VarDecl>(found[0]);
-    const auto* address =
-        llvm::dyn_cast<clang::UnaryOperator>(pointer->getInit()->IgnoreImplicit());
-    auto* function =
-        address == nullptr
-            ? nullptr
-            : llvm::dyn_cast_or_null<clang::FunctionDecl>(
-                  const_cast<clang::Expr*>(address->getSubExpr())->getReferencedDeclOfCallee());
-    if (function != nullptr) return Offer(*function, name, PointerName(index));
-    return Reject(name, pointer->getInit()->getEndLoc(), "it is not a function");
-  }
+  if (HasTemplateArguments(name)) return ChooseInstantiation(name, index);
+  std::vector<clang::NamedDecl*> found = Lookup(name);
   // The user's function may share its name with one of the C library's.
   std::erase_if(found, [&](const clang::NamedDecl* declaration) {
     return llvm::none_of(declaration->redecls(), [&](const clang::Decl* redeclaration) {
@@ -187,11 +238,17 @@ void Exporter::ChooseRequested(size_t index) {
     auto& function = *llvm::cast<clang::FunctionDecl>(*std::ranges::find_if(found, is_function));
     return Offer(function, name, CalleeFor(function));
   }
-  std::string reason = "it is not a function";
-  if (llvm::isa<clang::FunctionTemplateDecl>(found[0])) {
-    reason = "it is a template; name an instantiation, as in '" + name + "<float>'";
+  std::string reason = found.size() > 1 && found[0]->getAsFunction() != nullptr
+                           ? kOverloaded
+                           : "it is not a function";
+  if (const auto* generic = llvm::dyn_cast<clang::FunctionTemplateDecl>(found[0]);
+      generic != nullptr && found.size() == 1) {
+    NoteTemplate(name, *generic, /*is_exported=*/true);
+    if (table_.templates.contains(name)) return;
+    reason = request_.is_native()
+                 ? "it is a __device__ function"
+                 : "it is a template; name an instantiation, as in '" + name + "<float>'";
   }
-  if (count > 1) reason = "it is overloaded; give each overload a name of its own";
   Reject(name, found.back()->getLocation(), reason);
 }
 
@@ -205,9 +262,15 @@ void Exporter::ChooseInferred() {
   std::vector<const clang::FunctionDecl*> in_namespaces;
   std::vector<clang::FunctionDecl*> with_defaults;  // which another part may define
   llvm::MapVector<llvm::StringRef, llvm::SmallSetVector<clang::FunctionDecl*, 2>> by_name;
+  llvm::MapVector<llvm::StringRef, llvm::SmallSetVector<const clang::FunctionTemplateDecl*, 2>>
+      templates;
   for (clang::FunctionDecl* function : functions) {
     const std::string name = function->getName().str();
     const clang::SourceLocation location = sources.getExpansionLoc(function->getLocation());
+    const clang::FunctionTemplateDecl* generic = function->getDescribedFunctionTemplate();
+    const Header& header = origins_.Of(location);
+    if (generic != nullptr && header.origin == Origin::kUser && !header.is_borrowed)
+      NoteTemplate(SpellName(*generic), *generic, /*is_exported=*/false);
     if (!sources.isWrittenInMainFile(location) || function->isMain() ||
         !function->getDeclContext()->getRedeclContext()->isFileContext()) {
       continue;
@@ -216,10 +279,17 @@ void Exporter::ChooseInferred() {
       in_namespaces.push_back(function);
     } else if (!request_.infer_functions) {
       leave_out_helper(name, "it is not listed in `functions`");
-    } else if (function->getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate) {
+    } else if (function->getTemplatedKind() != clang::FunctionDecl::TK_NonTemplate &&
+               !request_.is_native()) {
       table_.unbound.try_emplace(name, "it is a template; list an instantiation in `functions`");
+    } else if (function->isFunctionTemplateSpecialization()) {
+      continue;
     } else if (!function->isExternallyVisible()) {
       leave_out_helper(name, "it is static; list it in `functions`");
+    } else if (generic != nullptr && !table_.templates.contains(name)) {
+      leave_out_helper(name, "it is a __device__ function");
+    } else if (generic != nullptr) {
+      templates[function->getName()].insert(generic->getCanonicalDecl());
     } else if (function->isThisDeclarationADefinition() || table_.rows.contains(name)) {
       by_name[function->getName()].insert(function->getCanonicalDecl());
     } else if (!table_.wraps_any_declaration &&
@@ -237,13 +307,21 @@ void Exporter::ChooseInferred() {
     leave_out_helper(full_name.substr(0, full_name.find(':')),
                      "it is a namespace" + remedy + ", and index the module by that name");
   }
+  for (const auto& [name, overloads] : templates) {
+    if (by_name.contains(name)) continue;
+    if (overloads.size() == 1) {
+      NoteTemplate(name.str(), *overloads[0], /*is_exported=*/true);
+    } else {
+      Reject(name.str(), {}, "it is an overloaded template; index the module by an instantiation");
+    }
+  }
   for (const auto& [name, overloads] : by_name) {
     if (overloads.size() == 1) {
       Offer(*overloads[0], name.str(), CalleeFor(*overloads[0]));
     } else {
       table_.rows.erase(name.str());
       table_.overloaded.insert(name.str());
-      Reject(name.str(), {}, "it is overloaded; give each overload a name of its own");
+      Reject(name.str(), {}, kOverloaded);
     }
   }
   for (clang::FunctionDecl* function : with_defaults) {
@@ -267,11 +345,14 @@ void Exporter::RememberNames(const clang::DeclContext& scope) {
 void Exporter::ChooseFunctions() {
   if (request_.is_native() || request_.infer_functions) ChooseInferred();
   for (size_t i = 0; i < request_.functions.size(); ++i) ChooseRequested(i);
-  if (table_.rows.size() < request_.functions.size()) {
+  if (request_.variant.unit == unit_.name())
+    ChooseInstantiation(request_.variant.name, request_.functions.size());
+  if (!llvm::all_of(request_.functions,
+                    [&](const auto& name) { return table_.rows.contains(name); })) {
     RememberNames(*compiler_.getASTContext().getTranslationUnitDecl());
   }
   std::string helpers;
-  for (const Wrapped& wrapped : wrapped_) helpers += WriteDefaultHelpers(wrapped);
+  for (const Wrapped& wrapped : wrapped_) helpers += WriteDefaultHelpers(wrapped, injector_);
   injector_.AddOurs(helpers);
 }
 
@@ -279,15 +360,17 @@ void Exporter::WriteWrappers() {
   std::string wrappers;
   for (const Wrapped& wrapped : wrapped_) {
     for (clang::ParmVarDecl* parameter : wrapped.function->parameters()) {
+      const size_t index = wrapped.first_parameter() + parameter->getFunctionScopeIndex();
       // The check also instantiates the default of a template's parameter.
-      if (!parameter->hasDefaultArg() || compiler_.getSema().CheckCXXDefaultArgExpr(
-                                             injector_.location(), wrapped.function, parameter)) {
+      if (wrapped.binding.signature.parameters[index].default_value.empty() ||
+          compiler_.getSema().CheckCXXDefaultArgExpr(injector_.location(), wrapped.function,
+                                                     parameter)) {
         continue;
       }
-      const std::string helper = DefaultHelperName(wrapped, parameter->getFunctionScopeIndex());
+      const std::string helper = DefaultHelperName(wrapped, index);
       Lookup(helper).at(0)->getAsFunction()->getParamDecl(0)->setDefaultArg(parameter->getInit());
     }
-    wrappers += WriteWrapper(wrapped);
+    wrappers += WriteWrapper(wrapped, injector_);
   }
   injector_.AddOurs(wrappers);
 }

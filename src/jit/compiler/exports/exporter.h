@@ -8,6 +8,8 @@
 
 #include "src/jit/compiler/exports/code_injector.h"
 #include "src/jit/compiler/exports/export_table.h"
+#include "src/jit/compiler/exports/lookup.h"
+#include "src/jit/compiler/exports/signatures.h"
 #include "src/jit/compiler/exports/wrapper_writer.h"
 #include "src/jit/compiler/frontend/origins.h"
 
@@ -17,32 +19,44 @@ namespace hotjit::compiler {
 // its parse. The source must end in Trailer().
 class Exporter {
  public:
-  Exporter(const Request& request, clang::CompilerInstance& compiler, const Origins& origins,
-           ExportTable& table);
+  Exporter(const Job& job, const Unit& unit, clang::CompilerInstance& compiler,
+           const Origins& origins, ExportTable& table);
 
   static std::string Trailer(Language language);
   const std::string& generated_text() const { return injector_.text(); }
 
  private:
-  // The injector's three steps, in order. Clang parses what one has added before the next runs.
+  // The injector's steps, in order. Clang parses what one has added before the next runs.
+  void ProbeVariant();
   void NameInstantiations();
   void ChooseFunctions();
   void WriteWrappers();
 
-  std::vector<clang::NamedDecl*> Lookup(llvm::StringRef qualified_name) const;
+  std::vector<clang::NamedDecl*> Lookup(llvm::StringRef name) const {
+    return LookUpName(compiler_.getSema(), name);
+  }
+  Records records() const { return {compiler_.getSema(), origins_, injector_.location()}; }
+  void ChooseInstantiation(const std::string& name, size_t index);
   void ChooseRequested(size_t index);
+  void NoteTemplate(const std::string& name, const clang::FunctionTemplateDecl& declaration,
+                    bool is_exported);
+  void AddRow(const std::string& name, Wrapped wrapped, const Bound& bound, bool is_defined);
+  void OfferMethods(clang::QualType object);
   void ChooseInferred();
   void Offer(clang::FunctionDecl& function, const std::string& name, const std::string& callee);
   void Reject(const std::string& name, clang::SourceLocation location, const std::string& reason);
   void RememberNames(const clang::DeclContext& scope);
 
+  const Job& job_;
   const Request& request_;
+  const Unit& unit_;
   clang::CompilerInstance& compiler_;
   const Origins& origins_;
   ExportTable& table_;
 
   CodeInjector injector_;
   std::vector<Wrapped> wrapped_;
+  llvm::DenseSet<clang::QualType> offered_classes_;
 };
 
 }  // namespace hotjit::compiler

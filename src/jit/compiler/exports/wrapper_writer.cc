@@ -1,7 +1,9 @@
 #include "src/jit/compiler/exports/wrapper_writer.h"
 
+#include <clang/AST/Attr.h>
 #include <hotjit/abi.h>
 
+#include "src/jit/compiler/exports/type_binding.h"
 #include "src/jit/compiler/frontend/spelling.h"
 #include "src/support/text.h"
 
@@ -23,6 +25,7 @@ const char* MemberFor(Kind kind) {
     case Kind::kOpaque:
     case Kind::kStream:
     case Kind::kCString:
+    case Kind::kObjectPointer:
       return "pointer";
     case Kind::kDataType:
       return "dtype";
@@ -33,22 +36,60 @@ const char* MemberFor(Kind kind) {
   }
 }
 
-std::string ValueType(const Wrapped& wrapped, size_t index) {
-  const clang::QualType type = wrapped.function->getParamDecl(index)->getType();
-  return SpellType(type.getNonReferenceType().getCanonicalType().getUnqualifiedType(),
-                   wrapped.function->getASTContext());
+// One parameter of a wrapped function, as the generated code names it.
+struct Slot {
+  const Parameter& parameter;
+  size_t index;  // in the signature
+  clang::QualType type;
+  std::string spelled_type;
+  std::string value_type;  // without reference or const
+
+  std::string value() const { return "hotjit_in[" + std::to_string(index) + "]"; }
+  // Whether the value lies ready in the caller's memory.
+  bool is_in_place() const {
+    return parameter.type.is_bytes() || parameter.type.kind == Kind::kObject;
+  }
+};
+
+std::vector<Slot> SlotsOf(const Wrapped& wrapped, CodeInjector& injector) {
+  std::vector<Slot> slots;
+  for (const clang::ParmVarDecl* declaration : wrapped.function->parameters()) {
+    const size_t index = wrapped.first_parameter() + slots.size();
+    const Parameter& parameter = wrapped.binding.signature.parameters[index];
+    const auto spell = [&](clang::QualType type) {
+      return IsComposite(parameter.type) ? injector.Alias(type)
+                                         : SpellType(type, declaration->getASTContext());
+    };
+    const clang::QualType type = declaration->getType();
+    slots.push_back({parameter, index, type, spell(type),
+                     spell(type.getNonReferenceType().getCanonicalType().getUnqualifiedType())});
+  }
+  return slots;
 }
 
-std::string ReadArgument(const Wrapped& wrapped, size_t index) {
-  const Parameter& parameter = wrapped.binding.signature.parameters[index];
-  const std::string type = ValueType(wrapped, index);
-  const std::string slot = "hotjit_in[" + std::to_string(index) + "]";
-  const char* member = MemberFor(parameter.type.kind);
-  std::string value = member == nullptr ? "::hotjit::detail::Read<" + type + ">(" + slot + ")"
-                                        : "(" + type + ")" + slot + "." + member;
-  if (parameter.default_value.empty()) return value;
-  return slot + ".size == " + std::to_string(HOTJIT_OMITTED) + " ? " +
-         DefaultHelperName(wrapped, index) + "() : " + value;
+std::string ReadArgument(const Wrapped& wrapped, const Slot& slot) {
+  const std::string& type = slot.value_type;
+  const char* member = MemberFor(slot.parameter.type.kind);
+  std::string value = member == nullptr
+                          ? "::hotjit::detail::Read<" + type + ">(" + slot.value() + ")"
+                          : "(" + type + ")" + slot.value() + "." + member;
+  if (slot.is_in_place()) {
+    value = "*(" + type + "*)" + slot.value() + ".pointer";
+    if (slot.type->isRValueReferenceType()) value = type + "(" + value + ")";
+  }
+  if (slot.parameter.default_value.empty()) return value;
+  return slot.value() + ".size == " + std::to_string(HOTJIT_OMITTED) + " ? " +
+         DefaultHelperName(wrapped, slot.index) + "() : " + value;
+}
+
+// A method that no file defines is a weak symbol, whose address is null.
+std::string CheckIsDefined(const Wrapped& wrapped, const std::string& object) {
+  if (!wrapped.function->hasAttr<clang::WeakAttr>()) return "";
+  const std::string reason = wrapped.binding.signature.method_of + "::" + wrapped.callee +
+                             " is declared, and no source defines it";
+  return "  if (&" + object + "::" + wrapped.callee +
+         " == nullptr) throw ::hotjit::Error(::hotjit::Error::Kind::kRuntime, " + Quote(reason) +
+         ");\n";
 }
 
 std::string StoreResult(Kind kind, const std::string& call) {
@@ -70,20 +111,17 @@ std::string DefaultHelperName(const Wrapped& wrapped, size_t parameter) {
   return "default_for_" + wrapped.binding.wrapper + "_" + std::to_string(parameter);
 }
 
-std::string WriteDefaultHelpers(const Wrapped& wrapped) {
+std::string WriteDefaultHelpers(const Wrapped& wrapped, CodeInjector& injector) {
   std::string text;
-  const std::vector<Parameter>& parameters = wrapped.binding.signature.parameters;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].default_value.empty()) continue;
-    text +=
-        "static " + ValueType(wrapped, i) + " " + DefaultHelperName(wrapped, i) + "(" +
-        SpellType(wrapped.function->getParamDecl(i)->getType(), wrapped.function->getASTContext()) +
-        " value) { return value; }\n";
+  for (const Slot& slot : SlotsOf(wrapped, injector)) {
+    if (slot.parameter.default_value.empty()) continue;
+    text += "static " + slot.value_type + " " + DefaultHelperName(wrapped, slot.index) + "(" +
+            slot.spelled_type + " value) { return value; }\n";
   }
   return text;
 }
 
-std::string WriteWrapper(const Wrapped& wrapped) {
+std::string WriteWrapper(const Wrapped& wrapped, CodeInjector& injector) {
   const Signature& signature = wrapped.binding.signature;
   const bool is_cpp = wrapped.function->getLangOpts().CPlusPlus;
   std::string text =
@@ -92,30 +130,38 @@ std::string WriteWrapper(const Wrapped& wrapped) {
       "(HotjitCall* hotjit_call, const HotjitValue* hotjit_in, HotjitValue* hotjit_out) {\n";
   std::vector<std::string> types;
   std::vector<std::string> arguments;
-  for (size_t i = 0; i < signature.parameters.size(); ++i) {
-    const std::string local = "hotjit_" + std::to_string(i);
-    types.push_back(ValueType(wrapped, i));
-    const clang::QualType type = wrapped.function->getParamDecl(i)->getType();
-    if (signature.is_kernel ||
-        (type->isLValueReferenceType() && !type.getNonReferenceType().isConstQualified())) {
-      text += "  " + types.back() + " " + local + " = " + ReadArgument(wrapped, i) + ";\n";
-      arguments.push_back(signature.is_kernel ? "&" + local : local);
+  for (const Slot& slot : SlotsOf(wrapped, injector)) {
+    const std::string local = "hotjit_" + std::to_string(slot.index);
+    types.push_back(slot.value_type);
+    if (signature.is_kernel && slot.is_in_place() && slot.parameter.default_value.empty()) {
+      arguments.push_back(slot.value() + ".pointer");
+    } else if (signature.is_kernel || (IsOutput(slot.type) && !slot.is_in_place())) {
+      text += "  " + slot.value_type + " " + local + " = " + ReadArgument(wrapped, slot) + ";\n";
+      arguments.push_back(signature.is_kernel ? "__builtin_addressof(" + local + ")" : local);
     } else {
       // The argument is read inside the call expression, so that a temporary which its default
       // points to lives until the call returns.
-      arguments.push_back("\n    " + ReadArgument(wrapped, i));
+      arguments.push_back("\n    " + ReadArgument(wrapped, slot));
     }
   }
   if (signature.is_kernel) {
     arguments.emplace_back("nullptr");
     text += "  void (*hotjit_kernel)(" + Join(types, ", ") + ") = " + wrapped.callee + ";\n";
     text += "  void* hotjit_arguments[] = {" + Join(arguments, ", ") + "};\n";
-    text += "  HotjitLaunch(hotjit_call, (const void*)hotjit_kernel, hotjit_arguments);\n";
-  } else {
-    const std::string call = wrapped.callee + "(" + Join(arguments, ", ") + ")";
-    text += "  " + StoreResult(signature.result.kind, call) + ";\n";
+    return text + "  HotjitLaunch(hotjit_call, (const void*)hotjit_kernel, hotjit_arguments);\n}\n";
   }
-  return text + "}\n";
+  std::string call = wrapped.callee + "(" + Join(arguments, ", ") + ")";
+  if (!wrapped.object.isNull()) {
+    const std::string object = injector.Alias(wrapped.object);
+    text += CheckIsDefined(wrapped, object);
+    call = "((" + object + "*)hotjit_in[0].pointer)->" + call;
+  }
+  if (is_cpp || !signature.result.is_bytes())
+    return text + "  " + StoreResult(signature.result.kind, call) + ";\n}\n";
+  const std::string result = injector.Alias(wrapped.function->getReturnType());
+  return text + "  " + result + " hotjit_result = " + call +
+         ";\n  HotjitStoreBytes(hotjit_call, hotjit_out, &hotjit_result, sizeof(" + result +
+         "), __alignof__(" + result + "));\n}\n";
 }
 
 }  // namespace hotjit::compiler

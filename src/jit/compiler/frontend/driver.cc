@@ -12,6 +12,7 @@
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/frontend/gcc_installation.h"
 #include "src/jit/compiler/gcc/tuning_flags.h"
+#include "src/jit/request/flags/flags.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -202,6 +203,10 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
                                             diagnostics.engine);
   diagnostics.collector.Flush();
   report.StopOnErrors();
+  const clang::SanitizerMask untrapped =
+      invocation->getLangOpts().Sanitize.Mask & ~invocation->getCodeGenOpts().SanitizeTrap.Mask;
+  if (untrapped)
+    report.Fail({{}, std::string("cannot use these sanitizers: ") + kNoSanitizerRuntime});
   RequireSystemHeaders(invocation->getHeaderSearchOpts(), language, report);
   // The driver expects a process that exits after one compilation.
   invocation->getFrontendOpts().DisableFree = false;

@@ -3,13 +3,15 @@
 #include <array>
 
 #include "src/jit/compiler/libraries/cutlass/library.h"
+#include "src/jit/compiler/libraries/own/library.h"
 #include "src/jit/compiler/libraries/torch/library.h"
 #include "src/jit/compiler/libraries/tvm_ffi/library.h"
 
 namespace hotjit::compiler {
 
 llvm::ArrayRef<const Library*> AllLibraries() {
-  static const std::array kLibraries = {&TorchLibrary(), &TvmFfiLibrary(), &CutlassLibrary()};
+  static const std::array kLibraries = {&TorchLibrary(), &TvmFfiLibrary(), &CutlassLibrary(),
+                                        &OwnLibrary()};
   return kLibraries;
 }
 

@@ -52,8 +52,8 @@ struct LibraryNames {
 
   Words host_macros = {};  // prefixes of macros that must not be copied into a slice
   Words namespaces = {};   // the outermost ones that a slice may use names from
-  // In its drop-in, slices get these files of lib/hotjit/device in place of its headers, after this
-  // declaration of its namespaces.
+  // In its drop-in, or always if it has none, slices get these files of lib/hotjit/device in place
+  // of its headers, after this declaration of its namespaces.
   Words stand_ins = {};
   const char* namespace_declarations = "";
   // Prefixes of those of its headers that a slice can read as they are, after this stand-in.

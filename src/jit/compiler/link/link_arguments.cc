@@ -130,6 +130,7 @@ std::vector<std::string> LinkArguments(Session& session,
   if (!job.request.is_native() && dialect.output != "object")
     arguments.emplace_back("-Wl,--gc-sections");
   Append(arguments, object_paths);
+  arguments.push_back(job.toolchain.linked_archive("bfloat16"));
   if (job.request.backend != Backend::kNone)
     arguments.push_back(job.toolchain.linked_archive("module_hooks"));
   if (dialect.output == "object") {

@@ -18,6 +18,7 @@
 #include "src/jit/compiler/headers/skipped_includes.h"
 #include "src/jit/compiler/headers/support_object.h"
 #include "src/jit/compiler/parse/backend_diagnostics.h"
+#include "src/jit/request/debug_sources.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
@@ -96,6 +97,9 @@ std::optional<UnitSource> TranslationUnit::Parse(ExportTable& exports) {
   llvm_context_.emplace().setDiscardValueNames(true);
   ReportBackendDiagnostics(*llvm_context_, *compiler_, session_.report);
   if (source_.is_gpu()) compiler_->getCodeGenOpts().CudaGpuBinaryFileName = kPlaceholderPath;
+  if (WantsDebugSources(job.request, unit()))
+    compiler_->getCodeGenOpts().DebugCompilationDir =
+        FolderOfDebugSources(cache::Store(job.cache_directory), unit());
   if (source_.has_constant_math) {
     unsigned limit = compiler_->getLangOpts().ConstexprStepLimit;
     compiler_->getLangOpts().ConstexprStepLimit = std::max(limit, kStepsWithConstantMath);
@@ -114,7 +118,7 @@ std::optional<UnitSource> TranslationUnit::Parse(ExportTable& exports) {
     action_ = std::move(action);
     origins_.emplace(job, source_.flags, compiler_->getHeaderSearchOpts(),
                      compiler_->getSourceManager());
-    Exporter exporter(job.request, *compiler_, *origins_, exports);
+    Exporter exporter(job, unit(), *compiler_, *origins_, exports);
     SkipPrecompiledIncludes(compiler_->getPreprocessor(), headers_, *origins_);
     if (source_.is_gpu()) {
       RestorePrecompiledTokens();

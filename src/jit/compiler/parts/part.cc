@@ -15,6 +15,12 @@ constexpr size_t kTagDigits = 12;
 void Narrow(Request& request) {
   const Unit& unit = request.units[0];
   request.link_flags.clear();
+  // So that the other files compile once for all of a module's instantiations.
+  if (!request.variant.unit.empty() &&
+      std::ranges::count(request.units, request.variant.unit, &Unit::name) == 0) {
+    request.variant.name.clear();
+    request.variant.unit.clear();
+  }
   request.dialect.epilogue.clear();
   request.dialect.is_saved = false;
   if (unit.language == Language::kGpu) {
@@ -26,7 +32,8 @@ void Narrow(Request& request) {
   request.device_compiler.clear();
   request.virtual_archs.clear();
   request.optional_targets.clear();
-  request.switches = {.lazy_kernels = request.switches.lazy_kernels};
+  request.switches = {.lazy_kernels = request.switches.lazy_kernels,
+                      .is_variant = request.switches.is_variant};
   // A drop-in's checks name the targets.
   if (request.is_native() || unit.is_ours()) request.targets.clear();
   if (!unit.is_ours()) return;

@@ -11,6 +11,7 @@
 #include "src/jit/compiler/exports/export_table.h"
 #include "src/jit/compiler/host/host_objects.h"
 #include "src/jit/compiler/streams/instrument.h"
+#include "src/jit/compiler/variants/isolation.h"
 
 namespace hotjit::compiler {
 
@@ -53,9 +54,10 @@ struct Part {
   StreamUse streams;
   std::vector<NamedText> generated_sources;
   std::string log;
+  Isolation isolation;  // only for a variant
 };
 HOTJIT_FIELDS(Part, host, device_objects, device_code, lazy_sources, exports, calls, context,
-              streams, generated_sources, log)
+              streams, generated_sources, log, isolation)
 
 std::string EncodePart(const Part& part);
 Part DecodePart(std::string_view bytes);

@@ -6,15 +6,26 @@
 #include "src/jit/compiler/device/vendor_compiler.h"
 #include "src/jit/compiler/headers/recipe.h"
 #include "src/jit/compiler/lazy/lazy_source.h"
+#include "src/jit/compiler/lazy/pruning.h"
 #include "src/support/text.h"
 
 namespace hotjit::compiler {
 namespace {
 
+// The vendor's compiler would build each kernel in the text, whether it is registered or not.
+Slice WithoutKernels(Slice slice, const std::set<std::string>& names) {
+  if (names.empty() || slice.obstacle) return slice;
+  const auto wanted = llvm::seq(slice.entities.size());
+  for (const std::string& name : names)
+    slice.entities.push_back({.address = "", .clang_symbol = "", .is_kernel = true, .name = name});
+  return Prune(slice, OutlineOf(slice), {wanted.begin(), wanted.end()});
+}
+
 // Nothing, if the unit has no kernel or device variable that host code can reach, and no other
 // unit can call its device functions.
 std::optional<DeviceHalf> SplitOffDeviceHalf(TranslationUnit& unit,
-                                             std::shared_ptr<DevicePass> early_pass) {
+                                             std::shared_ptr<DevicePass> early_pass,
+                                             const std::set<std::string>& removed_kernels) {
   const Job& job = unit.session().job;
   if (!unit.source().is_gpu()) return std::nullopt;
   DeviceHalf half{&unit, DetachRegistration(unit), nullptr, std::move(early_pass)};
@@ -26,16 +37,17 @@ std::optional<DeviceHalf> SplitOffDeviceHalf(TranslationUnit& unit,
   }
   if (TriesVendorCompiler(job.request)) {
     const SliceRules& rules = BackendOf(job).vendor_compiler.slice_rules();
-    Slice slice = SliceForDevice(unit, half.entities, rules);
+    Slice slice = WithoutKernels(SliceForDevice(unit, half.entities, rules), removed_kernels);
     if (is_relocatable) slice.main += WriteExplicitInstantiations(unit);
     half.slice = std::make_shared<Slice>(std::move(slice));
   }
   return half;
 }
 
-// Headers, parse and slice. `start`, if it is given, gets each device half at once.
-ExportTable ParseUnits(Session& session, Units& units, const PartPlan& plan,
-                       llvm::function_ref<void(DeviceHalf)> start = nullptr) {
+// Headers, parse and slice, which fill in the exports of the part. `start`, if it is given, gets
+// each device half at once.
+Part ParseUnits(Session& session, Units& units, const PartPlan& plan,
+                llvm::function_ref<void(DeviceHalf)> start = nullptr) {
   Request& request = session.job.request;
   if (request.units[0].language == Language::kGpu) {
     CheckChoiceOfCompiler(session);
@@ -51,7 +63,8 @@ ExportTable ParseUnits(Session& session, Units& units, const PartPlan& plan,
     for (const UnitSource& source : sources) large[source.index] = GetHeaders(session, source);
   }
 
-  ExportTable exports;
+  Part part;
+  ExportTable& exports = part.exports;
   exports.tag = plan.tag;
   exports.wraps_any_declaration = plan.is_alone();
   if (plan.surroundings) exports.declarations_to_wrap = plan.surroundings->declarations_to_wrap;
@@ -63,19 +76,24 @@ ExportTable ParseUnits(Session& session, Units& units, const PartPlan& plan,
         units.emplace_back(session, std::move(source), std::move(headers), exports);
     session.report.StopOnErrors();
     if (!start) continue;
-    if (std::optional<DeviceHalf> half = SplitOffDeviceHalf(unit, std::move(early_pass)))
+    std::set<std::string> removed_kernels;
+    if (request.switches.is_variant) {
+      const bool has_variant = plan.is_alone() || request.variant.unit == unit.unit().name();
+      removed_kernels = Isolate(unit, exports, has_variant, part.isolation);
+    }
+    if (std::optional<DeviceHalf> half =
+            SplitOffDeviceHalf(unit, std::move(early_pass), removed_kernels))
       start(std::move(*half));
   }
-  return exports;
+  return part;
 }
 
 // Each stage takes the values that earlier ones returned, and throws BuildStopped after an error.
 Part RunStages(Session& session, Units& units, const PartPlan& plan) {
-  Part part;
   // Device code compiles on other threads, beside all that follows.
   std::vector<PendingDeviceCode> pending;
   std::optional<DeviceHalf> lazy;
-  part.exports = ParseUnits(session, units, plan, [&](DeviceHalf half) {
+  Part part = ParseUnits(session, units, plan, [&](DeviceHalf half) {
     if (CanBeLazy(half)) {
       lazy = std::move(half);
     } else {

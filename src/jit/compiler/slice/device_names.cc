@@ -29,8 +29,8 @@ bool ShapesItsClass(const clang::FunctionDecl& function) {
 }
 
 DeviceNames::DeviceNames(const TranslationUnit& unit, const std::vector<DeviceEntity>& entities,
-                         const SkippedText& skipped)
-    : unit_(unit), skipped_(skipped) {
+                         const SkippedText& skipped, bool only_from_entities)
+    : unit_(unit), skipped_(skipped), only_from_entities_(only_from_entities) {
   for (const clang::Decl* declaration : unit.UserDeclarations()) Index(declaration);
   for (const llvm::StringRef name : skipped.names().keys()) AddName(name);
   // A kernel's template arguments may stand only in host code.
@@ -82,7 +82,7 @@ void DeviceNames::Index(const clang::Decl* written) {
     return IndexFunction(written, *function);
   if (const auto* record = llvm::dyn_cast<clang::CXXRecordDecl>(named))
     return IndexRecord(written, *record);
-  if (IsMarkedForDevice(*named)) waiting_.push_back(written);
+  if (IsMarkedForDevice(*named) && !only_from_entities_) waiting_.push_back(written);
   if (named->getIdentifier() != nullptr) by_name_[named->getName()].push_back(written);
   // A library may look for a member, such as `type` or `iterator_category`.
   const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(named->getDeclContext());
@@ -104,8 +104,12 @@ void DeviceNames::IndexFunction(const clang::Decl* written, const clang::Functio
   if (owner == nullptr)
     owner = llvm::dyn_cast<clang::CXXRecordDecl>(written->getLexicalDeclContext());
   const bool is_relocatable = unit_.session().job.request.switches.relocatable;
-  if (IsDeviceOnly(function) || (is_implied && owner == nullptr) ||
-      (MayRunOnDevice(function) && (ShapesItsClass(function) || is_relocatable))) {
+  if (only_from_entities_ && owner == nullptr) {
+    if (!has_name) waiting_.push_back(written);
+  } else if (only_from_entities_) {
+    if (is_implied) by_class_[owner].push_back(written);
+  } else if (IsDeviceOnly(function) || (is_implied && owner == nullptr) ||
+             (MayRunOnDevice(function) && (ShapesItsClass(function) || is_relocatable))) {
     waiting_.push_back(written);
   } else if (is_implied) {
     by_class_[owner].push_back(written);
@@ -158,6 +162,26 @@ void DeviceNames::AddTokens(size_t first, size_t last) {
     AddName(name);
     if (llvm::is_contained({tok::l_paren, tok::less}, tokens[i + 1].kind)) applied_.insert(name);
   }
+}
+
+bool DeviceNames::HasMutableStatic(const clang::FunctionDecl& function) const {
+  const TokenLog& log = unit_.tokens();
+  const std::optional<size_t> name = log.IndexOf(function.getLocation());
+  if (!name) return false;
+  const size_t body = log.Next(*name, {tok::l_brace, tok::semi});
+  if (log.tokens()[body].kind != tok::l_brace) return false;
+  for (size_t i = body, end = log.Next(body + 1, {tok::r_brace}); i < end; ++i) {
+    if (log.tokens()[i].kind != tok::kw_static) continue;
+    const auto is_no_state = [&](size_t token) {
+      return llvm::is_contained({tok::kw_const, tok::kw_constexpr}, log.tokens()[token].kind) ||
+             (log.tokens()[token].kind == tok::identifier && SpellingOf(token) == "shared");
+    };
+    if (llvm::none_of(
+            llvm::seq(log.StartOfStatement(i), log.Next(i, {tok::semi, tok::equal, tok::l_brace})),
+            is_no_state))
+      return true;
+  }
+  return false;
 }
 
 void DeviceNames::Follow(const clang::Decl* written) {

@@ -18,8 +18,13 @@ bool ShapesItsClass(const clang::FunctionDecl& function);
 // and follows names, since their bodies have not been parsed. So it errs towards "may".
 class DeviceNames {
  public:
+  // With `only_from_entities`, it leaves out the device code that those do not name.
   DeviceNames(const TranslationUnit& unit, const std::vector<DeviceEntity>& entities,
-              const SkippedText& skipped);
+              const SkippedText& skipped, bool only_from_entities = false);
+
+  const llvm::DenseSet<const clang::Decl*>& reached() const { return reached_; }
+  // Whether a function whose body was skipped has a static variable that can change.
+  bool HasMutableStatic(const clang::FunctionDecl& function) const;
 
   // False for all that a library such as CUTLASS declares, except what is marked for the device.
   bool Reaches(const clang::Decl& declaration) const;
@@ -42,6 +47,7 @@ class DeviceNames {
 
   const TranslationUnit& unit_;
   const SkippedText& skipped_;
+  bool only_from_entities_;
   llvm::StringMap<std::vector<const clang::Decl*>> by_name_;
   // The members that come with their class, since no code needs to name them.
   llvm::DenseMap<const clang::Decl*, std::vector<const clang::Decl*>> by_class_;

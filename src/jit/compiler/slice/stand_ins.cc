@@ -19,8 +19,10 @@ std::map<std::string, StandIn> IndexStandIns(Session& session, const SliceRules&
   };
   add(kStandardStandIns, nullptr);
   add(rules.names().stand_ins, nullptr);
-  if (const Library* library = LibraryOfDialect(session.job.request))
-    add(library->names().stand_ins, library);
+  for (const Library* library : AllLibraries()) {
+    if (library->names().dialect.empty() || library == LibraryOfDialect(session.job.request))
+      add(library->names().stand_ins, library);
+  }
   return index;
 }
 

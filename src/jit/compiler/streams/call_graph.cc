@@ -97,29 +97,6 @@ class GraphMaker {
   llvm::DenseMap<const void*, Node> nodes_;
 };
 
-class Edges {
- public:
-  void Add(Node from, Node to) { next_[from].push_back(to); }
-  void Add(const std::vector<Node>& pairs) {
-    for (size_t i = 0; i < pairs.size(); i += 2) Add(pairs[i], pairs[i + 1]);
-  }
-
-  Nodes Follow(std::vector<Node> pending) const {
-    Nodes reached;
-    while (!pending.empty()) {
-      const Node node = pending.back();
-      pending.pop_back();
-      const auto next = next_.find(node);
-      if (reached.insert(node).second && next != next_.end())
-        llvm::append_range(pending, next->second);
-    }
-    return reached;
-  }
-
- private:
-  llvm::DenseMap<Node, llvm::SmallVector<Node, 2>> next_;
-};
-
 Nodes FindLaunching(llvm::ArrayRef<const CallGraph*> parts) {
   std::vector<Node> launches;
   for (const CallGraph* part : parts) llvm::append_range(launches, part->launches);

@@ -4,6 +4,7 @@
 #define HOTJIT_JIT_COMPILER_STREAMS_CALL_GRAPH_H_
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 
 #include <cstdint>
@@ -20,6 +21,29 @@ using Nodes = llvm::DenseSet<Node>;
 
 Node NodeOf(const llvm::GlobalValue& global, const TranslationUnit& unit);
 Node NodeOfExternal(llvm::StringRef name);
+
+class Edges {
+ public:
+  void Add(Node from, Node to) { next_[from].push_back(to); }
+  void Add(const std::vector<Node>& pairs) {
+    for (size_t i = 0; i < pairs.size(); i += 2) Add(pairs[i], pairs[i + 1]);
+  }
+
+  Nodes Follow(std::vector<Node> pending) const {
+    Nodes reached;
+    while (!pending.empty()) {
+      const Node node = pending.back();
+      pending.pop_back();
+      const auto next = next_.find(node);
+      if (reached.insert(node).second && next != next_.end())
+        llvm::append_range(pending, next->second);
+    }
+    return reached;
+  }
+
+ private:
+  llvm::DenseMap<Node, llvm::SmallVector<Node, 2>> next_;
+};
 
 struct CallGraph {
   // These three hold pairs, one after another. A function type has a node too, which stands for

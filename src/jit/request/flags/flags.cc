@@ -106,6 +106,17 @@ void RefuseIfIgnored(const std::string& flag) {
   }
 }
 
+// The compiler checks that each of the sanitizers traps, since only Clang knows their groups.
+void RefuseUntrappedSanitizers(const std::vector<std::string>& flags) {
+  const auto traps = [](const std::string& flag) {
+    return StartsWithAny(flag, {"-fsanitize-trap", "-fsanitize-undefined-trap-on-error"});
+  };
+  if (std::ranges::any_of(flags, traps)) return;
+  for (const std::string& flag : flags) {
+    if (flag.starts_with("-fsanitize=")) RefuseFlag(flag, kNoSanitizerRuntime);
+  }
+}
+
 // Each -D and -U becomes a #define or #undef line in a source. This keeps a line break, an open
 // comment or a final backslash in it from reaching into the next line.
 void ConfineMacro(std::string& flag) {
@@ -152,7 +163,7 @@ void AddCodeFlag(const std::string& flag, HostFlags& flags, std::vector<std::str
       StartsWithAny(flag, {"-M", "-o", "-x", "-fplugin", "-fpass-plugin", "-save-temps"})) {
     RefuseFlag(flag, "hotjit decides what the compiler reads and writes");
   }
-  if (StartsWithAny(flag, {"-fsanitize=", "-fprofile-generate", "-fprofile-arcs", "--coverage"})) {
+  if (StartsWithAny(flag, {"-fprofile-generate", "-fprofile-arcs", "--coverage"})) {
     RefuseFlag(flag, "its runtime library is not part of hotjit");
   }
   if (flag == "-fno-exceptions") RefuseFlag(flag, "failed checks are exceptions");
@@ -229,6 +240,7 @@ void AddHostFlags(const std::vector<std::string>& all_words, HostFlags& flags,
 void SettleHostFlags(Request& request) {
   const bool is_current = request.rules != Rules::kFirstRelease;
   for (HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    RefuseUntrappedSanitizers(flags->code);
     if (is_current) {
       std::ranges::for_each(flags->code, RefuseIfIgnored);
       std::ranges::for_each(flags->macros, ConfineMacro);

@@ -9,6 +9,10 @@
 
 namespace hotjit {
 
+inline constexpr const char* kNoSanitizerRuntime =
+    "its runtime library is not part of hotjit. UBSan needs none with -fsanitize=undefined "
+    "-fsanitize-trap=all";
+
 // Splits each element into words as a shell would, since other loaders hand flags to one.
 std::vector<std::string> SplitFlags(const std::vector<std::string>& elements);
 

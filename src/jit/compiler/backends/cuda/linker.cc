@@ -117,7 +117,12 @@ class ProgramLink {
       }
       llvm::append_range(own_ptx, codes);
       llvm::append_range(codes, linked_);
-      for (DeviceCode& code : codes) code.symbols = compiled.codes[0].symbols;
+      for (DeviceCode& code : codes) {
+        code.symbols = compiled.codes[0].symbols;
+        const auto input = std::ranges::find(
+            compiled.codes, VirtualArchFor(session_.job.request, code.target), &DeviceCode::target);
+        if (input != compiled.codes.end() && !code.is_ptx()) code.ptx = input->image;
+      }
       compiled.codes = std::move(codes);
     }
     std::vector<std::string> relocatable;

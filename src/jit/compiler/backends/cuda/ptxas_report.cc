@@ -49,6 +49,9 @@ void DescribeKernels(DeviceCode& code, bool keep_report) {
     // The linker's line comes last. Its figure includes what the system reserves in each block.
     if (line.contains(" bytes lmem") && NumberOfCudaTarget(code.target) >= kFirstTargetWithReserve)
       subject->shared_bytes -= std::min(subject->shared_bytes, kReservedSharedBytes);
+    // The later figures, where there are any, include the functions that it calls.
+    for (const char* unit : {" bytes stack frame", " bytes cumulative stack size", " stack,"})
+      ReadNumberBefore(unit, line, subject->local_bytes);
     ReadNumberBefore(" bytes spill stores", line, subject->spill_bytes);
   }
   if (!keep_report) code.log = llvm::StringRef(rest_of_log).trim().empty() ? "" : rest_of_log;

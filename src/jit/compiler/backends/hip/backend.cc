@@ -21,6 +21,8 @@ const GpuBackend& HipBackend() {
                        {"__hip_fp8_e5m2", {kDLFloat8_e5m2, 8, 1}},
                        {"__hip_fp8_e4m3_fnuz", {kDLFloat8_e4m3fnuz, 8, 1}},
                        {"__hip_fp8_e5m2_fnuz", {kDLFloat8_e5m2fnuz, 8, 1}}},
+      .packed_types = {{"__half2", {kDLFloat, 16, 2}}, {"__hip_bfloat162", {kDLBfloat, 16, 2}}},
+      .vector_template = "HIP_vector_type",
       .driver_prefix = "",
       .driver_queries = {},
       .function_lookups = {"hipGetProcAddress"},

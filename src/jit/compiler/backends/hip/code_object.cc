@@ -42,6 +42,7 @@ std::map<std::string, KernelCode> ReadKernels(const std::string& code_object) {
     kernel.registers = NumberIn(fields, ".vgpr_count");
     kernel.shared_bytes = NumberIn(fields, ".group_segment_fixed_size");
     kernel.spill_bytes = 4 * NumberIn(fields, ".vgpr_spill_count");
+    kernel.local_bytes = NumberIn(fields, ".private_segment_fixed_size");
     for (auto& argument : fields[".args"].getArray(true)) {
       if (argument.getMap()[".value_kind"].getString().starts_with("hidden_")) continue;
       kernel.parameter_sizes.push_back(NumberIn(argument.getMap(), ".size"));

@@ -1,0 +1,1 @@
+"""`hotjit.autotune`."""

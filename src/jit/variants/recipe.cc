@@ -1,0 +1,119 @@
+#include "src/jit/variants/recipe.h"
+
+#include "src/jit/request/flags/flags.h"
+#include "src/jit/variants/element_types.h"
+#include "src/support/text.h"
+
+namespace hotjit {
+namespace {
+
+bool IsInSources(const Request& request, std::string_view word) {
+  return std::ranges::any_of(request.units, [&](const Unit& unit) {
+    return std::ranges::any_of(unit.parts,
+                               [&](const NamedText& part) { return HasWord(part.text, word); });
+  });
+}
+
+// Otherwise a misspelt name would give variants that are all the same.
+void RequireMention(const ModuleRecipe& recipe, const Plan& plan, const std::string& macro) {
+  const Request& request = recipe.request;
+  const auto is_in_flag = [&](const std::string& flag) { return HasWord(flag.substr(2), macro); };
+  const auto is_in_file = [&](const cache::FileInput& file) {
+    const auto opened =
+        cache::InputFile::Open(cache::Expand(file.path, plan.toolchain.environment));
+    return file.aspect == cache::Aspect::kContent && (!opened || HasWord(opened->ReadAll(), macro));
+  };
+  if (macro == "NDEBUG" || IsInSources(request, macro) ||
+      std::ranges::any_of(request.cpp_flags.macros, is_in_flag) ||
+      std::ranges::any_of(request.gpu_host_flags.macros, is_in_flag) ||
+      std::ranges::any_of(recipe.user_inputs.files, is_in_file))
+    return;
+  throw Error(
+      Error::Kind::kValue,
+      "'" + macro + "' is no template parameter, and the sources do not mention such a macro");
+}
+
+void AddMacro(const std::string& definition, Request& request) {
+  RefuseNul("a macro", definition);
+  const std::string name = definition.substr(0, definition.find('='));
+  if (name.empty() || !std::ranges::all_of(name, IsWordLetter) ||
+      definition.find_first_of("\r\n") != std::string::npos)
+    throw Error(Error::Kind::kValue,
+                "expected a macro as one line of the form NAME=value, got '" + definition + "'");
+  request.variant.macros.push_back(name);
+  for (HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags})
+    Append(flags->macros, {"-U" + name, "-D" + definition});
+}
+
+// A template may be given a float16 tensor although its source has never heard of __half.
+void IncludeElementTypes(const std::string& name, const std::string& language, Unit& unit,
+                         const Request& request) {
+  std::string includes;
+  for (const ElementType& type : ElementTypesOf(language)) {
+    const bool is_named =
+        HasWord(name, type.spelling) ||
+        (type.alias != nullptr && HasWord(name, type.alias) && !IsInSources(request, type.alias));
+    if (is_named && type.header != nullptr)
+      includes += std::string("#include <") + type.header + ">\n";
+  }
+  if (!includes.empty()) unit.parts.push_back({"instantiation", includes});
+}
+
+}  // namespace
+
+std::shared_ptr<const ModuleRecipe> KeepRecipe(Plan& plan, const cache::Module& module) {
+  auto recipe = std::make_shared<ModuleRecipe>();
+  recipe->options.name = plan.options.name;
+  recipe->options.verbose = plan.options.verbose;
+  recipe->options.package_directories = plan.options.package_directories;
+  recipe->request = std::move(plan.request);
+  recipe->request.switches.lazy_kernels = false;
+  const cache::Inputs& inputs = module.entry.manifest.inputs;
+  for (const cache::FileInput& file : inputs.files) {
+    if (!cache::IsToolchainPath(file.path)) recipe->user_inputs.files.push_back(file);
+  }
+  for (const cache::AbsentInputs& absent : inputs.absent) {
+    if (!cache::IsToolchainPath(absent.directory + "/"))
+      recipe->user_inputs.absent.push_back(absent);
+  }
+  return recipe;
+}
+
+Plan PlanVariant(const ModuleRecipe& recipe, const Variant& variant, const Template* source,
+                 const CompileOptions& options) {
+  CheckFunctionName(variant.name);
+  Request request = recipe.request;
+  request.switches.is_variant = true;
+  request.variant.name = variant.name;
+  for (const std::string& definition : variant.macros) AddMacro(definition, request);
+  SettleHostFlags(request);
+  if (source != nullptr) {
+    // A cached entry may have come from another folder of packages.
+    const auto unit = std::ranges::max_element(request.units, {}, [&](const Unit& each) {
+      const std::string name = each.name();
+      return std::mismatch(name.rbegin(), name.rend(), source->unit.rbegin(), source->unit.rend())
+                 .first -
+             name.rbegin();
+    });
+    request.variant.unit = unit->name();
+    IncludeElementTypes(variant.name, source->language, *unit, recipe.request);
+  }
+  Plan plan = PlanFor(std::move(request), options);
+  RequireSameInputs(recipe, plan);
+  for (const std::string& macro : plan.request.variant.macros) RequireMention(recipe, plan, macro);
+  return plan;
+}
+
+void RequireSameInputs(const ModuleRecipe& recipe, const Plan& plan) {
+  const cache::Scope scope =
+      plan.can_build() ? cache::Scope::kEverything : cache::Scope::kPresentUserFiles;
+  cache::Inputs inputs = recipe.user_inputs;
+  inputs.tools = plan.toolchain.environment.tools;
+  if (const auto change = cache::FindChange(inputs, plan.toolchain.environment, scope)) {
+    throw CompileError("cannot build '" + plan.request.variant.name +
+                       "' as a part of its module, because " + change->reason +
+                       ". Load the module again");
+  }
+}
+
+}  // namespace hotjit
