@@ -34,7 +34,7 @@ class Kernel:
         cooperative: bool = False,
         cluster: int | Sequence[int] | None = None,
     ) -> Callable[..., None]:
-        """As `kernel[...]`, for a launch that is cooperative or has clusters of that many blocks."""
+        """As `kernel[...]`, for a cooperative launch or one with clusters of that many blocks."""
         subscript = grid, block, shared_bytes, stream
         return self._function.configure_fully(subscript, bool(cooperative), cluster)
 
@@ -44,7 +44,7 @@ class Kernel:
 
     @property
     def info(self) -> _core.BuildInfo:
-        """That of the library that it is in, which for a later instantiation is not the module's."""
+        """That of its library, which for a later instantiation is not the module's."""
         if isinstance(self._function, _core.Template):
             raise AttributeError(f"{self.__name__} is a template; ask one of its instantiations")
         loaded: Loaded = self._function.module

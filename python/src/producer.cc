@@ -146,15 +146,6 @@ void Producer::Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stre
   if (torch_) torch_->CheckAndCorrect(object, tensor.view);
 }
 
-bool Producer::Peek(nb::handle object, BorrowedTensor& tensor) const {
-  if (is_numpy_) {
-    BorrowNumpyArray(object, tensor);
-  } else if (api_ != nullptr) {
-    BorrowThroughApi(object, tensor);
-  }
-  return is_numpy_ || api_ != nullptr;
-}
-
 Tensor Producer::Allocate(Shape shape, DLDataType dtype, DLDevice device,
                           std::optional<void*> stream) const {
   // torch is asked through Python, because record_stream does not work on a tensor that its

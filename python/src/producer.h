@@ -35,6 +35,7 @@ class Producer {
 
   // Whether the library has a current stream. One that has not is told the launch stream instead.
   bool has_stream() const { return api_ != nullptr || has_python_stream_; }
+  bool is_numpy() const { return is_numpy_; }
   // Nothing, unless the library is torch.
   const std::optional<TorchType>& torch() const { return torch_; }
   void* CurrentStream(DLDevice device) const;
@@ -43,10 +44,6 @@ class Producer {
   std::optional<DLDevice> DeviceIfStreamIsNeeded(nb::handle object) const;
   // `stream` is spelled as `__dlpack__` wants it.
   void Borrow(nb::handle object, BorrowedTensor& tensor, nb::handle stream = nb::none()) const;
-
-  // Fills in the view alone, in the quickest way that the library has. Returns false for a library
-  // that has no quick way.
-  bool Peek(nb::handle object, BorrowedTensor& tensor) const;
 
   // Returns an undefined tensor if the library cannot allocate such a one. If `stream` is given, it
   // is made the library's current stream during the allocation.

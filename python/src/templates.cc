@@ -131,17 +131,20 @@ bool AddTrait(From from, nb::handle value, Traits& traits) {
     traits.Add(reinterpret_cast<uintptr_t>(type.ptr()), type);
     return false;
   }
+  // Only NumPy's arrays are quicker to read than to ask.
+  if (!producer->is_numpy()) {
+    static PyObject* const kDType = PyUnicode_InternFromString("dtype");
+    static PyObject* const kRank = PyUnicode_InternFromString("ndim");
+    if (const nb::object known =
+            nb::steal(PyObject_GetAttr(value.ptr(), from == From::kRank ? kRank : kDType))) {
+      traits.AddValue(known);
+      return true;
+    }
+    PyErr_Clear();
+  }
   BorrowedTensor tensor;
   try {
-    if (!producer->Peek(value, tensor)) {
-      if (const nb::object known =
-              nb::getattr(value, from == From::kRank ? "ndim" : "dtype", nb::none());
-          !known.is_none()) {
-        traits.AddValue(known);
-        return true;
-      }
-      producer->Borrow(value, tensor);
-    }
+    producer->Borrow(value, tensor);
     const uint64_t trait =
         from == From::kRank ? tensor.view.ndim : std::bit_cast<uint32_t>(tensor.view.dtype);
     traits.Add(trait << 1 | 1);

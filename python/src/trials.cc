@@ -29,7 +29,6 @@ class Rehearsal : public CallWatcher {
     PyObject* result =
         Invoke(function, launch ? &nb::cast<const Launcher&>(launch).config : nullptr, given.data(),
                positional.size(), names.size() == 0 ? nullptr : names.ptr(), this);
-    timer_.reset();
     return Own(result);
   }
 
@@ -41,6 +40,7 @@ class Rehearsal : public CallWatcher {
 
   // The copies must not go while they are being read.
   void Close() {
+    timer_.reset();
     Restore();
     if (has_run_) queue_.Wait();
     snapshots_.clear();
@@ -74,6 +74,7 @@ class Rehearsal : public CallWatcher {
     obstacle = effects.obstacle;
     if (is_capturing || !obstacle.empty())
       throw Error(Error::Kind::kRuntime, "the call cannot be repeated");
+    timer_.reset();
     Restore();
     queue_ = queue;
     has_run_ = true;

@@ -3,6 +3,7 @@
 #include <hotjit/jit_module.h>
 
 #include <random>
+#include <span>
 
 namespace hotjit {
 namespace {
@@ -27,6 +28,45 @@ TEST(JitModule, CompilesOnceAndThenHits) {
   EXPECT_TRUE(second.info().cache_hit);
   EXPECT_EQ(second.GetFunction<long(long, long)>("add")(1, 2), 3);
   EXPECT_THAT(second.names(), ElementsAre("add"));
+}
+
+TEST(JitModule, InstantiatesATemplateByName) {
+  const JitModule module =
+      Compile("template <class T, int kBy = 2> T times(T x) { return x * kBy; }");
+  EXPECT_EQ(module.GetFunction<int(int)>("times<int, 3>")(5), 15);
+  EXPECT_EQ(&module.GetExport("times<int>"), &module.GetExport("times<signed, 2>"));
+  EXPECT_THAT([&] { module.GetExport("times<char*>"); },
+              ThrowsMessage<CompileError>(StartsWith("cpp_sources[0]:1:")));
+  EXPECT_THAT([&] { module.GetExport("times"); },
+              ThrowsMessage<Error>(HasSubstr("name an instantiation")));
+}
+
+TEST(JitModule, PassesStructsSpansAndAccessors) {
+  struct alignas(32) Pair {
+    int count;
+    double value;
+  };
+  CompileOptions options;
+  options.extra_cflags = {"-std=c++20"};
+  options.cpp_sources = {R"(
+    #include <span>
+    struct alignas(32) Pair { int count; double value; };
+    Pair add(const Pair& p, std::span<const int> x, hotjit::Accessor<const int, 1> y) {
+      return {p.count + x[1] + y(1), p.value};
+    })"};
+  const JitModule module = JitModule::Compile(options);
+  const Tensor y = Tensor::Zeros({2}, DTypeOf<int>(), {kDLCPU, 0});
+  y.data<int>()[1] = 100;
+  const auto add =
+      module.GetFunction<Pair(Pair, std::span<const int>, Accessor<const int, 1>)>("add");
+  const Pair sum = add({1, 0.5}, std::array{0, 10}, y.accessor<int, 1>());
+  EXPECT_EQ(std::pair(sum.count, sum.value), std::pair(111, 0.5));
+  using OtherSpan = Pair(Pair, std::span<const float>, Accessor<const int, 1>);
+  EXPECT_THAT([&] { module.GetFunction<OtherSpan>("add"); },
+              ThrowsMessage<Error>(HasSubstr("'x'")));
+  using OtherStruct = Pair(Dim3, std::span<const int>, Accessor<const int, 1>);
+  EXPECT_THAT([&] { module.GetFunction<OtherStruct>("add"); },
+              ThrowsMessage<Error>(HasSubstr("'p'")));
 }
 
 TEST(JitModule, ChecksTheSignatureWhenAFunctionIsTaken) {

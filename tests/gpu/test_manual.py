@@ -10,7 +10,8 @@ EXPECTED = {
     "graph_capture.py": "agrees with torch",
     "moving_average.py": "agrees",
     "rms_norm.py": "agrees with torch",
-    "tile_sweep.py": "the fastest is tile",
+    "rms_norm_cpu.py": "agrees with torch",
+    "tile_sweep.py": "the fastest is {'TILE'",
 }
 
 

@@ -52,7 +52,7 @@ def test_the_caller_sees_one_call_of_the_fastest_variant_that_is_right(module, c
     rows = repr(fast.trials).splitlines()
     assert rows[0].split() == ["call", "NAP", "FAULT", "time", "result"]
     assert rows[1].startswith("float32, n=2  1")
-    assert rows[1].endswith("ms  best")
+    assert rows[1].split()[-2:] == ["ms", "best"]
     assert fast.trials._repr_html_().count("<tr>") == len(rows) == 7
     assert "&#x27;x&#x27;" in fast.trials._repr_html_()
 

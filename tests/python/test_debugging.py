@@ -68,8 +68,7 @@ def test_gdb_sees_arguments_and_lines_with_g(kind, file):
     output = stop_in_inner(kind, "-g")
     frames = re.findall(r"^#\d .*?(\w+) \(x=4\) at (?:.*/)?(.*):(\d+)$", output, re.MULTILINE)
     assert frames == [("inner", file, "3"), ("outer", file, "7")]
-    if kind == "file":
-        assert "3\t  volatile int y = x;" in output
+    assert "3\t  volatile int y = x;" in output
 
 
 def test_a_profiler_finds_a_small_function_by_its_address():

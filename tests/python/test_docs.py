@@ -24,10 +24,13 @@ def test_the_python_on_a_page_runs(page):
 
 @pytest.mark.parametrize("page", docs.pages_that_need("a GPU"))
 def test_the_kernels_of_a_page_that_needs_a_gpu_build(page):
-    sources = re.findall(r'cuda_sources=r?"""(.*?)"""', docs.program(page), re.DOTALL)
+    sources = re.findall(r'(?:cuda_sources=|SOURCE = )r?"""(.*?)"""', docs.program(page), re.DOTALL)
     assert sources
     for source in sources:
-        assert hotjit.build_inline(cuda_sources=source, arch="sm_90").kernels
+        module = hotjit.load_inline(cuda_sources=source, arch="sm_90")
+        templates = re.findall(r"template <class T.*\s+__global__ void (\w+)", source)
+        assert module.info.kernels or templates
+        assert all(module[f"{name}<nv_bfloat16>"].info.kernels for name in templates)
 
 
 def test_the_cpp_page_runs():

@@ -72,13 +72,13 @@ def test_a_bad_instantiation_is_blamed_on_the_name():
         ("void f(float** rows) {}", "rows) {}", "cannot be passed"),
         ("A f() { return {}; }", "f() { return {}; }", "its result, 'A', cannot be returned"),
         ("void f(int, ...) {}", "f(int, ...) {}", "variable number"),
-        ("template <class T> void f(T) {}", "f(T) {}", "name an instantiation"),
+        ("template <class T> void f(T); template <int> void f();", "f();", "it is overloaded"),
         ("void f(int) {} void f(float) {}", "f(float) {}", "overloaded"),
         ("int f;", "f;", "not a function"),
     ],
 )
 def test_a_signature_that_cannot_be_bound_is_blamed(declaration, at, reason):
-    error = failure("struct A {};\n" + declaration, functions="f")
+    error = failure("struct A { ~A() {} };\n" + declaration, functions="f")
     assert place(error) == ("cpp_sources[0]", 2, at)
     assert reason in error.diagnostics[0].message
 

@@ -10,8 +10,9 @@ EXPECTED = {
     "demo.py": "add(1, 2) = 3",
     "graph_capture.py": "built 2 kernels",
     "moving_average.py": "agrees",
-    "rms_norm.py": "built rms_norm_rows",
-    "tile_sweep.py": "built 11 of 12 variants",
+    "rms_norm.py": "built backward<__nv_bfloat16, 256>",
+    "rms_norm_cpu.py": "agrees with torch",
+    "tile_sweep.py": "built KernelInfo(name='product<64, 8>'",
 }
 
 

@@ -28,14 +28,19 @@ int unbindable(std::map<int, int> table) { return 0; }
 
 
 def test_by_default_the_bindable_global_definitions_are_exported():
-    assert dir(hotjit.load_inline(MIXED)) == ["info", "inlined", "plain", "with_c_linkage"]
+    assert dir(hotjit.load_inline(MIXED)) == [
+        "identity",
+        "info",
+        "inlined",
+        "plain",
+        "with_c_linkage",
+    ]
 
 
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
         ("hidden", "static"),
-        ("identity", "template"),
         ("overloaded", "overloaded"),
         ("unbindable", "parameter 'table'"),
         ("missing", "it exports plain"),

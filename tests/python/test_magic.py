@@ -80,9 +80,9 @@ def test_the_manuals_cell_runs(shell):
 @pytest.mark.parametrize(
     ("line", "definition", "reason"),
     [
-        ("", "struct P {}; int f(P) { return 2; }", "parameter"),
+        ("", "struct P { ~P(); }; int f(P) { return 2; }", "parameter"),
         ("", "int f() { return 2; } int f(int) { return 3; }", "it is overloaded"),
-        ("", "template <int N> int f() { return N; }", "it is a template"),
+        ("", "template <int N> int f(); template <class T> int f();", "an overloaded template"),
         ("", "static int f() { return 2; }", "it is static"),
         ("", "namespace { int f() { return 2; } }", "it is in a namespace"),
         ("--function g", "int f() { return 2; }", "it is not listed"),
@@ -109,7 +109,7 @@ def test_only_what_looks_like_a_helper_is_left_out_in_silence(shell, capsys):
     cell = """%%hotjit --arch sm_90
         __device__ int on_gpu() { return 1; }
         namespace inner { int nested() { return 2; } int twin() { return 3; } }
-        template <int N> int twin() { return N; }
+        int twin(int**) { return 4; }
         __global__ void k(int* x) { *x = on_gpu(); }"""
     run(shell, cell)
     assert re.findall(r"'(\w+)' is left out", capsys.readouterr().err) == ["twin"]

@@ -158,7 +158,7 @@ def test_an_instantiation_never_gets_a_second_copy_of_a_variable():
     with pytest.raises(hotjit.CompileError, match=r"'counter' \(cpp_sources\[0\]:2\).*functions="):
         module.bump(N=1)
     assert module.shared_static(N=1) == 1
-    with pytest.raises(hotjit.CompileError, match="'calls'.*which 'shared_static<1>' also uses"):
+    with pytest.raises(hotjit.CompileError, match=r"'calls'.*which 'shared_static<1>' also uses"):
         module.shared_static(N=2)
     assert [module.own_static(N=1), module["own_static<1, 0>"](), module.own_static(N=2)] == [
         1,

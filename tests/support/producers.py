@@ -51,12 +51,14 @@ delete = DELETER(lambda address: exported.pop(address) and None)
 
 
 class Buffer:
-    """float32 data with null strides. By itself it speaks no protocol."""
+    """Data with null strides, of float32 by default. By itself it speaks no protocol."""
 
-    def __init__(self, device=(CUDA, 0), shape=(4,), data=0x1000, offset=0, flags=0, major=1):
+    def __init__(
+        self, device=(CUDA, 0), shape=(4,), data=0x1000, offset=0, flags=0, major=1, dtype=(2, 32)
+    ):
         self.device, self.flags, self.major = device, flags, major
         self.sizes = (c_int64 * len(shape))(*shape)
-        self.view = DLTensor(data, *device, len(shape), 2, 32, 1, self.sizes, None, offset)
+        self.view = DLTensor(data, *device, len(shape), *dtype, 1, self.sizes, None, offset)
         self.streams = []
 
     def managed(self, versioned=True):

@@ -36,6 +36,8 @@ class Launch:
     stream: int
     device: int
     symbol: str = field(compare=False)
+    cooperative: bool = False
+    cluster: tuple = ()
 
 
 def store(address, layout, *values):
@@ -105,7 +107,7 @@ class Recorder:
         assert b"\0" + symbol + b"\0" in cubin.sections(self.image(wrapper))[self.exported]
         self.variables[address] = (symbol.decode(), size)
 
-    def on_launch(self, kernel, configuration, arguments):
+    def on_launch(self, kernel, configuration, arguments, style):
         wrapper, symbol = self.kernels[kernel]
         image = self.image(wrapper)
         *sizes, shared_bytes, stream = load(configuration, "6IQQ")
@@ -115,9 +117,13 @@ class Recorder:
         ]
         code = self.format.machine_code(image, symbol)
         grid, block = tuple(sizes[:3]), tuple(sizes[3:])
-        self.launches.append(
-            Launch(code, grid, block, shared_bytes, values, stream, self.device, symbol)
-        )
+        launch = Launch(code, grid, block, shared_bytes, values, stream, self.device, symbol)
+        launch.cooperative = style == 1
+        first, count = load(configuration + 40, "QI") if style == 2 else (0, 0)
+        for attribute, *value in (load(first + 72 * i, "I4x3I") for i in range(count)):
+            launch.cooperative |= attribute == 2 and value[0] != 0
+            launch.cluster = tuple(value) if attribute == 4 else launch.cluster
+        self.launches.append(launch)
         self.calls[-1] = (self.calls[-1][0], stream)
 
     def on_GetDevice(self, out):

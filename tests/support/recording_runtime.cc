@@ -20,11 +20,14 @@ struct Configuration {
 int (*handler)(const char* name, const uint64_t* arguments, int count);
 thread_local Configuration pushed;
 
+// An extended configuration goes on with attributes.
+enum class Style : uint8_t { kPlain, kCooperative, kExtended };
+
 int RecordLaunch(const char* name, const void* kernel, const Configuration& configuration,
-                 void** arguments) {
-  const std::array<uint64_t, 3> words = {reinterpret_cast<uint64_t>(kernel),
-                                         reinterpret_cast<uint64_t>(&configuration),
-                                         reinterpret_cast<uint64_t>(arguments)};
+                 void** arguments, Style style) {
+  const std::array<uint64_t, 4> words = {
+      reinterpret_cast<uint64_t>(kernel), reinterpret_cast<uint64_t>(&configuration),
+      reinterpret_cast<uint64_t>(arguments), static_cast<uint64_t>(style)};
   return handler(name, words.data(), words.size());
 }
 
@@ -54,12 +57,12 @@ int __cudaGetKernel(const void** handle, const void* kernel) {
   return 0;
 }
 
-#define LAUNCH_AS(record, name)                                                        \
-  int name(const void* kernel, Dim3 grid, Dim3 block, void** arguments, size_t shared, \
-           void* stream) {                                                             \
-    return RecordLaunch(record, kernel, {grid, block, shared, stream}, arguments);     \
+#define LAUNCH_AS(record, name, style)                                                           \
+  int name(const void* kernel, Dim3 grid, Dim3 block, void** arguments, size_t shared,           \
+           void* stream) {                                                                       \
+    return RecordLaunch(record, kernel, {grid, block, shared, stream}, arguments, Style::style); \
   }
-#define LAUNCH(name) LAUNCH_AS("launch", name)
+#define LAUNCH(name) LAUNCH_AS("launch", name, kPlain)
 LAUNCH(__cudaLaunchKernel)
 
 #define RUNTIME(prefix)                                                                          \
@@ -67,7 +70,7 @@ LAUNCH(__cudaLaunchKernel)
   RECORDED(__##prefix##RegisterVar, 6)                                                           \
   RECORDED(__##prefix##RegisterManagedVar, 6)                                                    \
   LAUNCH(prefix##LaunchKernel)                                                                   \
-  LAUNCH(prefix##LaunchCooperativeKernel)                                                        \
+  LAUNCH_AS("launch", prefix##LaunchCooperativeKernel, kCooperative)                             \
   int __##prefix##PushCallConfiguration(Dim3 grid, Dim3 block, size_t shared, void* stream) {    \
     pushed = {grid, block, shared, stream};                                                      \
     return handler("PushCallConfiguration", nullptr, 0);                                         \
@@ -85,16 +88,16 @@ RUNTIME(cuda)
 RUNTIME(hip)
 
 int cudaLaunchKernelExC(const Configuration* configuration, const void* kernel, void** arguments) {
-  return RecordLaunch("launch", kernel, *configuration, arguments);
+  return RecordLaunch("launch", kernel, *configuration, arguments, Style::kExtended);
 }
 
 // For these, stream 0 is the calling thread's own stream.
-LAUNCH_AS("launch_ptsz", __cudaLaunchKernel_ptsz)
-LAUNCH_AS("launch_ptsz", cudaLaunchKernel_ptsz)
-LAUNCH_AS("launch_ptsz", cudaLaunchCooperativeKernel_ptsz)
+LAUNCH_AS("launch_ptsz", __cudaLaunchKernel_ptsz, kPlain)
+LAUNCH_AS("launch_ptsz", cudaLaunchKernel_ptsz, kPlain)
+LAUNCH_AS("launch_ptsz", cudaLaunchCooperativeKernel_ptsz, kCooperative)
 int cudaLaunchKernelExC_ptsz(const Configuration* configuration, const void* kernel,
                              void** arguments) {
-  return RecordLaunch("launch_ptsz", kernel, *configuration, arguments);
+  return RecordLaunch("launch_ptsz", kernel, *configuration, arguments, Style::kExtended);
 }
 RECORDED(cudaEventRecord_ptsz, 2)
 RECORDED(cudaMemcpy_ptds, 4)
@@ -121,6 +124,7 @@ BOTH(DeviceGetAttribute, 3)
 BOTH(DeviceSynchronize, 0)
 BOTH(EventCreateWithFlags, 2)
 BOTH(EventDestroy, 1)
+BOTH(EventElapsedTime, 3)
 BOTH(EventRecord, 2)
 BOTH(Free, 1)
 BOTH(FuncGetAttributes, 2)

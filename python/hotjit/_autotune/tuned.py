@@ -252,7 +252,7 @@ class Tuned:
         variant = next(v for v, e in zip(self._variants, entrants, strict=True) if not e.failure)
         warnings.warn(
             f"{self.__name__}() cannot be tuned during a graph capture, so the graph gets "
-            f"{spell_config(variant.config)}, untimed and unchecked. Call it once before the capture",
+            f"{spell_config(variant.config)}, untimed and unchecked. Call it once beforehand",
             RuntimeWarning,
             stacklevel=4,
         )

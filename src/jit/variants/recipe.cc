@@ -45,18 +45,36 @@ void AddMacro(const std::string& definition, Request& request) {
     Append(flags->macros, {"-U" + name, "-D" + definition});
 }
 
-// A template may be given a float16 tensor although its source has never heard of __half.
-void IncludeElementTypes(const std::string& name, const std::string& language, Unit& unit,
-                         const Request& request) {
-  std::string includes;
+// A template may be given a float16 tensor although its source has never heard of __half. In front
+// of the source, the header is always precompiled. But a source that includes such headers itself
+// may first define macros for them, so there it goes last.
+void IncludeElementTypes(const ModuleRecipe& recipe, const std::string& language, Unit& unit,
+                         Request& request) {
+  const std::string& name = request.variant.name;
   for (const ElementType& type : ElementTypesOf(language)) {
     const bool is_named =
-        HasWord(name, type.spelling) ||
-        (type.alias != nullptr && HasWord(name, type.alias) && !IsInSources(request, type.alias));
-    if (is_named && type.header != nullptr)
-      includes += std::string("#include <") + type.header + ">\n";
+        HasWord(name, type.spelling) || (type.alias != nullptr && HasWord(name, type.alias) &&
+                                         !IsInSources(recipe.request, type.alias));
+    if (!is_named || type.header == nullptr) continue;
+    if (unit.language == Language::kGpu && !recipe.has_element_headers) {
+      request.gpu_host_flags.forced_includes.emplace_back(type.header);
+    } else {
+      unit.parts.push_back({"instantiation", std::string("#include <") + type.header + ">\n"});
+    }
   }
-  if (!includes.empty()) unit.parts.push_back({"instantiation", includes});
+}
+
+bool HasElementHeaders(const Request& request, const cache::Inputs& inputs) {
+  if (request.backend == Backend::kNone) return false;
+  const std::vector<ElementType> types =
+      ElementTypesOf(request.backend == Backend::kCuda ? "cuda" : "hip");
+  return std::ranges::any_of(types, [&](const ElementType& type) {
+    const std::string_view header = type.header == nullptr ? "" : type.header;
+    return header.ends_with(".h") &&
+           std::ranges::any_of(inputs.files, [&](const cache::FileInput& file) {
+             return file.path.ends_with(header);
+           });
+  });
 }
 
 }  // namespace
@@ -69,6 +87,7 @@ std::shared_ptr<const ModuleRecipe> KeepRecipe(Plan& plan, const cache::Module& 
   recipe->request = std::move(plan.request);
   recipe->request.switches.lazy_kernels = false;
   const cache::Inputs& inputs = module.entry.manifest.inputs;
+  recipe->has_element_headers = HasElementHeaders(recipe->request, inputs);
   for (const cache::FileInput& file : inputs.files) {
     if (!cache::IsToolchainPath(file.path)) recipe->user_inputs.files.push_back(file);
   }
@@ -96,7 +115,7 @@ Plan PlanVariant(const ModuleRecipe& recipe, const Variant& variant, const Templ
              name.rbegin();
     });
     request.variant.unit = unit->name();
-    IncludeElementTypes(variant.name, source->language, *unit, recipe.request);
+    IncludeElementTypes(recipe, source->language, *unit, request);
   }
   Plan plan = PlanFor(std::move(request), options);
   RequireSameInputs(recipe, plan);

@@ -15,6 +15,7 @@ struct ModuleRecipe {
   CompileOptions options;  // only those that the request does not cover
   Request request;
   cache::Inputs user_inputs;
+  bool has_element_headers = false;  // it includes one of the headers of ElementTypesOf
 };
 
 // It takes the plan's request.

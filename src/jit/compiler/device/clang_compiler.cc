@@ -24,9 +24,10 @@ std::future<DeviceCode> ClangCompiler::Start(const DeviceHalf& half,
         unit.session(), unit.source(),
         [this, target](Session& own) { return Configure(own, target); });
   }
-  pass->SetLayoutChecks(WriteLayoutChecks(half.entities, [&](const clang::RecordDecl& record) {
-    return unit.origins().IsUser(record.getLocation());
-  }));
+  pass->SetEnding(unit.exported_instantiations() +
+                  WriteLayoutChecks(half.entities, [&](const clang::RecordDecl& record) {
+                    return unit.origins().IsUser(record.getLocation());
+                  }));
   // The rest uses the session, so it waits for the build's own thread.
   return std::async(std::launch::deferred, [this, half, target, pass] {
     Session& session = half.unit->session();

@@ -20,13 +20,13 @@ namespace hotjit::compiler {
 namespace {
 
 // The parser reads one token ahead: the assertion lets it finish what came before the pragma.
-constexpr const char* kTrailer = "\n\nstatic_assert(1, \"\");\n#pragma hotjit_layout_checks\n";
+constexpr const char* kTrailer = "\n\nstatic_assert(1, \"\");\n#pragma hotjit_ending\n";
 
 // Joins the host pass at the end of the source, and parses the text that `wait` returns.
-class LayoutChecksPragma : public clang::PragmaHandler {
+class EndingPragma : public clang::PragmaHandler {
  public:
-  LayoutChecksPragma(clang::CompilerInstance& compiler, std::function<std::string()> wait)
-      : PragmaHandler("hotjit_layout_checks"), compiler_(compiler), wait_(std::move(wait)) {}
+  EndingPragma(clang::CompilerInstance& compiler, std::function<std::string()> wait)
+      : PragmaHandler("hotjit_ending"), compiler_(compiler), wait_(std::move(wait)) {}
 
   void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
                     clang::Token& /*name*/) override {
@@ -94,7 +94,7 @@ std::vector<std::string> FlagsOfPass(const Request& request, const std::vector<s
 }
 
 std::string Run(Session& session, UnitSource& source, const DevicePass::Settings& settings,
-                std::future<std::string>& checks) {
+                std::future<std::string>& ending) {
   const Job& job = session.job;
   source.device_pass = FlagsOfPass(job.request, settings.flags);
   source.invocation = MakeInvocation(job, Language::kGpu, source.flags, source.path,
@@ -111,7 +111,7 @@ std::string Run(Session& session, UnitSource& source, const DevicePass::Settings
   // An exception must not pass through Clang's frames.
   const auto wait_for_host = [&]() -> std::string {
     try {
-      std::string text = checks.get();
+      std::string text = ending.get();
       lock.lock();
       llvm_options = settings.set_llvm_options();
       return text;
@@ -134,7 +134,7 @@ std::string Run(Session& session, UnitSource& source, const DevicePass::Settings
     origins.emplace(job, source.flags, compiler.getHeaderSearchOpts(), compiler.getSourceManager());
     SkipPrecompiledIncludes(preprocessor, headers, *origins);
     BackendOf(job).language.PoseAsVendorCompiler(preprocessor, *origins);
-    preprocessor.AddPragmaHandler(new LayoutChecksPragma(compiler, wait_for_host));
+    preprocessor.AddPragmaHandler(new EndingPragma(compiler, wait_for_host));
     settings.prepare(compiler);
   };
   std::unique_ptr<clang::FrontendAction> action;
@@ -157,11 +157,11 @@ DevicePass::DevicePass(const Session& session, const UnitSource& source, Configu
   copy.unit = &session_->job.request.units[source.index];
   code_ = RunInBackground([session = session_, source = std::move(copy),
                            configure = std::move(configure),
-                           checks = checks_.get_future()]() mutable -> std::string {
+                           ending = ending_.get_future()]() mutable -> std::string {
     static std::mutex one_at_a_time;  // for the memory that each may take
     const std::lock_guard lock(one_at_a_time);
     try {
-      return Run(*session, source, configure(*session), checks);
+      return Run(*session, source, configure(*session), ending);
     } catch (const BuildStopped&) {
       return "";
     }

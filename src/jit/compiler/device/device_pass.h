@@ -37,15 +37,16 @@ class DevicePass {
   // Starts the pass. If this is destroyed unfinished, the pass ends by itself.
   DevicePass(const Session& session, const UnitSource& source, Configure configure);
 
-  // The pass waits for this text at the end of the source. See layout_checks.h.
-  void SetLayoutChecks(std::string text) { checks_.set_value(std::move(text)); }
+  // The pass waits for this text at the end of the source: the exported instantiations, and the
+  // checks of layout_checks.h.
+  void SetEnding(std::string text) { ending_.set_value(std::move(text)); }
   // Waits for the code, and adds the pass's inputs and errors to `session`. Throws BuildStopped
   // after an error.
   std::string Finish(Session& session);
 
  private:
   std::shared_ptr<Session> session_;
-  std::promise<std::string> checks_;
+  std::promise<std::string> ending_;
   std::future<std::string> code_;
 };
 

@@ -75,7 +75,8 @@ class SecondOpinion::Listener : public clang::DiagnosticConsumer {
 
 SecondOpinion::SecondOpinion(const TranslationUnit& unit, const std::string& device_macros) {
   const UnitSource& source = unit.source();
-  const std::string text = device_macros + "#line 1\n" + source.text;
+  const std::string text =
+      device_macros + "#line 1\n" + source.text + unit.exported_instantiations();
   Listener listener(*this);
   ParseAction action(unit);
   clang::CompilerInstance compiler(std::make_shared<clang::CompilerInvocation>(*source.invocation));

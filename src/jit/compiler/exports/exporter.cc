@@ -356,6 +356,16 @@ void Exporter::ChooseFunctions() {
   injector_.AddOurs(helpers);
 }
 
+std::string Exporter::WriteInstantiations() const {
+  std::string text;
+  for (const auto [index, wrapped] : llvm::enumerate(wrapped_)) {
+    if (wrapped.function->isTemplateInstantiation())
+      text += "\n\n[[maybe_unused]] static auto " + PointerName(index) + " = " +
+              SpellAddress(*wrapped.function) + ";";
+  }
+  return text;
+}
+
 void Exporter::WriteWrappers() {
   std::string wrappers;
   for (const Wrapped& wrapped : wrapped_) {

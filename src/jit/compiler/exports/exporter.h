@@ -24,6 +24,8 @@ class Exporter {
 
   static std::string Trailer(Language language);
   const std::string& generated_text() const { return injector_.text(); }
+  // Source text that has another parse instantiate the templates that the wrappers have.
+  std::string WriteInstantiations() const;
 
  private:
   // The injector's steps, in order. Clang parses what one has added before the next runs.

@@ -40,7 +40,8 @@ class TranslationUnit {
   Session& session() const { return session_; }
   clang::CompilerInstance& compiler() const { return *compiler_; }
   const Origins& origins() const { return *origins_; }
-  // Kept only for a GPU source.
+  // These two are kept only for a GPU source. See Exporter::WriteInstantiations.
+  const std::string& exported_instantiations() const { return exported_instantiations_; }
   const TokenLog& tokens() const { return tokens_; }
   // The top-level declarations of the user's files. For a GPU source, that includes those in its
   // preludes, which Clang must load for this.
@@ -70,6 +71,7 @@ class TranslationUnit {
   std::optional<RepairFinder> repairs_;
   std::optional<llvm::LLVMContext> llvm_context_;
   TokenLog tokens_;
+  std::string exported_instantiations_;
   std::unique_ptr<clang::CompilerInstance> compiler_;
   std::optional<Origins> origins_;
   std::unique_ptr<Action> action_;
