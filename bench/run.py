@@ -188,6 +188,11 @@ class Run:
             seconds, peak = self.measure("like_files_and_peak", folder(), str(count))
             print_cells(count, spell(seconds), spell_bytes(peak))
 
+    def templates(self) -> None:
+        begin_table("Work with templates", "hotjit", "Against", "Ratio")
+        for work, medians in self.python(str(Path(__file__).with_name("templates.py"))).items():
+            self.report(work, *medians)
+
     def footprint(self) -> None:
         begin_table("Kernels in one source", "Build", "For each", "Peak memory")
         for count in (10, 100, 1000):
@@ -198,7 +203,7 @@ class Run:
 
 
 def main() -> None:
-    parts = ["real", *PEERS, "spellings", "hits", "calls", "projects", "footprint"]
+    parts = ["real", *PEERS, "spellings", "hits", "calls", "templates", "projects", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="leave out torch's slow builds")
     parser.add_argument("--only", choices=parts, action="append", help="a part to run")
@@ -231,6 +236,8 @@ def main() -> None:
             begin_table("The compiler's peak memory", "Cold", "Very first")
         for name, peaks in run.peaks.items():
             print_cells(name, *map(spell_bytes, peaks))
+        if "templates" in chosen:
+            run.templates()
         if "projects" in chosen:
             run.projects(with_torch=not arguments.quick)
         if "footprint" in chosen:

@@ -1,50 +1,103 @@
-"""A fused CUDA kernel on torch tensors, checked against torch."""
+"""RMSNorm, forward and backward, for float32, float16 and bfloat16: tuned, and checked by torch."""
+
+from collections.abc import Callable
+from typing import Any
 
 import hotjit
 import torch
 
 SOURCE = r"""
-constexpr int kThreads = 256;
+template <class T, int N> using In = hotjit::Accessor<const T, N>;
+template <class T> using Out = hotjit::Accessor<T, 2>;
 
-__global__ void rms_norm_rows(const float* x, const float* weight, float* y, int64_t width) {
-  __shared__ float warp_sums[kThreads / 32];
-  x += blockIdx.x * width;
-  y += blockIdx.x * width;
-
-  float sum = 0;
-  for (int64_t i = threadIdx.x; i < width; i += kThreads) sum += x[i] * x[i];
+// The mean of each thread's `sum` over a row of `width` elements.
+template <int BLOCK> __device__ float row_mean(float sum, long width) {
+  __shared__ float warp_sums[BLOCK / 32];
   for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0u, sum, step);
+  __syncthreads();
   if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sum;
   __syncthreads();
-
   sum = 0;
   for (float part : warp_sums) sum += part;
-  float scale = rsqrtf(sum / width + 1e-6f);
-  for (int64_t i = threadIdx.x; i < width; i += kThreads) y[i] = x[i] * scale * weight[i];
+  return sum / width;
 }
 
-hotjit::Tensor rms_norm(hotjit::Tensor x, hotjit::Tensor weight) {
-  HOTJIT_CHECK(x.ndim() == 2 && x.is_contiguous() && weight.is_contiguous());
-  HOTJIT_CHECK_EQ(weight.numel(), x.size(1));
-  auto y = hotjit::Tensor::EmptyLike(x);
-  rms_norm_rows<<<x.size(0), kThreads>>>(
-      x.data<const float>(), weight.data<const float>(), y.data<float>(), x.size(1));
-  return y;
+template <class T, int BLOCK>
+__global__ void forward(In<T, 2> x, In<T, 1> w, Out<T> y, float* scales) {
+  const long row = blockIdx.x, width = x.size(1);
+  float squares = 0;
+  for (long i = threadIdx.x; i < width; i += BLOCK) squares += float(x(row, i)) * float(x(row, i));
+  const float scale = rsqrtf(row_mean<BLOCK>(squares, width) + 1e-6f);
+  if (threadIdx.x == 0) scales[row] = scale;
+  for (long i = threadIdx.x; i < width; i += BLOCK)
+    y(row, i) = float(x(row, i)) * scale * float(w(i));
+}
+
+template <class T, int BLOCK>
+__global__ void backward(In<T, 2> dy, In<T, 2> x, In<T, 1> w, const float* scales, Out<T> dx,
+                         float* dw) {
+  const long row = blockIdx.x, width = x.size(1);
+  const auto normed = [&](long i) { return float(x(row, i)) * scales[row]; };
+  const auto pulled = [&](long i) { return float(dy(row, i)) * float(w(i)); };
+  float dot = 0;
+  for (long i = threadIdx.x; i < width; i += BLOCK) dot += pulled(i) * normed(i);
+  dot = row_mean<BLOCK>(dot, width);
+  for (long i = threadIdx.x; i < width; i += BLOCK) {
+    dx(row, i) = scales[row] * (pulled(i) - normed(i) * dot);
+    atomicAdd(&dw[i], float(dy(row, i)) * normed(i));
+  }
 }
 """
+DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+
+
+def tune(kernel: hotjit.Kernel) -> hotjit.Tuned:
+    blocks = {"BLOCK": [128, 256, 512]}
+    return hotjit.autotune(kernel, blocks, key="x", launch=lambda a: (len(a["x"]), a["BLOCK"]))
+
+
+def as_function(forward: Callable, backward: Callable) -> Callable:
+    class RmsNorm(torch.autograd.Function):
+        @staticmethod
+        def forward(context: Any, x: torch.Tensor, w: torch.Tensor) -> torch.Tensor:
+            y, scales = torch.empty_like(x), x.new_empty(len(x), dtype=torch.float32)
+            forward(x, w, y, scales)
+            context.save_for_backward(x, w, scales)
+            return y
+
+        @staticmethod
+        def backward(context: Any, dy: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+            x, w, scales = context.saved_tensors
+            dx, dw = torch.empty_like(x), torch.zeros_like(w, dtype=torch.float32)
+            backward(dy, x, w, scales, dx, dw)
+            return dx, dw.to(w.dtype)
+
+    return RmsNorm.apply
+
+
+def check(rms_norm: Callable, device: str) -> None:
+    for dtype in DTYPES:
+        x, dy = torch.randn(2, 1000, 16, device=device).to(dtype).mT  # neither is contiguous
+        w = torch.rand(1000, device=device).to(dtype)
+        inputs = x.requires_grad_(), w.requires_grad_()
+        y, exact = rms_norm(x, w), torch.rms_norm(x.float(), w.shape, w.float(), 1e-6).to(dtype)
+        got, expected = ([each, *torch.autograd.grad(each, inputs, dy)] for each in (y, exact))
+        torch.testing.assert_close(got, expected)
+    print("rms_norm agrees with torch")
 
 
 def main() -> None:
-    if not torch.cuda.is_available():
-        info = hotjit.build_inline(cuda_sources=SOURCE, arch="sm_90")
-        print(f"built {info.kernels[0].name} for sm_90; there is no GPU here to run it")
+    has_gpu = torch.cuda.is_available()
+    module = hotjit.load_inline(cuda_sources=SOURCE, arch=None if has_gpu else "sm_90")
+    if not has_gpu:
+        for name in ("forward", "backward"):
+            for element in ("float", "half", "nv_bfloat16"):
+                print("built", module[f"{name}<{element}, 256>"].info.kernels[0].name)
+        print("there is no GPU here to run them")
         return
-
-    module = hotjit.load_inline(cuda_sources=SOURCE)
-    x, weight = torch.randn(64, 4096, device="cuda"), torch.rand(4096, device="cuda")
-    expected = x * torch.rsqrt(x.square().mean(1, keepdim=True) + 1e-6) * weight
-    torch.testing.assert_close(module.rms_norm(x, weight), expected)
-    print("rms_norm agrees with torch")
+    forward = tune(module.forward)
+    check(as_function(forward, tune(module.backward)), "cuda")
+    print(forward.trials)
 
 
 if __name__ == "__main__":
