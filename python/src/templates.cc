@@ -123,6 +123,10 @@ nb::object Follow(nb::handle argument, const std::vector<Step>& path) {
   return value;
 }
 
+// The low bits of a word say whose numbering it has. Those of a type's address are zero.
+constexpr uint64_t kFromDLPack = 1;
+constexpr uint64_t kFromTorch = 2;
+
 // Returns whether it was a tensor, after which no other probe of its parameter matters.
 bool AddTrait(From from, nb::handle value, Traits& traits) {
   const Producer* producer = value && from != From::kNumber ? Producer::Of(value) : nullptr;
@@ -130,6 +134,13 @@ bool AddTrait(From from, nb::handle value, Traits& traits) {
     const nb::handle type = value && from == From::kNumber ? value.type() : nb::handle();
     traits.Add(reinterpret_cast<uintptr_t>(type.ptr()), type);
     return false;
+  }
+  if (const std::optional<TorchType>& torch = producer->torch()) {
+    if (const auto number =
+            from == From::kRank ? torch->RankOf(value) : torch->DTypeNumberOf(value)) {
+      traits.Add(*number << 2 | kFromTorch);
+      return true;
+    }
   }
   // Only NumPy's arrays are quicker to read than to ask.
   if (!producer->is_numpy()) {
@@ -147,7 +158,7 @@ bool AddTrait(From from, nb::handle value, Traits& traits) {
     producer->Borrow(value, tensor);
     const uint64_t trait =
         from == From::kRank ? tensor.view.ndim : std::bit_cast<uint32_t>(tensor.view.dtype);
-    traits.Add(trait << 1 | 1);
+    traits.Add(trait << 2 | kFromDLPack);
   } catch (const std::exception&) {
     traits.Spoil();
   }

@@ -53,6 +53,8 @@ TorchType::TorchType(nb::handle example, nb::object version) : version_(std::mov
     Find(library, "_ZN2at6native12is_inferenceERKNS_6TensorE", is_inference_);
     Find(library, "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE", bump_version_);
     Find(library, "_ZNK3c1010TensorImpl13requires_gradEv", requires_grad_);
+    Find(library, "aoti_torch_get_dtype", get_dtype_);
+    Find(library, "aoti_torch_get_dim", get_rank_);
     return;
   }
 }
@@ -74,6 +76,18 @@ void TorchType::CheckAndCorrect(nb::handle tensor, DLTensor& view) const {
   if (is_neg_ != nullptr ? is_neg_(AtTensorOf(tensor)) : tensor.attr("is_neg")().is(Py_True))
     RefusePendingBit("negation", "resolve_neg");
   if (view.device.device_type == kDLCUDA && IsRocm()) view.device.device_type = kDLROCM;
+}
+
+std::optional<int64_t> TorchType::DTypeNumberOf(nb::handle tensor) const {
+  int32_t dtype = 0;
+  if (get_dtype_ == nullptr || get_dtype_(AtTensorOf(tensor), &dtype) != 0) return std::nullopt;
+  return dtype;
+}
+
+std::optional<int64_t> TorchType::RankOf(nb::handle tensor) const {
+  int64_t rank = 0;
+  if (get_rank_ == nullptr || get_rank_(AtTensorOf(tensor), &rank) != 0) return std::nullopt;
+  return rank;
 }
 
 bool TorchType::RequiresGradient(nb::handle tensor) const {

@@ -5,6 +5,7 @@
 #include <hotjit/call.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "python/src/errors.h"
 
@@ -22,6 +23,9 @@ class TorchType {
   // Corrects the description that torch has given of `tensor`. Throws Error if the data behind it
   // is not what the tensor stands for.
   void CheckAndCorrect(nb::handle tensor, DLTensor& view) const;
+  // These give nothing if only Python can tell. The first is torch's own number for the dtype.
+  std::optional<int64_t> DTypeNumberOf(nb::handle tensor) const;
+  std::optional<int64_t> RankOf(nb::handle tensor) const;
   bool RequiresGradient(nb::handle tensor) const;
   // Tells autograd that the tensor was written, as torch's own in-place operations do.
   void BumpVersion(nb::handle tensor) const;
@@ -39,6 +43,8 @@ class TorchType {
   bool (*is_inference_)(const AtTensor* tensor) = nullptr;
   void (*bump_version_)(const AtTensor* tensor) = nullptr;
   bool (*requires_grad_)(void* tensor_impl) = nullptr;
+  int32_t (*get_dtype_)(const AtTensor* tensor, int32_t* dtype) = nullptr;
+  int32_t (*get_rank_)(const AtTensor* tensor, int64_t* rank) = nullptr;
 };
 
 // The torch tensors among the arguments of one call.
