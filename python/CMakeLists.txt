@@ -7,8 +7,8 @@ nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arguments.cc src/batch.cc src/build_info.cc src/cache.cc src/callback.cc src/caller.cc
   src/errors.cc src/function.cc src/gil.cc src/launch.cc src/log_relay.cc src/module.cc
   src/numpy_array.cc src/objects.cc src/options.cc src/producer.cc src/results.cc
-  src/shared_tensor.cc src/struct_arguments.cc src/templates.cc src/tensor_object.cc src/torch.cc
-  src/trials.cc src/warnings.cc)
+  src/scalars.cc  src/shared_tensor.cc src/struct_arguments.cc src/templates.cc src/tensor_object.cc
+  src/torch.cc src/trials.cc src/warnings.cc)
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

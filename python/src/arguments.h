@@ -123,10 +123,6 @@ class Arguments {
   std::optional<DLDevice> other_pointer_gpu_;
 };
 
-// Reads an int, a c_void_p or an object with __cuda_stream__. Throws Error for anything else.
-void* ToStream(nb::handle object);
-int64_t ToInteger(const Type& type, nb::handle object);
-
 }  // namespace hotjit::python
 
 #endif  // HOTJIT_PYTHON_ARGUMENTS_H_

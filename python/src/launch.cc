@@ -2,7 +2,7 @@
 
 #include <hotjit/function.h>
 
-#include "python/src/arguments.h"
+#include "python/src/scalars.h"
 
 namespace hotjit::python {
 namespace {

@@ -4,7 +4,6 @@
 #include <hotjit/machine.h>
 #include <nanobind/stl/optional.h>
 
-#include "python/src/arguments.h"
 #include "python/src/batch.h"
 #include "python/src/build_info.h"
 #include "python/src/cache.h"
@@ -14,6 +13,7 @@
 #include "python/src/log_relay.h"
 #include "python/src/objects.h"
 #include "python/src/options.h"
+#include "python/src/scalars.h"
 #include "python/src/templates.h"
 #include "python/src/tensor_object.h"
 #include "python/src/trials.h"

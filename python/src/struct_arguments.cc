@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "python/src/arguments.h"
+#include "python/src/scalars.h"
 
 namespace hotjit::python {
 namespace {
@@ -17,7 +18,7 @@ bool IsNumber(const Type& type) {
 }
 
 void CopyBuffer(const Type& type, nb::handle object, char* bytes) {
-  if (PyObject_CheckBuffer(object.ptr()) == 0) ThrowWrongType(type, DescribeObject(object));
+  if (PyObject_CheckBuffer(object.ptr()) == 0) Refuse(type, object);
   const nb::object given = Own(PyBytes_FromObject(object.ptr()));
   const Py_ssize_t size = PyBytes_GET_SIZE(given.ptr());
   if (size != type.record->size) {
@@ -86,8 +87,7 @@ void Arguments::Fill(const Type& type, nb::handle object, char* bytes) {
 }
 
 void Arguments::FillArray(const Type& type, nb::handle object, char* bytes) {
-  if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr()))
-    ThrowWrongType(type, DescribeObject(object));
+  if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) Refuse(type, object);
   const nb::object items = Own(PySequence_Tuple(object.ptr()));
   const Py_ssize_t size = PyTuple_GET_SIZE(items.ptr());
   if (size != type.length) {
@@ -108,8 +108,7 @@ void Arguments::FillStruct(const Type& type, nb::handle object, char* bytes) {
   const nb::object given = FieldsOf(type, object);
   if (given.is_none()) {
     // An array's bytes would pass for a struct of any other types.
-    if (type.kind == Kind::kLanes || Producer::Of(object) != nullptr)
-      ThrowWrongType(type, DescribeObject(object));
+    if (type.kind == Kind::kLanes || Producer::Of(object) != nullptr) Refuse(type, object);
     return CopyBuffer(type, object, bytes);
   }
   const bool is_named = PyDict_Check(given.ptr());

@@ -4,7 +4,6 @@
 #include <clang/Sema/Sema.h>
 
 #include "src/jit/compiler/backends/backend.h"
-#include "src/jit/compiler/exports/methods.h"
 #include "src/jit/compiler/exports/templates.h"
 #include "src/jit/compiler/exports/type_binding.h"
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
@@ -54,7 +53,8 @@ Exporter::Exporter(const Job& job, const Unit& unit, clang::CompilerInstance& co
       origins_(origins),
       table_(table),
       injector_(compiler, {[this] { ProbeVariant(); }, [this] { NameInstantiations(); },
-                           [this] { ChooseFunctions(); }, [this] { WriteWrappers(); }}) {}
+                           [this] { ChooseFunctions(); }, [this] { wrappers_.Write(); }}),
+      wrappers_(compiler, origins, injector_, table) {}
 
 std::string Exporter::Trailer(Language language) { return CodeInjector::Trailer(language, kSteps); }
 
@@ -105,7 +105,8 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
   if (latest.getReturnType()->isUndeducedType()) {
     compiler_.getSema().DeduceReturnType(&latest, injector_.location());
   }
-  std::variant<Bound, Unbindable> outcome = BindSignature(latest, name, records(), origins_);
+  std::variant<Bound, Unbindable> outcome =
+      BindSignature(latest, name, {compiler_.getSema(), origins_, injector_.location()}, origins_);
   const Bound* bound = std::get_if<Bound>(&outcome);
   const std::string symbol = clang::ASTNameGenerator(compiler_.getASTContext()).getName(&latest);
   const bool is_defined = latest.isDefined() || latest.isTemplateInstantiation();
@@ -144,45 +145,8 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
     table_.helpers.insert(name);
     return;
   }
-  AddRow(name, {&latest, callee, {}}, *bound,
-         is_defined || (earlier != table_.rows.end() && earlier->second.is_defined));
-}
-
-void Exporter::AddRow(const std::string& name, Wrapped wrapped, const Bound& bound,
-                      bool is_defined) {
-  const clang::FunctionDecl& function = *wrapped.function;
-  const size_t number = table_.wrapper_count++;
-  const std::string symbol = clang::ASTNameGenerator(compiler_.getASTContext()).getName(&function);
-  wrapped.binding = {bound.signature,
-                     std::string(kWrapperPrefix) + table_.tag + std::to_string(number), true,
-                     symbol};
-  table_.rows[name] = {wrapped.binding,
-                       symbol,
-                       is_defined,
-                       number,
-                       !function.isExternallyVisible(),
-                       PlaceOf(function.getLocation(), compiler_.getSourceManager())};
-  wrapped_.push_back(std::move(wrapped));
-  for (const clang::QualType object : bound.returned_classes) OfferMethods(object);
-}
-
-void Exporter::OfferMethods(clang::QualType object) {
-  if (!offered_classes_.insert(object).second) return;
-  const std::string owner = records().Describe(object).name;
-  for (auto& [name, prepared] :
-       PrepareMethods(object, compiler_.getSema(), origins_, injector_.location())) {
-    if (const auto* reason = std::get_if<std::string>(&prepared)) {
-      table_.unbound_methods[owner][name] = *reason;
-      continue;
-    }
-    clang::FunctionDecl* method = std::get<clang::CXXMethodDecl*>(prepared);
-    const auto outcome = BindSignature(*method, name, records(), origins_, object);
-    if (const auto* bound = std::get_if<Bound>(&outcome)) {
-      AddRow(RowOfMethod(owner, name), {method, name, {}, object}, *bound, /*is_defined=*/true);
-    } else {
-      table_.unbound_methods[owner][name] = std::get<Unbindable>(outcome).reason;
-    }
-  }
+  wrappers_.Add(name, {&latest, callee, {}}, *bound,
+                is_defined || (earlier != table_.rows.end() && earlier->second.is_defined));
 }
 
 void Exporter::NoteTemplate(const std::string& name, const clang::FunctionTemplateDecl& declaration,
@@ -351,38 +315,7 @@ void Exporter::ChooseFunctions() {
                     [&](const auto& name) { return table_.rows.contains(name); })) {
     RememberNames(*compiler_.getASTContext().getTranslationUnitDecl());
   }
-  std::string helpers;
-  for (const Wrapped& wrapped : wrapped_) helpers += WriteDefaultHelpers(wrapped, injector_);
-  injector_.AddOurs(helpers);
-}
-
-std::string Exporter::WriteInstantiations() const {
-  std::string text;
-  for (const auto [index, wrapped] : llvm::enumerate(wrapped_)) {
-    if (wrapped.function->isTemplateInstantiation())
-      text += "\n\n[[maybe_unused]] static auto " + PointerName(index) + " = " +
-              SpellAddress(*wrapped.function) + ";";
-  }
-  return text;
-}
-
-void Exporter::WriteWrappers() {
-  std::string wrappers;
-  for (const Wrapped& wrapped : wrapped_) {
-    for (clang::ParmVarDecl* parameter : wrapped.function->parameters()) {
-      const size_t index = wrapped.first_parameter() + parameter->getFunctionScopeIndex();
-      // The check also instantiates the default of a template's parameter.
-      if (wrapped.binding.signature.parameters[index].default_value.empty() ||
-          compiler_.getSema().CheckCXXDefaultArgExpr(injector_.location(), wrapped.function,
-                                                     parameter)) {
-        continue;
-      }
-      const std::string helper = DefaultHelperName(wrapped, index);
-      Lookup(helper).at(0)->getAsFunction()->getParamDecl(0)->setDefaultArg(parameter->getInit());
-    }
-    wrappers += WriteWrapper(wrapped, injector_);
-  }
-  injector_.AddOurs(wrappers);
+  wrappers_.WriteHelpers();
 }
 
 }  // namespace hotjit::compiler

@@ -9,8 +9,7 @@
 #include "src/jit/compiler/exports/code_injector.h"
 #include "src/jit/compiler/exports/export_table.h"
 #include "src/jit/compiler/exports/lookup.h"
-#include "src/jit/compiler/exports/signatures.h"
-#include "src/jit/compiler/exports/wrapper_writer.h"
+#include "src/jit/compiler/exports/wrappers.h"
 #include "src/jit/compiler/frontend/origins.h"
 
 namespace hotjit::compiler {
@@ -24,26 +23,23 @@ class Exporter {
 
   static std::string Trailer(Language language);
   const std::string& generated_text() const { return injector_.text(); }
-  // Source text that has another parse instantiate the templates that the wrappers have.
-  std::string WriteInstantiations() const;
+  const Wrappers& wrappers() const { return wrappers_; }
 
  private:
-  // The injector's steps, in order. Clang parses what one has added before the next runs.
+  // The injector's first steps, in order. Clang parses what one has added before the next runs.
   void ProbeVariant();
   void NameInstantiations();
   void ChooseFunctions();
-  void WriteWrappers();
 
   std::vector<clang::NamedDecl*> Lookup(llvm::StringRef name) const {
     return LookUpName(compiler_.getSema(), name);
   }
-  Records records() const { return {compiler_.getSema(), origins_, injector_.location()}; }
+
   void ChooseInstantiation(const std::string& name, size_t index);
   void ChooseRequested(size_t index);
   void NoteTemplate(const std::string& name, const clang::FunctionTemplateDecl& declaration,
                     bool is_exported);
-  void AddRow(const std::string& name, Wrapped wrapped, const Bound& bound, bool is_defined);
-  void OfferMethods(clang::QualType object);
+
   void ChooseInferred();
   void Offer(clang::FunctionDecl& function, const std::string& name, const std::string& callee);
   void Reject(const std::string& name, clang::SourceLocation location, const std::string& reason);
@@ -57,8 +53,7 @@ class Exporter {
   ExportTable& table_;
 
   CodeInjector injector_;
-  std::vector<Wrapped> wrapped_;
-  llvm::DenseSet<clang::QualType> offered_classes_;
+  Wrappers wrappers_;
 };
 
 }  // namespace hotjit::compiler

@@ -130,7 +130,7 @@ std::optional<UnitSource> TranslationUnit::Parse(ExportTable& exports) {
     llvm::consumeError(action_->Execute());
     if (source_.settles_targets_in_ir) StopPretending(target, generator_->GetModule());
     session_.generated_sources.at(index()).text += exporter.generated_text();
-    if (source_.is_gpu()) exported_instantiations_ = exporter.WriteInstantiations();
+    if (source_.is_gpu()) exported_instantiations_ = exporter.wrappers().WriteInstantiations();
   }
   collector_->Flush();
   if (!session_.report.has_errors() && (action_ == nullptr || generator_->GetModule() == nullptr)) {

@@ -40,7 +40,7 @@ class TranslationUnit {
   Session& session() const { return session_; }
   clang::CompilerInstance& compiler() const { return *compiler_; }
   const Origins& origins() const { return *origins_; }
-  // These two are kept only for a GPU source. See Exporter::WriteInstantiations.
+  // These two are kept only for a GPU source. See Wrappers::WriteInstantiations.
   const std::string& exported_instantiations() const { return exported_instantiations_; }
   const TokenLog& tokens() const { return tokens_; }
   // The top-level declarations of the user's files. For a GPU source, that includes those in its
