@@ -15,12 +15,17 @@
 namespace hotjit {
 namespace detail {
 
+// With an `axis` of -1, the index is itself an axis, and the size is the rank.
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #ifdef HOTJIT_BOUNDS_CHECKS
 // Not assert(), which NDEBUG would turn off.
 HOTJIT_ANYWHERE void RefuseIndex(long index, int axis, long size) {
-  ::printf("hotjit::Accessor: index %lld is out of bounds for axis %d with size %lld\n",
-           static_cast<long long>(index), axis, static_cast<long long>(size));
+  if (axis < 0) {
+    ::printf("hotjit::Accessor: there is no axis %d\n", static_cast<int>(index));
+  } else {
+    ::printf("hotjit::Accessor: index %lld is out of bounds for axis %d with size %lld\n",
+             static_cast<long long>(index), axis, static_cast<long long>(size));
+  }
 #ifdef __CUDA_ARCH__
   __assertfail("0 <= index && index < size", "hotjit/accessor.h", __LINE__, "hotjit::Accessor", 1);
 #else
@@ -83,7 +88,12 @@ class Accessor {
   template <class, int>
   friend class Accessor;
 
-  HOTJIT_ANYWHERE static int FromStart(int axis) { return axis < 0 ? axis + kRank : axis; }
+  HOTJIT_ANYWHERE static int FromStart(int axis) {
+#ifdef HOTJIT_BOUNDS_CHECKS
+    if (axis < -kRank || axis >= kRank) detail::RefuseIndex(axis, -1, kRank);
+#endif
+    return axis < 0 ? axis + kRank : axis;
+  }
 
   template <int kAxis, class... Rest>
   HOTJIT_ANYWHERE long OffsetFrom(long offset, long index, Rest... rest) const {

@@ -19,7 +19,8 @@ struct TemplateParameter {
   bool has_default = false;
   // As C++ at global scope, where it may name earlier parameters. Empty if it cannot be written so.
   std::string default_value;
-  std::string enumeration;  // its type, if an integer must be cast to that
+  std::string value_type;   // empty for a type, and if it depends on another parameter
+  bool needs_cast = false;  // a literal does not convert to that type by itself
 };
 
 // A step into an argument: to a struct's field, or with no name, to an item of a list.

@@ -50,7 +50,7 @@ class HOTJIT_API Values {
 
   // Says how these differ from `expected`, or "". Integers must be equal. Real numbers may differ
   // by atol + rtol * |expected|. By default, rtol suits the dtype, and atol is rtol times the
-  // expected values' mean magnitude.
+  // expected values' typical magnitude.
   std::string FindDifference(const Values& expected, std::optional<double> rtol,
                              std::optional<double> atol) const;
 

@@ -151,20 +151,25 @@ class _Naming:
         number = spell_number(value)
         if number is None:
             raise self._error(f"{subject}: expected a number or C++ text, got {value!r}")
-        return f"({parameter.enumeration}){number}" if parameter.enumeration else number
+        return _cast(parameter, number) if parameter.needs_cast else number
 
     def _spell_default(self, parameter: _core.TemplateParameter, earlier: list[str]) -> str:
         if not parameter.default_value:
             raise self._error(f"pass '{parameter.name}' too, since a later parameter is given")
-        texts = {each.name: text for each, text in zip(self._parameters, earlier, strict=False)}
+        pairs = zip(self._parameters, earlier, strict=False)
+        texts = {each.name: _cast(each, text) for each, text in pairs}
         text = re.sub(
             r"(?<![\w:.])[A-Za-z_]\w*",
             lambda word: texts.get(word[0], word[0]),
             parameter.default_value,
         )
-        if parameter.is_type or (text.isdigit() and not parameter.enumeration):
+        if parameter.is_type or (text.isdigit() and not parameter.needs_cast):
             return text
-        return f"({parameter.enumeration})({text})" if parameter.enumeration else f"({text})"
+        return _cast(parameter, f"({text})")
+
+
+def _cast(parameter: _core.TemplateParameter, text: str) -> str:
+    return f"(({parameter.value_type}){text})" if parameter.value_type else text
 
 
 def _dtype_of_number(kind: type) -> str | None:

@@ -93,6 +93,7 @@ class Arguments {
   // starts.
   void ConvertBytes(const Type& type, nb::handle object, HotjitValue& slot);
   void Fill(const Type& type, nb::handle object, char* bytes);
+  void CopyBuffer(const Type& type, nb::handle object, char* bytes);
   void FillArray(const Type& type, nb::handle object, char* bytes);
   void FillStruct(const Type& type, nb::handle object, char* bytes);
   void FillField(const Type& type, const Field& field, nb::handle object, char* bytes);

@@ -1,5 +1,6 @@
 #include "python/src/launch.h"
 
+#include <hotjit/error.h>
 #include <hotjit/function.h>
 
 #include "python/src/scalars.h"

@@ -17,15 +17,10 @@ bool IsNumber(const Type& type) {
   return type.kind == Kind::kBool || type.kind == Kind::kInteger || type.kind == Kind::kReal;
 }
 
-void CopyBuffer(const Type& type, nb::handle object, char* bytes) {
-  if (PyObject_CheckBuffer(object.ptr()) == 0) Refuse(type, object);
-  const nb::object given = Own(PyBytes_FromObject(object.ptr()));
-  const Py_ssize_t size = PyBytes_GET_SIZE(given.ptr());
-  if (size != type.record->size) {
-    throw Error(Error::Kind::kValue, "expected " + std::to_string(type.record->size) +
-                                         " bytes, got " + std::to_string(size));
-  }
-  std::memcpy(bytes, PyBytes_AS_STRING(given.ptr()), size);
+// A block may be a CUtensorMap.
+bool MayPointToOutput(const Type& type) {
+  if (type.kind == Kind::kPointer || type.kind == Kind::kOpaque) return type.writable;
+  return type.kind == Kind::kBlock || std::ranges::any_of(type.elements, MayPointToOutput);
 }
 
 std::string ListFields(const Record& record) {
@@ -84,6 +79,19 @@ void Arguments::Fill(const Type& type, nb::handle object, char* bytes) {
   } else {
     FillStruct(type, object, bytes);
   }
+}
+
+void Arguments::CopyBuffer(const Type& type, nb::handle object, char* bytes) {
+  if (PyObject_CheckBuffer(object.ptr()) == 0) Refuse(type, object);
+  const nb::object given = Own(PyBytes_FromObject(object.ptr()));
+  const Py_ssize_t size = PyBytes_GET_SIZE(given.ptr());
+  if (size != type.record->size) {
+    throw Error(Error::Kind::kValue, "expected " + std::to_string(type.record->size) +
+                                         " bytes, got " + std::to_string(size));
+  }
+  if (effects_ != nullptr && MayPointToOutput(type))
+    NoteObstacle("bytes that may point to an output");
+  std::memcpy(bytes, PyBytes_AS_STRING(given.ptr()), size);
 }
 
 void Arguments::FillArray(const Type& type, nb::handle object, char* bytes) {

@@ -42,9 +42,11 @@ class Traits {
     items_[count_++] = {word, value.inc_ref().ptr()};
     hash_ = (hash_ ^ word) * 0x9E3779B97F4A7C15;
   }
-  // 1 and 1.0 are equal, and do not name the same instantiation.
+  // 1 and 1.0 are equal, as are 0.0 and -0.0, and they do not name the same instantiation.
   void AddValue(nb::handle value) {
-    const Py_hash_t hash = PyObject_Hash(value.ptr());
+    const Py_hash_t hash = PyFloat_CheckExact(value.ptr())
+                               ? std::bit_cast<Py_hash_t>(PyFloat_AS_DOUBLE(value.ptr()))
+                               : PyObject_Hash(value.ptr());
     if (hash == -1) {
       PyErr_Clear();
       return Spoil();
@@ -279,7 +281,8 @@ void DefineDescriptions(nb::module_& module) {
       .def_ro("is_pack", &TemplateParameter::is_pack)
       .def_ro("has_default", &TemplateParameter::has_default)
       .def_ro("default_value", &TemplateParameter::default_value)
-      .def_ro("enumeration", &TemplateParameter::enumeration);
+      .def_ro("value_type", &TemplateParameter::value_type)
+      .def_ro("needs_cast", &TemplateParameter::needs_cast);
   nb::class_<Deduction>(module, "Deduction")
       .def_prop_ro("is_from_rank", [](const Deduction& self) { return self.from == From::kRank; })
       .def_prop_ro("is_from_number",

@@ -10,6 +10,7 @@
 
 #include "python/src/function.h"
 #include "python/src/gil.h"
+#include "python/src/shared_tensor.h"
 
 namespace hotjit::python {
 namespace {
@@ -46,7 +47,7 @@ class Rehearsal : public CallWatcher {
     snapshots_.clear();
   }
 
-  // Each comes with its parameter's name.
+  // Each comes with what to call it.
   std::vector<std::pair<std::string, Values>> ReadWritten() const {
     std::vector<std::pair<std::string, Values>> all;
     all.reserve(snapshots_.size());
@@ -63,33 +64,50 @@ class Rehearsal : public CallWatcher {
     return Values(tensor.view, queue_.Reaching(tensor.view.device));
   }
 
+  // For a tensor that the call writes through something else than its own argument.
+  void Watch(nb::handle object) {
+    const Producer* producer = Producer::Of(object);
+    if (producer == nullptr)
+      throw Error(Error::Kind::kType, "writes: expected a tensor, got " + DescribeObject(object));
+    BorrowedTensor tensor;
+    producer->Borrow(object, tensor);
+    watched_.push_back(Share(object, tensor));
+  }
+
+  bool ignores_obstacles = false;
   double seconds = 0;
   bool is_capturing = false;
   std::string obstacle;
 
  private:
   void Before(const Call& call) override {
-    const WorkQueue queue(call, effects.has_gpu_tensor);
+    WorkQueue queue(call, effects.has_gpu_tensor);
+    for (const Tensor& tensor : watched_) queue = queue.Reaching(tensor.device());
     is_capturing = queue.IsCapturing();
-    obstacle = effects.obstacle;
+    obstacle = ignores_obstacles ? "" : effects.obstacle;
     if (is_capturing || !obstacle.empty())
       throw Error(Error::Kind::kRuntime, "the call cannot be repeated");
     timer_.reset();
     Restore();
     queue_ = queue;
     has_run_ = true;
-    for (const auto& [index, tensor] : effects.written) {
-      const DLTensor& view = tensor.object()->view;
-      if (std::ranges::any_of(snapshots_, [&](const Snapshot& each) { return each.IsOf(view); }))
-        continue;
-      snapshots_.emplace_back(view, queue_);
-      names_.push_back(call.target().signature.parameters[index].name);
-    }
+    for (const auto& [index, tensor] : effects.written)
+      Save(tensor, "argument '" + call.target().signature.parameters[index].name + "'");
+    for (const Tensor& tensor : watched_) Save(tensor, "writes=");
     timer_.emplace(queue_);
+  }
+
+  void Save(const Tensor& tensor, const std::string& name) {
+    const DLTensor& view = tensor.object()->view;
+    if (std::ranges::any_of(snapshots_, [&](const Snapshot& each) { return each.IsOf(view); }))
+      return;
+    snapshots_.emplace_back(view, queue_);
+    names_.push_back(name);
   }
 
   void After() override { seconds = timer_->Stop(); }
 
+  std::vector<Tensor> watched_;
   WorkQueue queue_;
   bool has_run_ = false;
   std::vector<Snapshot> snapshots_;
@@ -129,6 +147,8 @@ void DefineTrials(nb::module_& module) {
       .def("run", &Rehearsal::Run, nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
            nb::sig("def run(self, function: Function, launcher: object, positional: tuple[object, "
                    "...], keywords: dict[str, object], /) -> object"))
+      .def("watch", &Rehearsal::Watch, nb::arg().none())
+      .def_rw("ignores_obstacles", &Rehearsal::ignores_obstacles)
       .def("restore", &Rehearsal::Restore)
       .def("close", &Rehearsal::Close)
       .def("read_written", &Rehearsal::ReadWritten)

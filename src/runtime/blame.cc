@@ -35,6 +35,9 @@ void BlameCurrentCall(const Error& error, const Tensor& tensor) {
 namespace detail {
 
 void RefuseIndex(long index, int axis, long size) {
+  if (axis < 0)
+    BlameCurrentCall({Error::Kind::kIndex, "an Accessor of rank " + std::to_string(size) +
+                                               " has no axis " + std::to_string(index)});
   BlameCurrentCall({Error::Kind::kIndex, "index " + std::to_string(index) +
                                              " is out of bounds for axis " + std::to_string(axis) +
                                              " with size " + std::to_string(size)});

@@ -10,16 +10,6 @@
 namespace hotjit {
 namespace {
 
-void Gather(const DLTensor& tensor, int32_t axis, const char* from, std::string& bytes) {
-  const int64_t size = ElementSize(tensor.dtype);
-  if (axis == tensor.ndim) {
-    bytes.append(from, size);
-    return;
-  }
-  for (int64_t i = 0; i < tensor.shape[axis]; ++i)
-    Gather(tensor, axis + 1, from + i * tensor.strides[axis] * size, bytes);
-}
-
 // The dtype of a real number, or of each half of a complex one. Nothing for any other.
 std::optional<DLDataType> RealPartOf(DLDataType dtype) {
   if (dtype.code == kDLComplex)
@@ -35,15 +25,26 @@ double DefaultTolerance(DLDataType dtype) {
   return dtype.code == kDLBfloat ? 3e-2 : 1e-2;
 }
 
-double MeanMagnitude(DLDataType dtype, const std::string& bytes) {
+// The size of the terms whose rounding a value near zero may carry. The mean of all would not do,
+// since one huge value, such as a mask's, would then hide any error in the rest.
+double TypicalMagnitude(DLDataType dtype, const std::string& bytes, const std::string& expected) {
+  constexpr size_t kSamples = 4096;
   const size_t size = dtype.bits / 8;
-  const size_t count = bytes.size() / size;
-  double mean = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const double value = LoadReal(dtype, &bytes[i * size]);
-    if (std::isfinite(value)) mean += std::abs(value) / static_cast<double>(count);
+  const size_t step = bytes.size() / size / kSamples | 1;
+  std::vector<double> samples;
+  double mean_of_unequal = 0;
+  size_t unequal = 0;
+  for (size_t i = 0; i < bytes.size() / size; ++i) {
+    const bool is_equal = std::memcmp(&bytes[i * size], &expected[i * size], size) == 0;
+    if (is_equal && i % step != 0) continue;
+    const double magnitude = std::abs(LoadReal(dtype, &expected[i * size]));
+    if (!std::isfinite(magnitude)) continue;
+    if (!is_equal)
+      mean_of_unequal += (magnitude - mean_of_unequal) / static_cast<double>(++unequal);
+    if (i % step == 0 && magnitude != 0) samples.push_back(magnitude);
   }
-  return mean;
+  std::ranges::sort(samples);
+  return std::max(mean_of_unequal, samples.empty() ? 0 : samples[(samples.size() - 1) / 4]);
 }
 
 }  // namespace
@@ -58,8 +59,9 @@ Values::Values(const DLTensor& tensor, const WorkQueue& queue)
   if (IsContiguous(tensor)) {
     bytes_ = std::move(memory);
   } else {
-    Gather(tensor, 0, memory.data() + (static_cast<char*>(FirstElement(tensor)) - extent.start),
-           bytes_);
+    const char* first = memory.data() + (static_cast<char*>(FirstElement(tensor)) - extent.start);
+    ForEachOffset(tensor,
+                  [&](int64_t offset) { bytes_.append(first + offset, ElementSize(dtype_)); });
   }
 }
 
@@ -78,7 +80,8 @@ std::string Values::FindDifference(const Values& expected, std::optional<double>
     return "element " + std::to_string(at / ElementSize(dtype_)) + " differs";
   }
   const double relative = rtol.value_or(DefaultTolerance(*real));
-  const double absolute = atol ? *atol : relative * MeanMagnitude(*real, expected.bytes_);
+  const double absolute =
+      atol ? *atol : relative * TypicalMagnitude(*real, bytes_, expected.bytes_);
   for (size_t at = 0; at < bytes_.size(); at += real->bits / 8) {
     const double value = LoadReal(*real, &bytes_[at]);
     const double wanted = LoadReal(*real, &expected.bytes_[at]);

@@ -53,6 +53,15 @@ inline Extent ExtentOf(const DLTensor& tensor) {
   return extent;
 }
 
+// Calls `visit` with each element's distance in bytes from the first. The tensor must have strides.
+template <class Visit>
+void ForEachOffset(const DLTensor& tensor, const Visit& visit, int32_t axis = 0,
+                   int64_t offset = 0) {
+  if (axis == tensor.ndim) return visit(offset * ElementSize(tensor.dtype));
+  for (int64_t i = 0; i < tensor.shape[axis]; ++i)
+    ForEachOffset(tensor, visit, axis + 1, offset + i * tensor.strides[axis]);
+}
+
 }  // namespace hotjit
 
 #endif  // HOTJIT_RUNTIME_LAYOUT_H_

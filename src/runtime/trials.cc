@@ -98,9 +98,16 @@ bool Snapshot::IsOf(const DLTensor& other) const {
 void Snapshot::Restore() const {
   const Extent extent = ExtentOf(tensor());
   if (GpuTypeOf(view_.device())) return queue_.Copy(extent.start, copy_.data_ptr(), extent.size);
-  // A tensor that was only read may lie in memory that cannot be written.
-  if (extent.size != 0 && std::memcmp(extent.start, copy_.data_ptr(), extent.size) != 0)
-    std::memcpy(extent.start, copy_.data_ptr(), extent.size);
+  // A tensor that was only read may lie in memory that cannot be written, and what lies between its
+  // elements may be another thread's.
+  const auto restore = [&](char* target, size_t size) {
+    const char* saved = static_cast<const char*>(copy_.data_ptr()) + (target - extent.start);
+    if (size != 0 && std::memcmp(target, saved, size) != 0) std::memcpy(target, saved, size);
+  };
+  if (view_.is_contiguous()) return restore(extent.start, extent.size);
+  ForEachOffset(tensor(), [&](int64_t offset) {
+    restore(static_cast<char*>(view_.data_ptr()) + offset, ElementSize(view_.dtype()));
+  });
 }
 
 Timer::Event::~Event() {

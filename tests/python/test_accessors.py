@@ -120,11 +120,14 @@ def test_the_error_of_data_names_the_function_and_the_argument(module):
 
 def test_check_bounds_reports_the_index_and_the_size():
     source = "template <class T> T at(hotjit::Accessor<T, 2> x, int i, int j) { return x[i][j]; }"
+    source += "long size(hotjit::Accessor<double, 2> x, int axis) { return x.size(axis); }"
     module = hotjit.load_inline(source, check_bounds=True)
     x = np.ones((2, 3))
     assert module.at(x, 1, 2) == 1
     with pytest.raises(IndexError, match="index 2 is out of bounds for axis 0 with size 2"):
         module.at(x, 2, 0)
+    with pytest.raises(IndexError, match="of rank 2 has no axis 2"):
+        module.size(x, 2)
     with pytest.raises(IndexError, match=r"index -1 is out of bounds .* with size 3"):
         module.at(x, 0, -1)
 

@@ -85,6 +85,14 @@ def test_another_process_times_nothing_and_builds_one_variant(unseen, tmp_path):
     assert [run(""), run(""), run("int edited;")] == [[best, 4, 5], [best, 0, 2], [best, 4, 5]]
 
 
+def test_a_terminal_shows_the_builds_progress(unseen):
+    code = """
+        import hotjit, sys
+        source = "template <int N> int f() { return 0; }" + sys.argv[1]
+        hotjit.autotune(hotjit.load_inline(source).f, {"N": range(24)})()"""
+    assert "/24" in processes.run_on_terminal(processes.python(code, unseen))
+
+
 def test_rounding_is_no_disagreement_and_a_tie_is_an_error(module):
     x = np.ones(1, np.float32)
     fast = hotjit.autotune(module.shifted, {"EXTRA": [6, 0, 1]}, key="x")
@@ -105,6 +113,25 @@ def test_when_all_fail_the_error_is_raised_and_the_tensors_are_as_they_were(modu
         hotjit.autotune(module.add, {"NAP": [0]})(x, "one")
     with pytest.raises(TypeError, match="argument 'scratch' is or holds a bare address"):
         hotjit.autotune(module.shifted, [{}])(x, x.ctypes.data)
+
+
+def test_a_tensor_behind_raw_bytes_must_be_named_and_a_mask_hides_no_error(unseen):
+    source = """
+        struct Out { float* y; };
+        template <int N> void f(Out out) { out.y[0] = -3e38f; out.y[1] += N == 0 ? 2 : 1; }"""
+    f, y = hotjit.load_inline(source + unseen).f, np.zeros(2, np.float32)
+    raw = y.ctypes.data.to_bytes(8, "little")
+    with pytest.raises(TypeError, match=r"'out' is or holds bytes that may point to an output"):
+        hotjit.autotune(f, {"N": [0, 1, 2]})(raw)
+    fast = hotjit.autotune(f, {"N": [0, 1, 2]}, writes=[y])
+    fast(raw)
+    assert (y[1], [trial.error is None for trial in fast.trials]) == (1, [False, True, True])
+
+
+def test_variants_that_would_share_a_variable_are_refused_and_not_dropped():
+    f = hotjit.load_inline("int calls; template <int N> void f() { ++calls; }").f
+    with pytest.raises(hotjit.CompileError, match="second copy of the variable 'calls'"):
+        hotjit.autotune(f, {"N": [0, 1]})()
 
 
 def test_a_macro_that_would_not_vary_or_would_split_state_is_refused():
@@ -132,6 +159,7 @@ def test_bad_settings_are_refused_at_once():
         ((add, {"NAP": []}), ValueError, "got none"),
         ((add, dict.fromkeys("ABCDEFGHIJ", range(10))), ValueError, "4096 variants, got more"),
         ((add, {"n": [1]}), ValueError, "'n' is an argument"),
+        ((hotjit.load_inline(SOURCE)["add<float, 0>"], {"NAP": [1]}), ValueError, "add itself"),
         ((add, {"A -DB": [1]}), ValueError, "not the name of"),
         ((add, [{}], ["m"]), ValueError, "no argument 'm'"),
         ((add, [{}], [], lambda a: (1, 1)), TypeError, "is no kernel"),

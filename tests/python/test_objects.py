@@ -153,6 +153,61 @@ def test_an_object_of_the_wrong_kind_is_refused(module):
     assert edited.tag_of(module.make(1)) == 9
 
 
+def test_classes_that_are_spelled_alike_keep_their_own_methods(tmp_path):
+    template = "struct S { %s int get() { return x; } };"
+    for name, members in (("a", "int x = 1;"), ("b", "long pad = 0; int x = 2;")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "same.cc").write_text(f"""
+            #include <memory>
+            namespace {{ {template % members} }}
+            auto {name}() {{ return std::make_unique<S>(); }}
+            auto {name}1() {{ {template % "int x = 3;"} return std::make_unique<S>(); }}
+            auto {name}2() {{ {template % "long pad, x = 4;"} return std::make_unique<S>(); }}
+        """)
+    module = hotjit.load(sorted(tmp_path.glob("*/same.cc")))
+    assert [module[name]().get() for name in ("a", "b", "a1", "a2", "b1")] == [1, 2, 3, 4, 3]
+
+
+def test_a_reference_with_a_default_is_never_to_a_copy():
+    module = hotjit.load_inline("""
+        #include <memory>
+        struct Plain { int n = 1; void set(int to) { n = to; } } plain;
+        struct Rich { std::string text = "abc"; } rich;
+        auto make() { return std::make_unique<Plain>(); }
+        const Plain* kept;
+        int keep(const Plain& p = plain, Rich& r = rich) { kept = &p; return r.text.size(); }
+        int read() { return kept == &plain ? -1 : kept->n; }""")
+    own = module.make()
+    assert (module.keep(), module.read(), module.keep(own), own.set(5)) == (3, -1, 3, None)
+    assert module.read() == 5
+
+
+def test_code_that_compiles_only_while_it_is_unused_is_left_out():
+    source = """
+        #include <memory>
+        int nowhere();
+        struct Item { int n; };
+        template <class T> struct List {
+          std::vector<T> items;
+          void sort() { std::sort(items.begin(), items.end()); }
+          int median() { sort(); return 0; }
+          void sort_again() { std::sort(items.begin(), items.end()); }
+          int wide() requires(sizeof(T) > 4) { return 0; }
+          int lost() { return nowhere(); }
+          __host__ __device__ void count(int* n) { atomicAdd(n, 1); }
+          int size() { items.resize(2); return items.size(); }
+        };
+        auto make() { return std::make_shared<List<Item>>(); }
+        inline int also_lost(Item) { return nowhere(); }
+        __attribute__((always_inline, target("avx2"))) inline int wide(Item i) { return i.n; }
+        struct Greedy { int n; template <class T> Greedy(T&& x) : n(x.missing) {} };
+        int greedy(const Greedy g) { return g.n; }"""
+    module = hotjit.load_inline(cuda_sources=source, arch="sm_90", extra_cuda_cflags="-std=c++20")
+    assert dir(module) == ["greedy", "info", "make"]
+    assert [name for name in dir(module.make()) if not name.startswith("_")] == ["size"]
+    assert (module.make().size(), module.greedy((3,))) == (2, 3)
+
+
 def test_a_method_may_be_defined_in_another_file(tmp_path):
     (tmp_path / "c.h").write_text("#include <memory>\nstruct C { int get(); };")
     (tmp_path / "a.cc").write_text('#include "c.h"\nauto make() { return std::make_unique<C>(); }')

@@ -47,6 +47,27 @@ def test_a_model_that_holds_one_is_saved_and_copied():
         assert each(torch.tensor([3], dtype=torch.int32)) == 4
 
 
+def test_a_spawned_dataloader_worker_can_call_it():
+    first = hotjit.load_inline(SOURCE).first
+    loader = torch.utils.data.DataLoader(
+        [np.array([7], np.int32)],
+        None,
+        collate_fn=first,
+        num_workers=1,
+        multiprocessing_context="spawn",
+    )
+    assert list(loader) == [7]
+
+
+def test_a_dask_worker_can_call_it():
+    from distributed import Client
+
+    add = hotjit.load_inline(SOURCE).add
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=1, processes=True, **loopback) as client:
+        assert client.submit(add, 1, 2).result() == 3
+
+
 def test_another_process_builds_it_from_another_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder, text in (("my headers", "a.h"), ("more", "b.h")):

@@ -195,5 +195,7 @@ def test_a_signature_that_cannot_be_completed_does_not_fail_the_source():
         int unknown(Unknown* u) { return 0; }
         struct Pinned { int n; Pinned(const Pinned&) = delete; };
         int pinned(Pinned p) { return 0; }
+        struct Taken { int n; Taken(Taken&) = default; };
+        int taken(Taken t) { return 0; }
         int fine() { return 1; }""")
     assert dir(module) == ["fine", "info"]

@@ -2,12 +2,15 @@
 
 import inspect
 import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import hotjit
 import jax.numpy as jnp
 import numpy as np
 import pytest
 import torch
+from hotjit._module import core_of
 from support import processes
 
 SOURCE = """
@@ -70,6 +73,15 @@ def test_a_default_holds_although_a_later_parameter_is_given(module):
         module.mix(A=4, M=2, U="char") == module.mix(A="2 * 2", M="Mode::kTwo", U="int8") == 48201
     )
     assert module.mix(ON=True) == 36118
+
+
+def test_a_value_has_its_parameters_type():
+    source = """
+        template <unsigned A, int B = (A - 2 > 0), int C = 0> int wraps() { return B; }
+        template <float S> bool is_negative() { return std::signbit(S); }"""
+    module = hotjit.load_inline(source, extra_cflags="-std=c++20")
+    assert module.wraps(A=1, C=0) == 1
+    assert [module.is_negative(S=each) for each in (0.0, -0.0, -0.1)] == [False, True, True]
 
 
 def test_a_number_decides_only_where_no_tensor_does(module):
@@ -136,6 +148,24 @@ def test_another_process_compiles_nothing(module):
     assert processes.run_python(code, SOURCE, HOTJIT_NO_COMPILE=1) == "7"
 
 
+def test_a_bundle_carries_the_instantiations_that_were_used(module, tmp_path):
+    assert module.positive(N=8) == 8
+    command = [sys.executable, "-m", "hotjit", "cache"]
+    keys = module.info.key, core_of(module).instantiate("positive<8>", []).info.key
+    processes.run([*command, "export", tmp_path / "bundle", *keys])
+    elsewhere = {"HOTJIT_CACHE_DIR": tmp_path / "cache", "HOTJIT_NO_COMPILE": 1}
+    processes.run([*command, "import", tmp_path / "bundle"], **elsewhere)
+    code = "import hotjit, sys; print(hotjit.load_inline(sys.argv[1]).positive(N=8))"
+    assert processes.run_python(code, SOURCE, **elsewhere) == "8"
+
+
+def test_threads_that_race_to_an_instantiation_get_the_same_one(unseen):
+    source = "template <int N> int count() { static int calls; return ++calls; }"
+    count = hotjit.load_inline(source + unseen).count
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(lambda i: count(N=i % 2), range(8))) == [1, 1, 2, 2, 3, 3, 4, 4]
+
+
 def test_functions_may_list_a_template():
     source = "namespace a { template <int N> static int f() { return N; } }"
     assert hotjit.load_inline(source, functions="a::f")["a::f"](N=2) == 2
@@ -166,6 +196,22 @@ def test_an_instantiation_never_gets_a_second_copy_of_a_variable():
         1,
     ]
     assert [module.table(N=0), module.table(N=1)] == [4, 5]
+
+
+def test_a_constant_is_copied_only_if_its_copy_must_be_equal(tmp_path):
+    (tmp_path / "a.cc").write_text("""
+        int far();
+        const std::vector<std::string> kNames = {"a", "bcd"};
+        const float kLog = std::log(1.f) + 1;
+        const int kSeed = std::rand();
+        float plain() { return kNames.size() + kLog + kSeed; }
+        template <int N> int constants() { return kNames[N].size() + kLog + far(); }
+        template <int N> int seeded() { return kSeed; }""")
+    (tmp_path / "b.cc").write_text("const std::vector<int> k = {10}; int far() { return k[0]; }")
+    module = hotjit.load(sorted(tmp_path.glob("*.cc")))
+    assert [module.constants(N=0), module.constants(N=1)] == [12, 14]
+    with pytest.raises(hotjit.CompileError, match="'kSeed'"):
+        module.seeded(N=0)
 
 
 def test_listed_instantiations_share_the_modules_variables():

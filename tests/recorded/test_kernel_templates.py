@@ -86,6 +86,24 @@ def test_device_variables_are_never_copied_unless_nothing_can_change_them(cuda, 
         assert len(cuda.launches) == 2
 
 
+def test_a_kernel_is_never_copied_without_its_attributes(cuda):
+    module = load("""
+        template <int N> __global__ void k() {}
+        template <class Kernel> int allow(Kernel kernel) {
+          return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 1 << 16);
+        }
+        static const int kOnce = allow(k<0>);
+        void set_up() { allow(k<1>); allow(k<2>); }
+        template <int N> void go() { if constexpr (N == 2) allow(k<N>); k<N><<<1, 1>>>(); }""")
+    with pytest.raises(hotjit.CompileError, match="'k<1>', without the attributes"):
+        module.go(N=1)
+    for index in (0, 2):
+        cuda.reset()
+        module.go(N=index)
+        (address,) = [call[1] for call in cuda.calls if call[0] == "cudaFuncSetAttribute"]
+        assert cuda.kernels[address][1] == cuda.launches[0].symbol
+
+
 @pytest.fixture
 def gpu(cuda, monkeypatch):
     """Gives the stand-in memory, and has `scale` add 1, or 2 for a block of 96, in `block` us."""
@@ -133,6 +151,16 @@ def test_tuning_times_with_events_on_the_callers_stream_and_restores_the_gpus_me
     counts = [call[0] for call in gpu.calls].count
     assert counts("cudaEventCreateWithFlags") == counts("cudaEventDestroy")
     assert counts("cudaMalloc") == counts("cudaFree") == 1
+
+
+def test_another_launch_function_is_tuned_anew(gpu, unseen):
+    memory, kernel = np.zeros(4, np.float32), load(SCALE + unseen).scale
+    counts = []
+    for launch in (lambda a: (1, 32), lambda a: (1, 32), lambda a: (2, 32)):
+        fast = hotjit.autotune(kernel, {"BLOCK": [32]}, launch=launch)
+        fast(Array(data=memory.ctypes.data), 1)
+        counts.append(len(fast.trials))
+    assert counts == [1, 0, 1]
 
 
 def test_nothing_is_tuned_during_a_capture(gpu, unseen):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hotjit import _core
@@ -37,11 +37,16 @@ class Entrant:
 
 
 class Contest:
-    def __init__(self, name: str, rtol: float | None, atol: float | None) -> None:
+    def __init__(
+        self, name: str, rtol: float | None, atol: float | None, writes: Iterable[object] | None
+    ) -> None:
         self._name = name
         self._rtol = rtol
         self._atol = atol
         self._rehearsal = _core.Rehearsal()
+        self._rehearsal.ignores_obstacles = writes is not None
+        for tensor in writes or ():
+            self._rehearsal.watch(tensor)
 
     def hold(self, entrants: list[Entrant]) -> None:
         """Drop each entrant or give it a time, and leave the call's tensors as they were."""
@@ -61,7 +66,8 @@ class Contest:
             if rehearsal.obstacle:
                 raise TypeError(
                     f"cannot tune {self._name}(): {rehearsal.obstacle}, "
-                    "which it may change and hotjit cannot restore; make it const, or a tensor"
+                    "which hotjit cannot restore. List the tensors that it writes through that in "
+                    "writes=, or pass writes=[] if repeating the call does no harm"
                 ) from None
             entrant.drop(error)
         try:
@@ -110,8 +116,7 @@ class Contest:
             if entrant.failure:
                 continue
             outcome: Outcome = dict(self._parts_of(result, "the result"))
-            for index, (name, values) in enumerate(self._rehearsal.read_written()):
-                label = f"argument '{name}'"
+            for index, (label, values) in enumerate(self._rehearsal.read_written()):
                 outcome[f"{label} (tensor {index})" if label in outcome else label] = values
             group = next((g for first, g in groups if not self._difference(outcome, first)), None)
             if group is None:

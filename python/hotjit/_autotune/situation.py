@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from types import CodeType
 from typing import Any
 
 from hotjit import _core, _libraries
@@ -27,6 +28,16 @@ def tensor_kinds(values: Iterable[Any]) -> list[tuple[str, str]]:
         tensor = _core.describe_tensor(value)
         kinds += [tensor[:2]] if tensor else tensor_kinds(_inside(value) or ())
     return kinds
+
+
+def code_of(function: Any) -> Hashable:
+    """Return what changes when a Python function is edited, and not when it is only moved."""
+    code = getattr(function, "__code__", function)
+    if isinstance(code, tuple):
+        return tuple(map(code_of, code))
+    if not isinstance(code, CodeType):
+        return code if type(code) in _SCALARS else None
+    return code.co_code, code.co_names, code_of(code.co_consts)
 
 
 def plain(value: Any) -> Hashable:

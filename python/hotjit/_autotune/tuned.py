@@ -14,7 +14,7 @@ from typing import Any
 from hotjit import _core
 from hotjit._autotune.contest import Capturing, Contest, Entrant
 from hotjit._autotune.report import Trial, Trials, spell_config
-from hotjit._autotune.situation import plain, tensor_kinds
+from hotjit._autotune.situation import code_of, plain, tensor_kinds
 from hotjit._loaded import Loaded
 from hotjit._module import Kernel, callable_of
 from hotjit._signatures import keyword_for, python_default
@@ -33,6 +33,7 @@ def autotune(
     key: str | Iterable[str] | Callable[[Arguments], Any] = (),
     launch: Callable[[Arguments], Any] | None = None,
     *,
+    writes: Iterable[Any] | Callable[[Arguments], Iterable[Any]] | None = None,
     rtol: float | None = None,
     atol: float | None = None,
     progress: bool = True,
@@ -46,10 +47,12 @@ def autotune(
             does. A tensor counts by its shape. Or a function of the dict that `launch` gets.
         launch: For a kernel. It gets a dict of the arguments and the config, and returns
             `(grid, block[, shared_bytes])`, or a dict of `Kernel.configure`'s arguments.
+        writes: The tensors that the call writes through an address or a `CUtensorMap`, or a
+            function of the arguments that gives them. They are restored and compared too.
         rtol, atol: How far the variants' results may differ. The defaults suit each dtype.
         progress: Draw a bar on stderr while the variants build, if that is a terminal.
     """
-    return Tuned(function, _expand(configs), key, launch, rtol, atol, progress)
+    return Tuned(function, _expand(configs), key, launch, writes, rtol, atol, progress)
 
 
 def _expand(configs: Any) -> list[Config]:
@@ -107,6 +110,7 @@ class Tuned:
         configs: list[Config],
         key: str | Iterable[str] | Callable[[Arguments], Any],
         launch: Callable[[Arguments], Any] | None,
+        writes: Iterable[Any] | Callable[[Arguments], Iterable[Any]] | None,
         rtol: float | None,
         atol: float | None,
         progress: bool,
@@ -118,7 +122,10 @@ class Tuned:
             need = "is a kernel, so it needs" if core.is_kernel else "is no kernel, so it takes no"
             raise TypeError(f"{core.name} {need} launch=")
         self._key = key if callable(key) else [key] if isinstance(key, str) else list(key)
-        self._recipe = function, configs, self._key, launch, rtol, atol, progress
+        if _core.describe_tensor(writes):
+            writes = [writes]
+        self._writes = writes if writes is None or callable(writes) else list(writes)
+        self._recipe = function, configs, self._key, launch, self._writes, rtol, atol, progress
         self._launch, self._tolerances, self._progress = launch, (rtol, atol), bool(progress)
         self._loaded: Loaded = core.module
         self.__name__ = core.name
@@ -134,6 +141,9 @@ class Tuned:
         self._template_names = {keyword_for(name) for name, _ in own}
         self._defaults = _literals(parameters + own)
         self._tuned_names = {name for config in configs for name in config}
+        stem = self._loaded.template(core.name.partition("<")[0])
+        if stem and not template and self._tuned_names & {each.name for each in stem.parameters}:
+            raise ValueError(f"configs: {core.name} has all its arguments; tune {stem.name} itself")
         for name in self._tuned_names.intersection(self._names):
             raise ValueError(f"configs: '{name}' is an argument; make it a template parameter")
         for name in () if callable(self._key) else self._key:
@@ -203,7 +213,7 @@ class Tuned:
         dtypes = [dtype for dtype, _ in kinds]
         devices = {device for _, device in kinds} or {_core.current_gpu(), "cpu"}
         models = sorted(set(map(_core.describe_model, devices)))
-        question = repr((wanted, models, dtypes, key, self._tolerances))
+        question = repr((wanted, models, dtypes, key, self._tolerances, code_of(self._launch)))
         stored = core.find_choice(question)
         for index, variant in enumerate(self._variants):
             if stored == str(index):
@@ -216,16 +226,15 @@ class Tuned:
         for variant, (name, _), error in zip(self._variants, wanted, errors, strict=True):
             entrant = Entrant(Trial(dict(variant.config), label), lambda rehearsal: None)
             entrants.append(entrant)
-            try:
-                if error is not None:
-                    raise error
-                function = self._loaded.function(name, variant.macros)
-            except RuntimeError as failure:
-                entrant.drop(failure)
+            if error is not None:
+                entrant.drop(error)
             else:
+                # A refusal to copy a variable is raised, since it would only favour the first.
+                function = self._loaded.function(name, variant.macros)
                 entrant.run = partial(self._rehearse, function, variant, args, passed, named)
+        writes = list(self._writes(named)) if callable(self._writes) else self._writes
         try:
-            Contest(self.__name__, *self._tolerances).hold(entrants)
+            Contest(self.__name__, *self._tolerances, writes).hold(entrants)
         except Capturing:
             return self._settle_for_first(entrants), False
         finally:

@@ -54,7 +54,9 @@ Exporter::Exporter(const Job& job, const Unit& unit, clang::CompilerInstance& co
       table_(table),
       injector_(compiler, {[this] { ProbeVariant(); }, [this] { NameInstantiations(); },
                            [this] { ChooseFunctions(); }, [this] { wrappers_.Write(); }}),
-      wrappers_(compiler, origins, injector_, table) {}
+      callees_(origins, table.wraps_any_declaration && job.request.units.size() == 1 &&
+                            job.request.link_flags.empty()),
+      wrappers_(compiler, origins, injector_, callees_, table) {}
 
 std::string Exporter::Trailer(Language language) { return CodeInjector::Trailer(language, kSteps); }
 
@@ -137,13 +139,17 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
     if (problem->is_helper) table_.helpers.insert(name);
     return;
   }
-  // A wrapper would make the host compile it, and a helper for kernels may not allow that.
-  const bool is_inferred = request_.infer_functions && name != request_.variant.name;
-  if (is_inferred && latest.isInlined() && IsMarkedForDevice(latest) && !IsKernel(latest) &&
-      HasComposite(bound->signature)) {
-    Reject(name, {}, "it is an inline __device__ function; list it in `functions`");
-    table_.helpers.insert(name);
-    return;
+  // A wrapper would make the host compile it, and a helper for kernels need not allow that.
+  if (request_.infer_functions && name != request_.variant.name && latest.isInlined() &&
+      !IsKernel(latest) && HasComposite(bound->signature)) {
+    const std::string obstacle = IsMarkedForDevice(latest)
+                                     ? "it is an inline __device__ function; list it in `functions`"
+                                     : callees_.FindObstacle(latest);
+    if (!obstacle.empty()) {
+      Reject(name, {}, obstacle);
+      table_.helpers.insert(name);
+      return;
+    }
   }
   wrappers_.Add(name, {&latest, callee, {}}, *bound,
                 is_defined || (earlier != table_.rows.end() && earlier->second.is_defined));

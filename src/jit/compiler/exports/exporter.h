@@ -53,6 +53,7 @@ class Exporter {
   ExportTable& table_;
 
   CodeInjector injector_;
+  CalleeCheck callees_;
   Wrappers wrappers_;
 };
 

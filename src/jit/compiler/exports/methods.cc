@@ -38,6 +38,8 @@ std::map<std::string, std::variant<clang::CXXMethodDecl*, std::string>> PrepareM
       entry = "it is overloaded or a template";
     } else if (found.begin().getAccess() != clang::AS_public) {
       entry = "it is not public";
+    } else if (!sema.checkAddressOfFunctionIsAvailable(method)) {
+      entry = "its constraints are not met";
     } else if (!IsDeviceOnly(*method) &&
                method->isImplicitlyInstantiable() && (!SucceedsQuietly(sema, [&] {
                  sema.InstantiateFunctionDefinition(location, method, /*Recursive=*/true);

@@ -1,9 +1,12 @@
 #include "src/jit/compiler/exports/records.h"
 
+#include <clang/AST/Mangle.h>
 #include <clang/AST/RecordLayout.h>
 
 #include "cache/digest.h"
 #include "src/jit/compiler/exports/number_types.h"
+#include "src/jit/compiler/exports/type_binding.h"
+#include "src/jit/compiler/frontend/device_bodies.h"
 #include "src/jit/compiler/frontend/spelling.h"
 
 namespace hotjit::compiler {
@@ -108,12 +111,17 @@ Record Records::Describe(clang::QualType type) const {
   const clang::RecordDecl* declaration = type->getAsRecordDecl();
   if (declaration == nullptr || !origins_.IsUser(declaration->getLocation())) return record;
   record.name = SpellType(type.getCanonicalType().getUnqualifiedType(), context);
-  // Two files may each have a class of this name to themselves.
-  if (declaration->isInAnonymousNamespace()) {
+  // Other classes may be spelled the same: those of other functions, and of other files.
+  if (llvm::isa<clang::CXXRecordDecl>(declaration) &&
+      (type->hasUnnamedOrLocalType() || !declaration->isExternallyVisible())) {
     const clang::SourceManager& sources = context.getSourceManager();
-    record.name += " of " + sources.getFilename(sources.getExpansionLoc(declaration->getLocation()))
-                                .rsplit('/')
-                                .second.str();
+    std::string identity;
+    if (!declaration->isExternallyVisible())
+      identity = sources.getBufferName(sources.getLocForStartOfFile(sources.getMainFileID()));
+    llvm::raw_string_ostream out(identity);
+    std::unique_ptr<clang::MangleContext>(sema_.getASTContext().createMangleContext())
+        ->mangleCanonicalTypeName(type.getCanonicalType().getUnqualifiedType(), out);
+    record.name += " #" + cache::Digest::Of(identity).Hex().substr(0, 8);
   }
   llvm::DenseSet<const clang::RecordDecl*> seen;
   std::string layout;
@@ -174,7 +182,8 @@ bool Records::CanCopyAsBytes(clang::QualType type) const {
     const auto copies_otherwise = [](const clang::CXXConstructorDecl* constructor) {
       return constructor->isCopyOrMoveConstructor() &&
              (constructor->isUserProvided() || constructor->isDeleted() ||
-              constructor->isExplicit() || constructor->getAccess() != clang::AS_public);
+              constructor->isExplicit() || IsOutput(constructor->getParamDecl(0)->getType()) ||
+              IsDeviceOnly(*constructor) || constructor->getAccess() != clang::AS_public);
     };
     const clang::CXXDestructorDecl* destructor = cxx->getDestructor();
     const bool moves_only =

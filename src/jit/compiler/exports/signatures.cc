@@ -99,8 +99,6 @@ std::variant<Bound, Unbindable> BindSignature(const clang::FunctionDecl& functio
           declaration->getLocation(),
           subject + ", and the caller's variable cannot be reached; pass it by value"};
     }
-    // A default is passed on as a copy, which such a class may not allow.
-    if (passed->kind == Kind::kObject) parameter.default_value.clear();
     if (passed->kind == Kind::kPointer && passed->record && !passed->writable &&
         !signature.is_kernel) {
       if (std::optional<Type> pointee = binder.Bind(type.getNonReferenceType()->getPointeeType()))

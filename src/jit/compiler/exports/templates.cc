@@ -131,8 +131,11 @@ TemplateParameter DescribeParameter(const clang::NamedDecl& declaration,
   read_default(llvm::dyn_cast<clang::TemplateTypeParmDecl>(&declaration));
   read_default(llvm::dyn_cast<clang::TemplateTemplateParmDecl>(&declaration));
   parameter.is_type = value == nullptr;
-  if (value != nullptr && value->getType()->isEnumeralType())
-    parameter.enumeration = SpellType(value->getType(), owner.getASTContext());
+  if (value != nullptr && !value->getType()->isDependentType() &&
+      !value->getType()->isUndeducedType()) {
+    parameter.value_type = SpellType(value->getType(), owner.getASTContext());
+    parameter.needs_cast = value->getType()->isEnumeralType() || value->getType()->isFloatingType();
+  }
   return parameter;
 }
 

@@ -74,7 +74,7 @@ std::string ReadArgument(const Wrapped& wrapped, const Slot& slot) {
                           ? "::hotjit::detail::Read<" + type + ">(" + slot.value() + ")"
                           : "(" + type + ")" + slot.value() + "." + member;
   if (slot.is_in_place()) {
-    value = "*(" + type + "*)" + slot.value() + ".pointer";
+    value = (IsOutput(slot.type) ? "*(" : "*(const ") + type + "*)" + slot.value() + ".pointer";
     if (slot.type->isRValueReferenceType()) value = type + "(" + value + ")";
   }
   if (slot.parameter.default_value.empty()) return value;
@@ -115,8 +115,11 @@ std::string WriteDefaultHelpers(const Wrapped& wrapped, CodeInjector& injector) 
   std::string text;
   for (const Slot& slot : SlotsOf(wrapped, injector)) {
     if (slot.parameter.default_value.empty()) continue;
-    text += "static " + slot.value_type + " " + DefaultHelperName(wrapped, slot.index) + "(" +
-            slot.spelled_type + " value) { return value; }\n";
+    // The function may keep a reference to the default, or to the object that takes its place.
+    const bool is_reference = slot.is_in_place() && slot.type->isLValueReferenceType();
+    text += "static " + (is_reference ? slot.spelled_type : slot.value_type) + " " +
+            DefaultHelperName(wrapped, slot.index) + "(" + slot.spelled_type +
+            " value) { return value; }\n";
   }
   return text;
 }

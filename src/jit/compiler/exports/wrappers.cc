@@ -38,10 +38,13 @@ void Wrappers::AddMethods(clang::QualType object) {
     }
     clang::FunctionDecl* method = std::get<clang::CXXMethodDecl*>(prepared);
     const auto outcome = BindSignature(*method, name, records, origins_, object);
-    if (const auto* bound = std::get_if<Bound>(&outcome)) {
+    const auto* bound = std::get_if<Bound>(&outcome);
+    const std::string obstacle =
+        bound == nullptr ? std::get<Unbindable>(outcome).reason : callees_.FindObstacle(*method);
+    if (obstacle.empty()) {
       Add(RowOfMethod(owner, name), {method, name, {}, object}, *bound, /*is_defined=*/true);
     } else {
-      table_.unbound_methods[owner][name] = std::get<Unbindable>(outcome).reason;
+      table_.unbound_methods[owner][name] = obstacle;
     }
   }
 }

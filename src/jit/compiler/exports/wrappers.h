@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "src/jit/compiler/exports/callees.h"
 #include "src/jit/compiler/exports/export_table.h"
 #include "src/jit/compiler/exports/signatures.h"
 #include "src/jit/compiler/exports/wrapper_writer.h"
@@ -14,8 +15,12 @@ namespace hotjit::compiler {
 class Wrappers {
  public:
   Wrappers(clang::CompilerInstance& compiler, const Origins& origins, CodeInjector& injector,
-           ExportTable& table)
-      : compiler_(compiler), origins_(origins), injector_(injector), table_(table) {}
+           CalleeCheck& callees, ExportTable& table)
+      : compiler_(compiler),
+        origins_(origins),
+        injector_(injector),
+        callees_(callees),
+        table_(table) {}
 
   // It fills in the binding, and also adds the methods of the objects that the function hands out.
   void Add(const std::string& name, Wrapped wrapped, const Bound& bound, bool is_defined);
@@ -33,6 +38,7 @@ class Wrappers {
   clang::CompilerInstance& compiler_;
   const Origins& origins_;
   CodeInjector& injector_;
+  CalleeCheck& callees_;
   ExportTable& table_;
   std::vector<Wrapped> wrapped_;
   llvm::DenseSet<clang::QualType> wrapped_classes_;

@@ -12,9 +12,9 @@ namespace {
 constexpr size_t kTagDigits = 12;
 
 // So that an edit to another part's flags, or to the link's, leaves this one's key alone.
-void Narrow(Request& request) {
+void Narrow(Request& request, bool is_alone) {
   const Unit& unit = request.units[0];
-  request.link_flags.clear();
+  if (!is_alone) request.link_flags.clear();
   // So that the other files compile once for all of a module's instantiations.
   if (!request.variant.unit.empty() &&
       std::ranges::count(request.units, request.variant.unit, &Unit::name) == 0) {
@@ -78,7 +78,7 @@ std::vector<PartPlan> PlanParts(const Job& job) {
   const bool has_several = llvm::count_if(plans, std::not_fn(&PartPlan::is_ours)) > 1;
   std::map<std::string, int> repeats;
   for (PartPlan& plan : plans) {
-    if (!job.request.dialect.stands_in) Narrow(plan.job.request);
+    if (!job.request.dialect.stands_in) Narrow(plan.job.request, !has_several && !plan.is_ours());
     if (!has_several && !plan.is_ours()) continue;
     // Not its index, so that a new file does not change the others' code.
     const std::string name = plan.Name();

@@ -7,6 +7,7 @@
 
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/frontend/device_bodies.h"
+#include "src/jit/compiler/variants/constants.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -20,6 +21,12 @@ std::vector<Node> WrappersOf(const ExportTable& table, std::set<std::string> row
 
 bool Uses(const Nodes& reached, const Variable& variable) {
   return reached.contains(variable.node) || reached.contains(variable.reading());
+}
+
+// A const variable is too, if it is initialised at run time.
+bool IsMutable(const llvm::GlobalValue* global) {
+  const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(global);
+  return variable != nullptr && !variable->isConstant();
 }
 
 std::vector<llvm::CallInst*> PlainCallsIn(llvm::Function& function) {
@@ -53,8 +60,10 @@ class Isolator {
       if (used.empty()) break;
       std::erase_if(undecided, [&](llvm::Function* initializer) {
         const Nodes its_own = edges_.Follow({Of(*initializer)});
-        if (llvm::none_of(used, [&](const Variable& each) { return Uses(its_own, each); }))
-          return false;
+        const auto matters = [&](const Variable& each) {
+          return each.is_setting ? its_own.contains(each.node) : Uses(its_own, each);
+        };
+        if (llvm::none_of(used, matters)) return false;
         roots.push_back(Of(*initializer));
         isolation_.kept_initializers.push_back(roots.back());
         return true;
@@ -100,10 +109,23 @@ class Isolator {
     const auto is_users = [&](const llvm::GlobalValue* global) {
       return UsersDeclarationOf(*global, unit_) != nullptr;
     };
+    // A constant is not among the variables, so nothing would tell whether its initialiser is
+    // needed.
+    const auto sets_constant = [&](const llvm::GlobalValue* global) {
+      const auto* variable =
+          llvm::dyn_cast_or_null<clang::VarDecl>(UsersDeclarationOf(*global, unit_));
+      return variable != nullptr && IsMutable(global) && IsRepeatableConstant(*variable);
+    };
     const auto consider = [&](llvm::Function* function) {
-      if (function != nullptr &&
-          (is_users(function) || llvm::any_of(ReferencesOf(*function), is_users)))
-        found.push_back(function);
+      if (function == nullptr) return;
+      const std::vector<const llvm::GlobalValue*> used = ReferencesOf(*function);
+      const auto is_other_variable = [&](const llvm::GlobalValue* global) {
+        return IsMutable(global) && is_users(global) && !sets_constant(global);
+      };
+      if (!is_users(function) && llvm::any_of(used, sets_constant) &&
+          llvm::none_of(used, is_other_variable))
+        return;
+      if (is_users(function) || llvm::any_of(used, is_users)) found.push_back(function);
     };
     for (const char* list : {"llvm.global_ctors", "llvm.global_dtors"}) {
       const llvm::GlobalVariable* entries = module_.getNamedGlobal(list);
@@ -215,6 +237,7 @@ Interface DescribeVariant(const Request& request, const ExportTable& module, con
     for (const Variable& variable : part->references.variables) {
       if (!Uses(ours, variable)) continue;
       const bool may_write = ours.contains(variable.node);
+      if (may_write && variable.is_setting) continue;
       interface.variables.push_back(
           {variable.node, variable.description, may_write,
            may_write ? Uses(theirs, variable) : theirs.contains(variable.node)});

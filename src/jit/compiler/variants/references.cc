@@ -5,6 +5,7 @@
 #include "src/jit/compiler/frontend/device_bodies.h"
 #include "src/jit/compiler/frontend/spelling.h"
 #include "src/jit/compiler/slice/device_names.h"
+#include "src/jit/compiler/variants/constants.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -37,6 +38,7 @@ class Finder {
         AddVariable(*variable, node);
     }
     if (unit_.source().is_gpu()) AddDeviceCode(kernels);
+    AddSettingsOfKernels();
     return std::move(found_);
   }
 
@@ -47,8 +49,9 @@ class Finder {
     const Place place = PlaceOf(declaration.getLocation(), unit_.compiler().getSourceManager());
     return (llvm::isa<clang::FunctionDecl>(declaration) ? "a static variable of '"
                                                         : "the variable '") +
-           declaration.getNameAsString() + "' (" + place.file + ":" + std::to_string(place.line) +
-           ")";
+           (declaration.getDeclName().isEmpty() ? place.source_line
+                                                : declaration.getNameAsString()) +
+           "' (" + place.file + ":" + std::to_string(place.line) + ")";
   }
 
   Variable OnDevice(const clang::NamedDecl& declaration) {
@@ -71,7 +74,8 @@ class Finder {
       // The host may write even a const one, through the runtime.
       Add(node, OnDevice(*variable).node);
     } else if (!global.isConstant() && !global.isDeclaration()) {
-      if (variable != nullptr) found_.variables.push_back({node, Describe(*variable)});
+      if (variable != nullptr && !IsRepeatableConstant(*variable))
+        found_.variables.push_back({node, Describe(*variable)});
       // Clang keeps no declaration for a C function's static variable.
       if (variable == nullptr && unit_.unit().language == Language::kC &&
           !global.getName().starts_with("llvm."))
@@ -115,6 +119,38 @@ class Finder {
       for (const Node state :
            StateIn(DeviceNames(unit_, {kernel}, skipped, /*only_from_entities=*/true), pattern))
         Add(node, state);
+    }
+  }
+
+  // A function that can reach cudaFuncSetAttribute or its like may pass it any kernel whose address
+  // it takes.
+  void AddSettingsOfKernels() {
+    std::vector<Node> setters;
+    for (const llvm::Function& function : unit_.module()) {
+      if (function.isDeclaration() && function.getName().contains("FuncSet"))
+        setters.push_back(NodeOf(function, unit_));
+    }
+    if (setters.empty()) return;
+    Edges users;
+    for (size_t i = 0; i < found_.pairs.size(); i += 2)
+      users.Add(found_.pairs[i + 1], found_.pairs[i]);
+    const Nodes may_set = users.Follow(std::move(setters));
+    for (const llvm::GlobalValue& global : unit_.module().global_values()) {
+      const clang::ValueDecl* kernel = unit_.DeclarationOf(global.getName());
+      if (kernel == nullptr || !IsKernel(*kernel)) continue;
+      const Variable setting = {
+          NodeOfExternal("the settings of " + SpellName(*kernel)),
+          "the kernel '" + SpellName(*kernel) + "', without the attributes that are set on it",
+          true};
+      found_.variables.push_back(setting);
+      Add(NodeOf(global, unit_), setting.reading());
+      for (const llvm::Use& use : global.uses()) {
+        const auto* instruction = llvm::dyn_cast<llvm::Instruction>(use.getUser());
+        const auto* call = llvm::dyn_cast<llvm::CallBase>(use.getUser());
+        if (instruction == nullptr || (call != nullptr && call->isCallee(&use))) continue;
+        const Node user = NodeOf(*instruction->getFunction(), unit_);
+        if (may_set.contains(user)) Add(user, setting.node);
+      }
     }
   }
 

@@ -9,15 +9,17 @@
 
 namespace hotjit::compiler {
 
-// One of the user's variables, or the static variables of a device function.
+// One of the user's variables, the static variables of a device function, or what the runtime has
+// been told about a kernel.
 struct Variable {
   Node node = 0;  // stands for any use that may write it
   std::string description;
+  bool is_setting = false;  // the last of those, which code that sets it for itself need not share
 
   // A kernel can only read a __constant__ variable.
   Node reading() const { return node + 1; }
 };
-HOTJIT_FIELDS(Variable, node, description)
+HOTJIT_FIELDS(Variable, node, description, is_setting)
 
 struct References {
   std::vector<Node> pairs;  // a function or a variable, and one that it refers to
