@@ -58,9 +58,13 @@ void Arguments::Blaming(size_t index, Work work) {
 void Arguments::Convert(size_t index, nb::handle object, HotjitValue& slot) {
   index_ = index;
   const Type& type = call_.target().signature.parameters[index].type;
+  // The commonest arguments are spared the switch of ConvertAs.
   Blaming(index, [&] {
     if (type.kind == Kind::kInteger && ReadSmallInteger(object.ptr(), slot.integer)) {
       CheckedInteger(type, slot.integer);
+    } else if (type.kind == Kind::kTensor ||
+               (type.kind == Kind::kPointer && !type.record && !object.is_none())) {
+      ConvertTensor(type, object, slot);
     } else {
       ConvertAs(type, object, slot);
     }
@@ -280,7 +284,7 @@ void Arguments::PinKeptTensors() {
   }
 }
 
-void Arguments::Finish() {
+void Arguments::FinishTensorsAndFields() {
   for (const Deferred& argument : deferred_) {
     index_ = argument.index;
     Blaming(argument.index, [&] {

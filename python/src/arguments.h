@@ -37,7 +37,9 @@ class Arguments {
   // For what the callable at `index` has returned.
   void ConvertResultOf(size_t index, const Type& type, nb::handle object, HotjitValue& slot);
   // Reads the tensors whose library had to be told the launch stream. Call it after Call::Enter.
-  void Finish();
+  void Finish() {
+    if (!deferred_.empty() || pointer_fields_ != nullptr) FinishTensorsAndFields();
+  }
   const TorchArguments& torch() const { return torch_; }
   // The GPUs of the first tensor that became a T*, and of the first on another GPU than that one.
   const std::optional<DLDevice>& pointer_gpu() const { return pointer_gpu_; }
@@ -77,12 +79,14 @@ class Arguments {
 
   template <class Work>
   void Blaming(size_t index, Work work);
-  void ConvertAs(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertString(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertSequence(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertOpaque(const Type& type, nb::handle object, HotjitValue& slot);
   void ConvertTensor(const Type& type, nb::handle object, HotjitValue& slot);
   void Store(const Type& type, nb::handle object, const BorrowedTensor& tensor, HotjitValue& slot);
+  // These two are kept out of an ordinary call's code.
+  [[gnu::noinline]] void FinishTensorsAndFields();
+  [[gnu::noinline]] void ConvertAs(const Type& type, nb::handle object, HotjitValue& slot);
   void SeeGpuPointer(DLDevice device);
   void ConvertPointer(const Type& type, nb::handle object, HotjitValue& slot);
   // Returns false if `object` is no C++ object.

@@ -50,10 +50,11 @@ std::vector<PyObject*> MatchArguments(const Function& function, PyObject* const*
   return matched;
 }
 
-}  // namespace
-
-PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject* const* given,
-                 size_t positional, PyObject* names, CallWatcher* watcher) try {
+// Inlined, so that an ordinary call has no trace of the watcher.
+[[gnu::always_inline]] inline PyObject* InvokeInline(const Function& function,
+                                                     const LaunchConfig* launch,
+                                                     PyObject* const* given, size_t positional,
+                                                     PyObject* names, CallWatcher* watcher) try {
   const Signature& signature = function.target->signature;
   const size_t count = signature.parameters.size();
   std::vector<PyObject*> matched;
@@ -93,6 +94,7 @@ PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject*
   arguments.torch().BumpVersions();
   arguments.PinKeptTensors();
   FinishPostponedReleases();
+  if (signature.result.kind == Type::Kind::kVoid) return nb::none().release().ptr();
   nb::object returned =
       ResultToPython(signature.result, result, {*function.target, caller, call.stream()});
   function.warnings.CheckResult(arguments, returned);
@@ -103,8 +105,6 @@ PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject*
   RaiseCurrentException();
   return nullptr;
 }
-
-namespace {
 
 bool HoldsCallback(const Type& type) {
   return type.kind == Type::Kind::kCallback ||
@@ -127,10 +127,15 @@ void Initialize(Function* self, const Export& target, const List<nb::str>& keywo
 
 PyObject* InvokeUnwatched(const Function& function, const LaunchConfig* launch,
                           PyObject* const* given, size_t positional, PyObject* names) {
-  return Invoke(function, launch, given, positional, names);
+  return InvokeInline(function, launch, given, positional, names, nullptr);
 }
 
 }  // namespace
+
+PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject* const* given,
+                 size_t positional, PyObject* names, CallWatcher* watcher) {
+  return InvokeInline(function, launch, given, positional, names, watcher);
+}
 
 List<nb::typed<nb::tuple, nb::str, nb::str>> ListParameters(
     const std::vector<Parameter>& parameters) {

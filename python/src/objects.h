@@ -12,8 +12,8 @@ namespace hotjit::python {
 void DefineObjectType(nb::module_& module);
 
 // `maker` has handed out the object in `value`. Its methods release the GIL if `releases_gil`.
-nb::object ObjectToPython(const Type& type, const HotjitValue& value, const Export& maker,
-                          bool releases_gil);
+[[gnu::noinline]] nb::object ObjectToPython(const Type& type, const HotjitValue& value,
+                                            const Export& maker, bool releases_gil);
 
 // Returns false if `object` is no C++ object. Throws Error if it is one that `taker` cannot have as
 // a `type`.

@@ -9,7 +9,9 @@ namespace {
 
 using Kind = Type::Kind;
 
-nb::object BytesToPython(const Type& type, const char* bytes, const ResultContext& context);
+// Out of line, so that an ordinary result does not pay for its frame.
+[[gnu::noinline]] nb::object BytesToPython(const Type& type, const char* bytes,
+                                           const ResultContext& context);
 
 nb::object FieldToPython(const Type& type, const Field& field, const char* bytes,
                          const ResultContext& context) {

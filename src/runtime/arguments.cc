@@ -76,7 +76,8 @@ std::string Listed(const int64_t* values, int32_t count) {
 }
 
 // All but the layout. An untyped pointer has no elements to check.
-void* CheckedElements(const Type& type, const DLTensor& tensor, bool read_only) {
+[[gnu::always_inline]] inline void* CheckedElements(const Type& type, const DLTensor& tensor,
+                                                    bool read_only) {
   void* data = FirstElement(tensor);
   if (type.kind == Kind::kPointer) {
     if (tensor.dtype != type.dtype && !(TakesRawBytes(type) && tensor.dtype == DTypeOf<uint8_t>()))

@@ -88,8 +88,13 @@ std::shared_ptr<const ModuleRecipe> KeepRecipe(Plan& plan, const cache::Module& 
   recipe->request.switches.lazy_kernels = false;
   const cache::Inputs& inputs = module.entry.manifest.inputs;
   recipe->has_element_headers = HasElementHeaders(recipe->request, inputs);
+  // A hit pays for this, so each run of files in one folder is judged once.
+  std::optional<std::string_view> folder;
+  bool is_users = false;
   for (const cache::FileInput& file : inputs.files) {
-    if (!cache::IsToolchainPath(file.path)) recipe->user_inputs.files.push_back(file);
+    const std::string_view parent = std::string_view(file.path).substr(0, file.path.rfind('/'));
+    if (std::exchange(folder, parent) != parent) is_users = !cache::IsToolchainPath(file.path);
+    if (is_users) recipe->user_inputs.files.push_back(file);
   }
   for (const cache::AbsentInputs& absent : inputs.absent) {
     if (!cache::IsToolchainPath(absent.directory + "/"))

@@ -83,7 +83,8 @@ void Records::AddLayout(clang::QualType type, llvm::DenseSet<const clang::Record
       }
     }
   }
-  if (!origins_.IsUser(record->getLocation()) || (record = DefinitionOf(type)) == nullptr) return;
+  record = origins_.IsUser(record->getLocation()) ? DefinitionOf(type) : nullptr;
+  if (record == nullptr) return;
   text += "{" + std::to_string(context.getTypeSize(type));
   if (const auto* cxx = llvm::dyn_cast<clang::CXXRecordDecl>(record)) {
     for (const clang::CXXBaseSpecifier& base : cxx->bases()) {
