@@ -1,5 +1,5 @@
 // Indexing a tensor with any strides, on the host and in kernels. NVRTC and hiprtc read this file
-// as it is, so it includes nothing.
+// as it is, so device code includes nothing.
 // Provides: Accessor.
 #ifndef HOTJIT_ACCESSOR_H_
 #define HOTJIT_ACCESSOR_H_
@@ -10,6 +10,10 @@
 #define HOTJIT_ANYWHERE __host__ __device__ __forceinline__
 #else
 #define HOTJIT_ANYWHERE __attribute__((always_inline)) inline
+#endif
+
+#if !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
+#include <hotjit/export.h>
 #endif
 
 namespace hotjit {
@@ -34,8 +38,7 @@ HOTJIT_ANYWHERE void RefuseIndex(long index, int axis, long size) {
 }
 #endif
 #else
-[[noreturn]]
-__attribute__((visibility("default"))) void RefuseIndex(long index, int axis, long size);
+[[noreturn]] HOTJIT_API void RefuseIndex(long index, int axis, long size);
 #endif
 
 }  // namespace detail
