@@ -1,6 +1,7 @@
 #include "src/jit/compiler/build.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -109,6 +110,20 @@ Description LinkModule(Session& session, ModuleParts& module) {
   return description;
 }
 
+Description LinkLeavingOutWhatFails(Session& session, ModuleParts& module) {
+  const Report report_before = session.report;
+  try {
+    return LinkModule(session, module);
+  } catch (const BuildStopped&) {
+    if (!module.LeaveOutDormantCode()) throw;
+  }
+  session.report = report_before;
+  session.generated_sources.clear();
+  // Only the first build tells what an edit has left alone.
+  const llvm::SaveAndRestore keep(session.reused);
+  return LinkModule(session, module);
+}
+
 void DoTask(Session& session, PartCompiler& compiler, Reply& reply) {
   const Job& job = session.job;
   if (job.task == Task::kKernel) {
@@ -122,7 +137,7 @@ void DoTask(Session& session, PartCompiler& compiler, Reply& reply) {
     if (reply.missing_parts.size() > 1) return;
     reply.missing_parts.clear();
   }
-  reply.description = LinkModule(session, module);
+  reply.description = LinkLeavingOutWhatFails(session, module);
   reply.inputs = cache::Encode(session.recorder.Finish());
 }
 

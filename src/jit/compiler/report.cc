@@ -67,6 +67,12 @@ void Report::AddWarning(const Problem& problem) { log_ += Format(problem, "warni
 
 void Report::AddRemark(const Problem& problem) { log_ += Format(problem, "remark", SIZE_MAX); }
 
+std::string Report::FirstErrorWithPlace() const {
+  const Diagnostic& first = diagnostics_.at(0);
+  if (first.file.empty()) return first.message;
+  return first.file + ":" + std::to_string(first.line) + ": " + first.message;
+}
+
 void Report::Merge(const Report& other) {
   if (!has_errors()) {
     first_cause_ = other.first_cause_;

@@ -59,6 +59,7 @@ class Report {
   const std::string& log() const { return log_; }
   bool has_errors() const { return !diagnostics_.empty(); }
   const std::string& first_error() const { return diagnostics_.at(0).message; }
+  std::string FirstErrorWithPlace() const;
   Cause first_cause() const { return first_cause_; }
   const MissingName& first_missing_name() const { return first_missing_name_; }
   void StopOnErrors() const {

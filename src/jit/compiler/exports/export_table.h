@@ -33,7 +33,8 @@ struct ExportTable {
   // and only the first part that has its name instantiates it.
   bool wraps_any_declaration = true;
   std::set<std::string> declarations_to_wrap;
-  std::string tag;  // as in Session
+  std::string tag;            // as in Session
+  std::string dormant_error;  // as in PartPlan
 
   std::map<std::string, Row> rows;
   std::map<std::string, Declaration> declarations;
@@ -45,11 +46,13 @@ struct ExportTable {
   size_t wrapper_count = 0;
   std::map<std::string, Template> templates;
   std::map<std::string, std::map<std::string, std::string>> unbound_methods;  // as in Interface
+  bool wakes_dormant_code = false;
 };
 HOTJIT_FIELDS(ExportTable::Row, binding, symbol, is_defined, order, is_private, place)
 HOTJIT_FIELDS(ExportTable::Declaration, symbol, defaults)
-HOTJIT_FIELDS(ExportTable, wraps_any_declaration, declarations_to_wrap, tag, rows, declarations,
-              unbound, helpers, overloaded, known, wrapper_count, templates, unbound_methods)
+HOTJIT_FIELDS(ExportTable, wraps_any_declaration, declarations_to_wrap, tag, dormant_error, rows,
+              declarations, unbound, helpers, overloaded, known, wrapper_count, templates,
+              unbound_methods, wakes_dormant_code)
 
 inline constexpr const char* kDefinedTwice = "another source defines another function of this name";
 

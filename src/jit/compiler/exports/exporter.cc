@@ -4,6 +4,7 @@
 #include <clang/Sema/Sema.h>
 
 #include "src/jit/compiler/backends/backend.h"
+#include "src/jit/compiler/exports/dormant_code.h"
 #include "src/jit/compiler/exports/templates.h"
 #include "src/jit/compiler/exports/type_binding.h"
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
@@ -101,6 +102,16 @@ void Exporter::Reject(const std::string& name, clang::SourceLocation location,
       << name << reason;
 }
 
+std::string Exporter::FindObstacle(const clang::FunctionDecl& function) {
+  if (function.isInlined() && !IsKernel(function)) {
+    // A wrapper would make the host compile it, and a helper for kernels need not allow that.
+    if (IsMarkedForDevice(function))
+      return "it is an inline __device__ function; list it in `functions`";
+    if (std::string obstacle = callees_.FindObstacle(function); !obstacle.empty()) return obstacle;
+  }
+  return AdmitUnasked(function, table_);
+}
+
 void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
                      const std::string& callee) {
   clang::FunctionDecl& latest = *function.getMostRecentDecl();
@@ -139,13 +150,8 @@ void Exporter::Offer(clang::FunctionDecl& function, const std::string& name,
     if (problem->is_helper) table_.helpers.insert(name);
     return;
   }
-  // A wrapper would make the host compile it, and a helper for kernels need not allow that.
-  if (request_.infer_functions && name != request_.variant.name && latest.isInlined() &&
-      !IsKernel(latest) && HasComposite(bound->signature)) {
-    const std::string obstacle = IsMarkedForDevice(latest)
-                                     ? "it is an inline __device__ function; list it in `functions`"
-                                     : callees_.FindObstacle(latest);
-    if (!obstacle.empty()) {
+  if (request_.infer_functions && name != request_.variant.name && HasComposite(bound->signature)) {
+    if (const std::string obstacle = FindObstacle(latest); !obstacle.empty()) {
       Reject(name, {}, obstacle);
       table_.helpers.insert(name);
       return;

@@ -41,6 +41,8 @@ class Exporter {
                     bool is_exported);
 
   void ChooseInferred();
+  // Why a function that was not asked for by name is left out, if it is.
+  std::string FindObstacle(const clang::FunctionDecl& function);
   void Offer(clang::FunctionDecl& function, const std::string& name, const std::string& callee);
   void Reject(const std::string& name, clang::SourceLocation location, const std::string& reason);
   void RememberNames(const clang::DeclContext& scope);

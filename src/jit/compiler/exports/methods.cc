@@ -2,6 +2,7 @@
 
 #include <clang/Sema/Lookup.h>
 
+#include "src/jit/compiler/exports/dormant_code.h"
 #include "src/jit/compiler/frontend/device_bodies.h"
 
 namespace hotjit::compiler {
@@ -22,8 +23,8 @@ void AddNames(const clang::CXXRecordDecl& record, const Origins& origins,
 }  // namespace
 
 std::map<std::string, std::variant<clang::CXXMethodDecl*, std::string>> PrepareMethods(
-    clang::QualType type, clang::Sema& sema, const Origins& origins,
-    clang::SourceLocation location) {
+    clang::QualType type, clang::Sema& sema, const Origins& origins, clang::SourceLocation location,
+    ExportTable& table) {
   clang::CXXRecordDecl& record = *type->getAsCXXRecordDecl()->getDefinition();
   llvm::SetVector<clang::IdentifierInfo*> names;
   AddNames(record, origins, names);
@@ -40,6 +41,8 @@ std::map<std::string, std::variant<clang::CXXMethodDecl*, std::string>> PrepareM
       entry = "it is not public";
     } else if (!sema.checkAddressOfFunctionIsAvailable(method)) {
       entry = "its constraints are not met";
+    } else if (std::string refusal = AdmitUnasked(*method, table); !refusal.empty()) {
+      entry = std::move(refusal);
     } else if (!IsDeviceOnly(*method) &&
                method->isImplicitlyInstantiable() && (!SucceedsQuietly(sema, [&] {
                  sema.InstantiateFunctionDefinition(location, method, /*Recursive=*/true);

@@ -31,7 +31,7 @@ void Wrappers::AddMethods(clang::QualType object) {
   const Records records(compiler_.getSema(), origins_, injector_.location());
   const std::string owner = records.Describe(object).name;
   for (auto& [name, prepared] :
-       PrepareMethods(object, compiler_.getSema(), origins_, injector_.location())) {
+       PrepareMethods(object, compiler_.getSema(), origins_, injector_.location(), table_)) {
     if (const auto* reason = std::get_if<std::string>(&prepared)) {
       table_.unbound_methods[owner][name] = *reason;
       continue;

@@ -28,9 +28,11 @@ struct LazySource {
   // To parse it again, if the vendor's compiler refuses the slice.
   Request request;
   std::string tag;
+  std::string dormant_error;
   std::string inputs;
 };
-HOTJIT_FIELDS(LazySource, slice, targets, by_products, flags, shapes, request, tag, inputs)
+HOTJIT_FIELDS(LazySource, slice, targets, by_products, flags, shapes, request, tag, dormant_error,
+              inputs)
 
 namespace {
 
@@ -92,7 +94,9 @@ class LateCompiler {
                             "a lazy kernel needs its source to be read again, but " +
                                 change->reason + ". Load the module again"});
     }
-    return compiler.CompileDeviceCode({job, source_.tag}).codes;
+    return compiler
+        .CompileDeviceCode({.job = job, .tag = source_.tag, .dormant_error = source_.dormant_error})
+        .codes;
   }
 
   LateCode Pack(const std::vector<DeviceCode>& codes) const {
@@ -167,7 +171,7 @@ NamedText MakeLazy(const DeviceHalf& half, TranslationUnit& unit, const PartPlan
   std::string bytes =
       Serialize(LazySource{*half.slice, std::move(targets.targets), std::move(targets.by_products),
                            flags, ShapesOf(half.entities), plan.job.request, plan.tag,
-                           cache::Encode(session.recorder.Finish())});
+                           plan.dormant_error, cache::Encode(session.recorder.Finish())});
   std::string name = cache::Digest::Of(bytes).Hex();
   BackendOf(session.job).late_loading->PostponeRegistration(unit, half.entities.size(), name);
   return {std::move(name), std::move(bytes)};

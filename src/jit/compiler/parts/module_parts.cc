@@ -117,6 +117,19 @@ std::vector<const Part*> ModuleParts::ObtainAll() {
   return All();
 }
 
+bool ModuleParts::LeaveOutDormantCode() {
+  const auto is_suspect = [&](const auto& part) { return MayBlameDormantCode(*part, session_); };
+  if (!std::ranges::all_of(parts_, &std::optional<Part>::has_value) ||
+      llvm::none_of(parts_, is_suspect))
+    return false;
+  for (auto [plan, part] : llvm::zip_equal(plans_, parts_)) {
+    if (is_suspect(part)) plan.dormant_error = session_.report.FirstErrorWithPlace();
+    plan.surroundings.reset();
+    part.reset();
+  }
+  return true;
+}
+
 void ModuleParts::FindUses(UndefinedSymbols& symbols) {
   for (const auto [plan, part] : llvm::zip_equal(plans_, All())) {
     llvm::StringSet<> needed;

@@ -22,6 +22,9 @@ class ModuleParts {
   // Obtains all, and builds again those whose guess at their surroundings was wrong.
   std::vector<const Part*> ObtainAll();
 
+  // After a failed link, has the next ObtainAll leave out dormant code. False if there is none.
+  bool LeaveOutDormantCode();
+
   // Parses again those that need the symbols.
   void FindUses(UndefinedSymbols& symbols);
 

@@ -56,6 +56,7 @@ std::string PartPlan::Key() const {
       .Add("part", Serialize(job.request))
       .Add("tag", tag)
       .Add("instantiations", instantiations)
+      .Add("dormant error", dormant_error)
       .Add("surroundings", surroundings ? Serialize(*surroundings) : "")
       .Add("toolkit", job.toolchain.gpu.include_directories)
       .Add("cpu", {DescribeCpuIfNative(job.request.cpp_flags),

@@ -31,6 +31,8 @@ struct PartPlan {
 
   // The instantiations that it exports if it has their templates. Only the first part has any.
   std::vector<std::string> instantiations = {};
+  // If a build that woke dormant code has failed, its first error. That code is then left out.
+  std::string dormant_error = {};
 
   // Whether it has all of the user's units, and so needs no guess.
   bool is_alone() const { return tag.empty(); }

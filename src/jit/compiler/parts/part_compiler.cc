@@ -46,7 +46,7 @@ std::optional<DeviceHalf> SplitOffDeviceHalf(TranslationUnit& unit,
 
 // Headers, parse and slice, which fill in the exports of the part. `start`, if it is given, gets
 // each device half at once.
-Part ParseUnits(Session& session, Units& units, const PartPlan& plan,
+void ParseUnits(Session& session, Units& units, const PartPlan& plan, Part& part,
                 llvm::function_ref<void(DeviceHalf)> start = nullptr) {
   Request& request = session.job.request;
   if (request.units[0].language == Language::kGpu) {
@@ -63,9 +63,10 @@ Part ParseUnits(Session& session, Units& units, const PartPlan& plan,
     for (const UnitSource& source : sources) large[source.index] = GetHeaders(session, source);
   }
 
-  Part part;
+  part = {};
   ExportTable& exports = part.exports;
   exports.tag = plan.tag;
+  exports.dormant_error = plan.dormant_error;
   exports.wraps_any_declaration = plan.is_alone();
   if (plan.surroundings) exports.declarations_to_wrap = plan.surroundings->declarations_to_wrap;
   exports.declarations_to_wrap.insert(plan.instantiations.begin(), plan.instantiations.end());
@@ -85,15 +86,14 @@ Part ParseUnits(Session& session, Units& units, const PartPlan& plan,
             SplitOffDeviceHalf(unit, std::move(early_pass), removed_kernels))
       start(std::move(*half));
   }
-  return part;
 }
 
 // Each stage takes the values that earlier ones returned, and throws BuildStopped after an error.
-Part RunStages(Session& session, Units& units, const PartPlan& plan) {
+void RunStages(Session& session, Units& units, const PartPlan& plan, Part& part) {
   // Device code compiles on other threads, beside all that follows.
   std::vector<PendingDeviceCode> pending;
   std::optional<DeviceHalf> lazy;
-  Part part = ParseUnits(session, units, plan, [&](DeviceHalf half) {
+  ParseUnits(session, units, plan, part, [&](DeviceHalf half) {
     if (CanBeLazy(half)) {
       lazy = std::move(half);
     } else {
@@ -128,8 +128,13 @@ Part RunStages(Session& session, Units& units, const PartPlan& plan) {
   }
 
   part.generated_sources = std::move(session.generated_sources);
+  if (!plan.dormant_error.empty()) {
+    session.report.AddWarning({{},
+                               "inline functions and methods that nothing asked for are left out, "
+                               "because some do not build: " +
+                                   plan.dormant_error});
+  }
   part.log = session.report.log();
-  return part;
 }
 
 }  // namespace
@@ -167,24 +172,43 @@ void PartCompiler::Run(const PartPlan& plan, llvm::function_ref<void(Session&, U
 }
 
 Part PartCompiler::Compile(const PartPlan& plan) {
+  const Report report_before = module_.report;
+  std::vector<NamedText> sources_before = module_.generated_sources;
   Part part;
-  Run(plan, [&](Session& session, Units& units) { part = RunStages(session, units, plan); });
-  return part;
+  try {
+    Run(plan, [&](Session& session, Units& units) { RunStages(session, units, plan, part); });
+    return part;
+  } catch (const BuildStopped&) {
+    if (!MayBlameDormantCode(part, module_)) throw;
+  }
+  PartPlan without = plan;
+  without.dormant_error = module_.report.FirstErrorWithPlace();
+  module_.report = report_before;
+  module_.generated_sources = std::move(sources_before);
+  return Compile(without);
 }
 
 const Units& PartCompiler::Parse(const PartPlan& plan) {
-  Run(plan, [&](Session& session, Units& units) { ParseUnits(session, units, plan); });
+  Part part;
+  Run(plan, [&](Session& session, Units& units) { ParseUnits(session, units, plan, part); });
   return last_->units;
 }
 
 CompiledHalf PartCompiler::CompileDeviceCode(const PartPlan& plan) {
   CompiledHalf compiled = {};
+  Part part;
   Run(plan, [&](Session& session, Units& units) {
-    ParseUnits(session, units, plan, [&](DeviceHalf half) {
+    ParseUnits(session, units, plan, part, [&](DeviceHalf half) {
       compiled = FinishDeviceCode(session, StartDeviceCode(session, std::move(half)));
     });
   });
   return compiled;
+}
+
+bool MayBlameDormantCode(const Part& part, const Session& failed) {
+  // A variant must see all that its module's functions reach, to know which variables they share.
+  return part.exports.wakes_dormant_code && failed.report.has_errors() &&
+         !failed.must_end_process && !failed.job.request.switches.is_variant;
 }
 
 std::vector<NamedText> Renumber(std::vector<NamedText> generated_sources, const PartPlan& plan) {

@@ -38,6 +38,9 @@ class PartCompiler {
   std::unique_ptr<Attempt> last_;
 };
 
+// Whether a failed build is worth trying again without the part's dormant code.
+bool MayBlameDormantCode(const Part& part, const Session& failed);
+
 // Gives generated files the numbers that the part's units have in the module.
 std::vector<NamedText> Renumber(std::vector<NamedText> generated_sources, const PartPlan& plan);
 
