@@ -18,7 +18,7 @@ namespace hotjit::cache {
 namespace {
 
 constexpr const char* kPrefix = "hotjit-";
-constexpr uint64_t kLeastFreeBytes = 64 << 20;
+constexpr uint64_t kLeastRoomInFolder = 64 << 20;
 
 struct ProcessState {
   std::mutex mutex;
@@ -46,7 +46,7 @@ ProcessState& State() {
 }
 
 // Made as the library loads, since a fork could come while a thread is making it.
-[[maybe_unused]] const void* const kMadeEarly = &State();
+[[maybe_unused]] const void* const kStateMadeEarly = &State();
 
 std::string MakeDirectory(const std::string& problem) {
   for (const std::string& parent :
@@ -55,7 +55,7 @@ std::string MakeDirectory(const std::string& problem) {
     struct statvfs mount{};
     if (!parent.starts_with('/') || statvfs(parent.c_str(), &mount) != 0 ||
         (mount.f_flag & ST_NOEXEC) != 0 ||
-        (mount.f_blocks != 0 && mount.f_bavail * mount.f_frsize < kLeastFreeBytes)) {
+        (mount.f_blocks != 0 && mount.f_bavail * mount.f_frsize < kLeastRoomInFolder)) {
       continue;
     }
     RemoveAbandonedDirectories(parent, kPrefix);

@@ -14,8 +14,8 @@
 namespace hotjit::cache::remote {
 namespace {
 
-struct Api {
-  Api() {
+struct CryptoApi {
+  CryptoApi() {
     OPENSSL_init_crypto(OPENSSL_INIT_LOAD_CONFIG, nullptr);
     ExitDelay::ComeBeforeLoadedLibraries();
   }
@@ -28,8 +28,8 @@ struct Api {
   HOTJIT_IMPORT(library, SHA256);
 };
 
-const Api& Crypto() {
-  return MadeOnce([] { return Api(); });
+const CryptoApi& Crypto() {
+  return MadeOnce([] { return CryptoApi(); });
 }
 
 using Hash = std::array<unsigned char, SHA256_DIGEST_LENGTH>;

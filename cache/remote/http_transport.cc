@@ -23,8 +23,8 @@ namespace {
 
 constexpr uint64_t kMostErrorBytes = 16 << 10;
 
-struct Api {
-  Api() {
+struct CurlApi {
+  CurlApi() {
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
       throw std::runtime_error("libcurl cannot start");
     }
@@ -44,8 +44,8 @@ struct Api {
   HOTJIT_IMPORT(library, curl_slist_free_all);
 };
 
-const Api& Curl() {
-  return MadeOnce([] { return Api(); });
+const CurlApi& Curl() {
+  return MadeOnce([] { return CurlApi(); });
 }
 
 struct Release {

@@ -69,7 +69,7 @@ nb::dict ToDict(const CacheReport& report) {
 }
 
 template <auto kMethod>
-nb::dict Call(const Cache& cache) {
+nb::dict CallForDict(const Cache& cache) {
   return ToDict(RunWithoutGil([&] { return (cache.*kMethod)(); }));
 }
 
@@ -100,10 +100,10 @@ void DefineCache(nb::module_& module) {
                     entry.path = ToBytes(path);
                     return ToDict(Cache::InputsOf(entry));
                   })
-      .def("stats", Call<&Cache::Stats>)
-      .def("verify", Call<&Cache::Verify>)
+      .def("stats", CallForDict<&Cache::Stats>)
+      .def("verify", CallForDict<&Cache::Verify>)
       .def("prune", CallWithText<&Cache::Prune>)
-      .def("clear", Call<&Cache::Clear>)
+      .def("clear", CallForDict<&Cache::Clear>)
       .def("import_bundle", CallWithText<&Cache::Import>)
       .def("export_bundle", [](const Cache& self, const nb::str& file, const nb::list& keys) {
         const std::string path = ToBytes(file);

@@ -260,9 +260,9 @@ PyObject* InvokeTemplate(TemplateObject& self, const LaunchConfig* launch, PyObj
   return nullptr;
 }
 
-void Initialize(TemplateObject* self, const Template& description, const List<nb::str>& keywords,
-                const List<nb::str>& template_keywords, const nb::str& doc, nb::callable choose,
-                nb::object module) {
+void InitializeTemplate(TemplateObject* self, const Template& description,
+                        const List<nb::str>& keywords, const List<nb::str>& template_keywords,
+                        const nb::str& doc, nb::callable choose, nb::object module) {
   new (self)
       TemplateObject{{description.name, ToBytes(doc), description.is_kernel, std::move(module)},
                      &description,
@@ -322,7 +322,8 @@ void DefineTemplateTypes(nb::module_& module) {
       return false;
     }
   });
-  DefineCallable<TemplateObject, InvokeTemplate>(module, "Template").def("__init__", Initialize);
+  DefineCallable<TemplateObject, InvokeTemplate>(module, "Template")
+      .def("__init__", InitializeTemplate);
 }
 
 }  // namespace hotjit::python

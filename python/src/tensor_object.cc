@@ -30,8 +30,8 @@ nb::typed<nb::tuple, int, int> DeviceOf(const TensorObject& self) {
                         self.tensor.device().device_id);
 }
 
-nb::object Export(const TensorObject& self, nb::handle stream, nb::handle max_version,
-                  nb::handle device, nb::handle copy) {
+nb::object ToCapsule(const TensorObject& self, nb::handle stream, nb::handle max_version,
+                     nb::handle device, nb::handle copy) {
   if (copy.ptr() == Py_True || (!device.is_none() && !device.equal(DeviceOf(self)))) {
     throw nb::buffer_error("a hotjit.Tensor cannot be copied or moved to another device");
   }
@@ -63,7 +63,7 @@ void DefineTensorType(nb::module_& module) {
   const auto optional = [](const char* name) { return nb::arg(name).none() = nb::none(); };
   nb::class_<TensorObject>(module, "Tensor",
                            "A result that belongs to no library. Pass it to any from_dlpack.")
-      .def("__dlpack__", Export, nb::kw_only(), optional("stream"), optional("max_version"),
+      .def("__dlpack__", ToCapsule, nb::kw_only(), optional("stream"), optional("max_version"),
            optional("dl_device"), optional("copy"),
            nb::sig("def __dlpack__(self, *, stream: int | None = None, "
                    "max_version: tuple[int, int] | None = None, "

@@ -50,7 +50,7 @@ std::string BuildIdOfLoaded(const link_map& library) {
   return search.id;
 }
 
-struct Loaded {
+struct LoadedLibrary {
   std::string path;
   std::string identity;               // as IdentifyBinary gives it; empty if it cannot be known
   std::optional<cache::Stamp> stamp;  // of a file that is known to have that identity
@@ -58,15 +58,15 @@ struct Loaded {
 
 // The first answer for each library is remembered. One with no build ID can be identified only by
 // its file, and that may be replaced later.
-Loaded Describe(void* handle) {
-  static auto* const kSeen = new std::map<void*, Loaded>;
+LoadedLibrary Describe(void* handle) {
+  static auto* const kSeen = new std::map<void*, LoadedLibrary>;
   {
     const std::lock_guard lock(ProcessMutex());
     if (const auto seen = kSeen->find(handle); seen != kSeen->end()) return seen->second;
   }
   link_map* library = nullptr;
   dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library));
-  Loaded loaded{library->l_name, "", std::nullopt};
+  LoadedLibrary loaded{library->l_name, "", std::nullopt};
   if (const std::string id = BuildIdOfLoaded(*library); !id.empty()) {
     loaded.identity = cache::Digest::Of(id).Hex();
   } else {
@@ -89,7 +89,7 @@ void LoadUserLibrary(const std::string& soname, const std::string& linked_path) 
     if (void* handle = OpenSharedObject(wanted, Suspects::kItsLibrariesToo)) Describe(handle);
     return;
   }
-  const Loaded loaded = Describe(namesake);
+  const LoadedLibrary loaded = Describe(namesake);
   if (loaded.stamp == cache::StampOf(wanted) || loaded.identity == IdentifyBinary(wanted)) {
     OpenSharedObject(soname);  // which throws if its constructors did
     return;

@@ -21,7 +21,7 @@ bool DescribesTheMachine(const char* path) {
   return StartsWithAny(path, {"/proc/cpuinfo", "/sys/", "/dev/urandom"});
 }
 
-void Note(const char* path, bool is_there, bool is_opened) {
+void NoteAccess(const char* path, bool is_there, bool is_opened) {
   const int error = errno;
   if (watched != nullptr && *path != '\0' && !DescribesTheMachine(path)) {
     if (is_opened) watched->opened.insert(path);
@@ -34,7 +34,7 @@ int Open(const char* path, int flags, va_list rest) {
   const bool has_mode = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
   const int fd = openat(AT_FDCWD, path, flags, has_mode ? va_arg(rest, mode_t) : 0);
   if ((flags & O_ACCMODE) != O_RDONLY) return fd;
-  Note(path, fd >= 0, fd >= 0);
+  NoteAccess(path, fd >= 0, fd >= 0);
   return fd >= 0 && watched != nullptr && *substitution ? (*substitution)(fd) : fd;
 }
 
@@ -74,7 +74,7 @@ int __real_access(const char* path, int mode);
 
 int __wrap_access(const char* path, int mode) {
   const int result = __real_access(path, mode);
-  hotjit::compiler::Note(path, result == 0 || (errno != ENOENT && errno != ENOTDIR), false);
+  hotjit::compiler::NoteAccess(path, result == 0 || (errno != ENOENT && errno != ENOTDIR), false);
   return result;
 }
 

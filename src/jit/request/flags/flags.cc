@@ -42,9 +42,9 @@ void SplitWords(const std::string& element, std::vector<std::string>& words) {
 }
 
 // Walks over words, some of which take a value that is either joined or the next word.
-class Words {
+class WordCursor {
  public:
-  explicit Words(const std::vector<std::string>& words) : words_(words) {}
+  explicit WordCursor(const std::vector<std::string>& words) : words_(words) {}
 
   bool Next() { return ++index_ < words_.size(); }
   const std::string& word() const { return words_[index_]; }
@@ -61,7 +61,7 @@ class Words {
   size_t index_ = SIZE_MAX;
 };
 
-bool TakeLinkFlag(Words& words, std::vector<std::string>& link_flags) {
+bool TakeLinkFlag(WordCursor& words, std::vector<std::string>& link_flags) {
   if (const auto directory = words.ValueOf("-L")) {
     link_flags.push_back("-L" + AbsolutePath(*directory));
   } else if (const auto library = words.ValueOf("-l")) {
@@ -76,7 +76,7 @@ bool TakeLinkFlag(Words& words, std::vector<std::string>& link_flags) {
   return true;
 }
 
-bool TakeSearchPath(Words& words, HostFlags& flags) {
+bool TakeSearchPath(WordCursor& words, HostFlags& flags) {
   for (const char* name : {"-I", "-isystem", "-iquote", "-idirafter"}) {
     if (const auto directory = words.ValueOf(name)) {
       flags.search_paths.push_back(name + AbsolutePath(*directory));
@@ -221,7 +221,7 @@ std::vector<std::string> SplitFlags(const std::vector<std::string>& elements) {
 
 void AddHostFlags(const std::vector<std::string>& all_words, HostFlags& flags,
                   std::vector<std::string>& link_flags) {
-  for (Words words(all_words); words.Next();) {
+  for (WordCursor words(all_words); words.Next();) {
     if (TakeLinkFlag(words, link_flags) || TakeSearchPath(words, flags)) continue;
     if (const auto definition = words.ValueOf("-D")) {
       flags.macros.push_back("-D" + *definition);
@@ -256,7 +256,7 @@ void SettleHostFlags(Request& request) {
 }
 
 void AddLinkFlags(const std::vector<std::string>& all_words, std::vector<std::string>& link_flags) {
-  for (Words words(all_words); words.Next();) {
+  for (WordCursor words(all_words); words.Next();) {
     if (TakeLinkFlag(words, link_flags)) continue;
     const std::string& word = words.word();
     if (CannotAffectResult(word) || IsAbiVersion(word)) continue;

@@ -111,7 +111,7 @@ void RefuseForHostAlone(const std::string& flag) {
   if (IsForDeviceAlone(flag)) RefuseIfUnsupported(flag);
 }
 
-bool CannotAffectResult(const std::string& flag) {
+bool HipccFlagCannotAffectResult(const std::string& flag) {
   return IsOneOf(flag, {"-fno-gpu-rdc", "-xhip", "--hip-link", "-v", "--offload-compress",
                         "--no-offload-compress", "-fhip-new-launch-api"}) ||
          StartsWithAny(flag, {"--rocm-path=", "--hip-path=", "-parallel-jobs=", "--offload-jobs=",
@@ -150,7 +150,7 @@ std::vector<std::string> AddHipccFlags(const std::vector<std::string>& words, Re
       if (is_current) RefuseForHostAlone(host.back());
     } else if (IsOneOf(word, {"-use_fast_math", "--use_fast_math"})) {
       host.emplace_back("-DHIP_FAST_MATH");
-    } else if (!CannotAffectResult(word)) {
+    } else if (!HipccFlagCannotAffectResult(word)) {
       if (IsForDeviceAlone(word) || IsForBothHalves(word) ||
           (is_current && ChangesTheLanguage(word))) {
         device.push_back(word);

@@ -14,7 +14,7 @@
 namespace hotjit {
 namespace {
 
-constexpr int kMajorVersions[] = {13, 12};
+constexpr int kCudaMajorVersions[] = {13, 12};
 constexpr int kHighestMinorVersion = 15;
 // From this release on, NVRTC addresses shared memory with 32 bits, as nvcc does.
 constexpr int kPreferredMajor = 13;
@@ -57,8 +57,8 @@ GpuToolkit LayOutComponents(const std::string& root) {
 }
 
 // Fills in the rest of `toolkit`, or names a file that it lacks.
-std::optional<std::string> Complete(GpuToolkit& toolkit) {
-  for (const int major : kMajorVersions) {
+std::optional<std::string> CompleteCuda(GpuToolkit& toolkit) {
+  for (const int major : kCudaMajorVersions) {
     toolkit.major_version = major;
     toolkit.compiler_library =
         FindIn(toolkit.library_directories, "libnvrtc.so." + std::to_string(major));
@@ -129,7 +129,7 @@ size_t HashSettings(const std::vector<std::string>& package_directories) {
 }  // namespace
 
 GpuToolkit FindCudaToolkit(const std::vector<std::string>& package_directories) {
-  ToolkitSearch search(Complete);
+  ToolkitSearch search(CompleteCuda);
   if (const std::string home = EnvironmentVariable("HOTJIT_CUDA_HOME"); !home.empty()) {
     if (search.Try(LayOutTree, home) || search.Try(LayOutComponents, home)) return search.found();
     throw CompileError("HOTJIT_CUDA_HOME is '" + home + "', which is no complete CUDA toolkit" +

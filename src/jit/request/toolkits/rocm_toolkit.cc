@@ -9,7 +9,7 @@ namespace hotjit {
 namespace {
 
 // Of the sonames, which do not follow the releases: ROCm 10 has libamdhip64.so.7 or .8.
-constexpr int kMajorVersions[] = {8, 7, 6, 5};
+constexpr int kHipMajorVersions[] = {8, 7, 6, 5};
 constexpr int kComgrVersions[] = {4, 3, 2};
 
 GpuToolkit LayOut(const std::string& root) {
@@ -41,11 +41,11 @@ std::string FindDeviceLibraries(const GpuToolkit& toolkit) {
   return "";
 }
 
-std::optional<std::string> Complete(GpuToolkit& toolkit) {
+std::optional<std::string> CompleteRocm(GpuToolkit& toolkit) {
   const auto find = [&](const std::string& name, int version) {
     return FindIn(toolkit.library_directories, name + ".so." + std::to_string(version));
   };
-  for (const int major : kMajorVersions) {
+  for (const int major : kHipMajorVersions) {
     toolkit.major_version = major;
     toolkit.runtime_library = find("libamdhip64", major);
     if (!toolkit.runtime_library.empty()) break;
@@ -75,7 +75,7 @@ std::optional<std::string> Complete(GpuToolkit& toolkit) {
 }  // namespace
 
 GpuToolkit FindRocmToolkit(const std::vector<std::string>& package_directories) {
-  ToolkitSearch search(Complete);
+  ToolkitSearch search(CompleteRocm);
   const auto try_folder = [&](const std::string& root) { return search.Try(LayOut, root); };
   // From ROCm 7.14 on, /opt/rocm may hold nothing but folders such as core-7.14.
   const auto try_root = [&](const std::string& root) {

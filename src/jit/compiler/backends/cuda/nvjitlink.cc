@@ -11,8 +11,8 @@ namespace hotjit::compiler {
 namespace {
 
 // Declared here, so that hotjit builds without nvJitLink.h. Each returns 0 on success.
-struct Api {
-  explicit Api(const GpuToolkit& toolkit)
+struct NvJitLinkApi {
+  explicit NvJitLinkApi(const GpuToolkit& toolkit)
       : library(toolkit.assembler_library), major(toolkit.major_version) {}
 
   // The functions' names hold a version, and every release keeps those of its major version's
@@ -70,7 +70,7 @@ std::vector<std::string> OptimizerOptions(const std::vector<std::string>& flags)
 
 DeviceCode LinkWithNvJitLink(const GpuToolkit& toolkit, const std::vector<LinkInput>& inputs,
                              const std::string& target, const std::vector<std::string>& flags) {
-  static const Api kApi(toolkit);
+  static const NvJitLinkApi kApi(toolkit);
   DeviceCode code;
   code.target = target;
   std::vector<std::string> options = Options(toolkit, target, flags);

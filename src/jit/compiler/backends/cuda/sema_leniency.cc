@@ -41,7 +41,7 @@ clang::StringLiteral* MakeLiteral(const clang::ASTContext& context, llvm::String
 
 // nvcc reads a percent sign that starts no operand, as in %laneid, as itself. It also puts the
 // `texts` of "C" operands in place of their numbers.
-std::string Respell(llvm::StringRef rest, const std::map<unsigned, std::string>& texts) {
+std::string RespellAssembly(llvm::StringRef rest, const std::map<unsigned, std::string>& texts) {
   std::string text;
   while (rest.contains('%')) {
     text += rest.split('%').first;
@@ -109,7 +109,7 @@ clang::StmtResult ActOnAsmAsNvcc(clang::Sema& sema, clang::SourceLocation start,
   if (IsCuda(sema.getLangOpts()) && !is_simple && literal != nullptr) {
     std::map<unsigned, std::string> texts;
     if (sema.getLangOpts().CUDAIsDevice) texts = TakeTexts(sema.Context, constraints, operands);
-    const std::string text = Respell(literal->getBytes(), texts);
+    const std::string text = RespellAssembly(literal->getBytes(), texts);
     if (text != literal->getBytes()) code = MakeLiteral(sema.Context, text, literal->getBeginLoc());
   }
   return ActOnAsmAsClang(sema, start, is_simple, is_volatile, outputs, inputs, names, constraints,
