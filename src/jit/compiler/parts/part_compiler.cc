@@ -63,7 +63,6 @@ void ParseUnits(Session& session, Units& units, const PartPlan& plan, Part& part
     for (const UnitSource& source : sources) large[source.index] = GetHeaders(session, source);
   }
 
-  part = {};
   ExportTable& exports = part.exports;
   exports.tag = plan.tag;
   exports.dormant_error = plan.dormant_error;
@@ -139,7 +138,8 @@ void RunStages(Session& session, Units& units, const PartPlan& plan, Part& part)
 
 }  // namespace
 
-void PartCompiler::Run(const PartPlan& plan, llvm::function_ref<void(Session&, Units&)> stages) {
+void PartCompiler::Run(const PartPlan& plan,
+                       llvm::function_ref<void(Session&, Units&, Part&)> stages) {
   module_.announce("parsing");
   for (Shortcuts allowed = {true, true};;) {
     last_.reset();
@@ -153,7 +153,7 @@ void PartCompiler::Run(const PartPlan& plan, llvm::function_ref<void(Session&, U
       module_.generated_sources = Renumber(std::move(session.generated_sources), plan);
     };
     try {
-      stages(session, last_->units);
+      stages(session, last_->units, last_->part);
       module_.must_end_process |= session.must_end_process;
       Append(module_.reused, session.reused);
       return;
@@ -173,31 +173,29 @@ void PartCompiler::Run(const PartPlan& plan, llvm::function_ref<void(Session&, U
 
 Part PartCompiler::Compile(const PartPlan& plan) {
   const Report report_before = module_.report;
-  std::vector<NamedText> sources_before = module_.generated_sources;
-  Part part;
   try {
-    Run(plan, [&](Session& session, Units& units) { RunStages(session, units, plan, part); });
-    return part;
+    Run(plan,
+        [&](Session& session, Units& units, Part& part) { RunStages(session, units, plan, part); });
+    return std::move(last_->part);
   } catch (const BuildStopped&) {
-    if (!MayBlameDormantCode(part, module_)) throw;
+    if (!MayBlameDormantCode(last_->part, module_)) throw;
   }
   PartPlan without = plan;
   without.dormant_error = module_.report.FirstErrorWithPlace();
   module_.report = report_before;
-  module_.generated_sources = std::move(sources_before);
+  module_.generated_sources.clear();
   return Compile(without);
 }
 
 const Units& PartCompiler::Parse(const PartPlan& plan) {
-  Part part;
-  Run(plan, [&](Session& session, Units& units) { ParseUnits(session, units, plan, part); });
+  Run(plan,
+      [&](Session& session, Units& units, Part& part) { ParseUnits(session, units, plan, part); });
   return last_->units;
 }
 
 CompiledHalf PartCompiler::CompileDeviceCode(const PartPlan& plan) {
   CompiledHalf compiled = {};
-  Part part;
-  Run(plan, [&](Session& session, Units& units) {
+  Run(plan, [&](Session& session, Units& units, Part& part) {
     ParseUnits(session, units, plan, part, [&](DeviceHalf half) {
       compiled = FinishDeviceCode(session, StartDeviceCode(session, std::move(half)));
     });

@@ -29,10 +29,11 @@ class PartCompiler {
   struct Attempt {
     Session session;
     Units units = {};
+    Part part = {};  // as far as the stages have filled it in
   };
 
   // Tries again with fewer shortcuts, if they may have caused a failure.
-  void Run(const PartPlan& plan, llvm::function_ref<void(Session&, Units&)> stages);
+  void Run(const PartPlan& plan, llvm::function_ref<void(Session&, Units&, Part&)> stages);
 
   Session& module_;
   std::unique_ptr<Attempt> last_;
