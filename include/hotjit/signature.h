@@ -4,6 +4,7 @@
 
 #include <hotjit/dtype.h>
 #include <hotjit/export.h>
+#include <hotjit/shape_rule.h>
 
 #include <cstdint>
 #include <optional>
@@ -92,6 +93,7 @@ struct Signature {
   Type result;
   std::vector<Parameter> parameters;
   std::string method_of = {};  // a Record's name. The first parameter is then the object.
+  ShapeRule shapes = {};
 };
 
 // "long add(long a, long b = 1)"

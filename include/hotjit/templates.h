@@ -52,8 +52,11 @@ struct Template {
   std::string place;  // "file:line"
   std::string declaration;
   std::vector<TemplateParameter> parameters;
-  std::vector<Parameter> arguments;  // their types have only a spelling
+  // Their types, and the result's, have no dtype, length or record. A template parameter counts as
+  // a kReal, `auto` as a kTensor, and a class of the user's or a pack as a kBlock.
+  std::vector<Parameter> arguments;
   std::vector<Deduction> deductions;
+  Type result = {};
 };
 
 // The C++ type of a tensor's elements in that language, such as "__half". Empty if it has none.

@@ -25,6 +25,10 @@ void MergeRow(const Request& request, const std::string& name, ExportTable::Row 
   const bool is_better = row.symbol == earlier.symbol ? CountDefaults(row.binding.signature) >
                                                             CountDefaults(earlier.binding.signature)
                                                       : row.is_defined;
+  if (row.symbol == earlier.symbol && earlier.is_defined != row.is_defined) {
+    ShapeRule& declared = (row.is_defined ? earlier : row).binding.signature.shapes;
+    declared = (row.is_defined ? row : earlier).binding.signature.shapes;
+  }
   earlier.is_defined = row.is_defined = row.is_defined || earlier.is_defined;
   if (is_better) earlier = std::move(row);
 }

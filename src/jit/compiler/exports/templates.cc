@@ -1,5 +1,6 @@
 #include "src/jit/compiler/exports/templates.h"
 
+#include "src/jit/compiler/exports/outlines.h"
 #include "src/jit/compiler/exports/signatures.h"
 #include "src/jit/compiler/exports/type_binding.h"
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
@@ -150,6 +151,7 @@ void DescribeTemplate(const clang::FunctionTemplateDecl& declaration, const Orig
   described.is_kernel = IsKernel(function);
   described.place = place.file + ":" + std::to_string(place.line);
   described.arguments = ListParameters(function);
+  described.result = OutlineOf(function.getReturnType(), function, origins);
   described.parameters.clear();
   described.deductions.clear();
 
@@ -164,8 +166,9 @@ void DescribeTemplate(const clang::FunctionTemplateDecl& declaration, const Orig
   }
   std::vector<std::string> arguments;
   for (const auto [index, argument] : llvm::enumerate(described.arguments)) {
-    DeductionFinder(origins, index, described.deductions)
-        .Find(function.getParamDecl(index)->getType(), scope, {});
+    const clang::QualType written = function.getParamDecl(index)->getType();
+    argument.type = OutlineOf(written, function, origins);
+    DeductionFinder(origins, index, described.deductions).Find(written, scope, {});
     const std::string& type = argument.type.spelling;
     arguments.push_back(type + (type.ends_with('*') || type.ends_with('&') ? "" : " ") +
                         argument.name +

@@ -6,6 +6,7 @@
 #include "src/jit/compiler/exports/methods.h"
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
 #include "src/jit/compiler/frontend/spelling.h"
+#include "src/jit/compiler/shapes/result_shapes.h"
 
 namespace hotjit::compiler {
 
@@ -53,6 +54,16 @@ void Wrappers::WriteHelpers() {
   std::string helpers;
   for (const Wrapped& wrapped : wrapped_) helpers += WriteDefaultHelpers(wrapped, injector_);
   injector_.AddOurs(helpers);
+}
+
+void Wrappers::ReadShapes() const {
+  llvm::StringMap<const clang::FunctionDecl*> functions;
+  for (const Wrapped& wrapped : wrapped_) functions[wrapped.binding.wrapper] = wrapped.function;
+  for (auto& [name, row] : table_.rows) {
+    Signature& signature = row.binding.signature;
+    if (const clang::FunctionDecl* function = functions.lookup(row.binding.wrapper))
+      signature.shapes = ReadResultShapes(*function, signature);
+  }
 }
 
 std::string Wrappers::WriteInstantiations() const {

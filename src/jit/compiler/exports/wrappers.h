@@ -29,6 +29,9 @@ class Wrappers {
   void WriteHelpers();
   void Write();
 
+  // Adds to each row the shapes of its function's results. Call it once the parse has ended.
+  void ReadShapes() const;
+
   // Source text that has another parse instantiate the templates that the wrappers have.
   std::string WriteInstantiations() const;
 

@@ -130,6 +130,7 @@ std::optional<UnitSource> TranslationUnit::Parse(ExportTable& exports) {
     llvm::consumeError(action_->Execute());
     if (source_.settles_targets_in_ir) StopPretending(target, generator_->GetModule());
     session_.generated_sources.at(index()).text += exporter.generated_text();
+    if (!compiler_->getDiagnostics().hasErrorOccurred()) exporter.wrappers().ReadShapes();
     if (source_.is_gpu()) exported_instantiations_ = exporter.wrappers().WriteInstantiations();
   }
   collector_->Flush();

@@ -1,0 +1,161 @@
+#include "src/jit/compiler/shapes/changes.h"
+
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/StmtCXX.h>
+
+#include "src/jit/compiler/shapes/calls.h"
+
+namespace hotjit::compiler {
+namespace {
+
+enum class Use : uint8_t {
+  kAny,
+  kRead,   // of the object that the expression names
+  kRange,  // and of all that it points to
+};
+
+// How many calls deep a reference is followed.
+constexpr int kDeepestReference = 3;
+
+// It keeps a list and does not recurse, since a generated expression may be very deep.
+class ChangeFinder {
+ public:
+  ChangeFinder(const clang::Stmt* statement, int depth) : depth_(depth) {
+    Add(statement, Use::kAny);
+    while (!waiting_.empty()) {
+      const auto [next, use] = waiting_.pop_back_val();
+      Visit(next, use);
+    }
+  }
+
+  std::vector<const clang::DeclRefExpr*> found;
+
+ private:
+  void Add(const clang::Stmt* statement, Use use) {
+    if (statement != nullptr) waiting_.emplace_back(statement, use);
+  }
+
+  void AddChildren(const clang::Stmt* statement, Use use) {
+    for (const clang::Stmt* child : statement->children()) Add(child, use);
+  }
+
+  bool KeepsArgument(const clang::FunctionDecl& callee, size_t index) const {
+    const clang::FunctionDecl* definition = nullptr;
+    if (depth_ == kDeepestReference || index >= callee.getNumParams() ||
+        !callee.getParamDecl(index)->getType()->isReferenceType() || !callee.hasBody(definition) ||
+        llvm::isa<clang::CXXConstructorDecl>(callee) || callee.isVirtualAsWritten())
+      return false;
+    return llvm::none_of(ChangeFinder(definition->getBody(), depth_ + 1).found, [&](auto* mention) {
+      return mention->getDecl() == definition->getParamDecl(index);
+    });
+  }
+
+  void VisitCall(const CallSite& call, Use use) {
+    const bool is_known = call.family != Family::kOther;
+    const bool names_part =
+        call.IsNamed({"operator[]", "operator*", "operator->", "at", "front", "back", "value"});
+    const bool gives_position = call.IsNamed({"begin", "end", "data", "operator+", "operator-"});
+    Add(call.object,
+        is_known && (names_part || (gives_position && use == Use::kRange)) ? use : Use::kAny);
+    const bool takes_range =
+        call.family == Family::kShape ||
+        (call.family == Family::kSequence &&
+         (call.is_constructor() || call.IsNamed({"insert", "erase", "assign"})));
+    const bool copies = (call.is_constructor() && is_known && !HoldsReference(call.whole)) ||
+                        call.IsStandard({"make_tuple", "make_pair", "make_optional"}) ||
+                        (is_known && call.IsNamed({"emplace_back", "operator=", "value_or"}));
+    for (const auto [index, argument] : llvm::enumerate(call.arguments)) {
+      if (takes_range || (call.family == Family::kPosition && use == Use::kRange)) {
+        Add(argument, Use::kRange);
+      } else if (call.IsStandard({"move", "forward", "get"})) {
+        Add(argument, call.name == "move" ? Use::kRead : use);
+      } else {
+        const bool is_kept = argument->isLValue() && !argument->getType().isConstQualified() &&
+                             (copies || KeepsArgument(*call.callee, index));
+        Add(argument, is_kept ? Use::kRead : Use::kAny);
+      }
+    }
+  }
+
+  // Such as the tuple that std::tie makes.
+  static bool HoldsReference(const clang::Expr* made) {
+    return made->getType().getCanonicalType().getAsString().find('&') != std::string::npos;
+  }
+
+  // Only the body shows what becomes of a variable that is captured by reference.
+  void VisitLambda(const clang::LambdaExpr& lambda) {
+    for (const auto [capture, value] : llvm::zip(lambda.captures(), lambda.capture_inits())) {
+      if (lambda.isInitCapture(&capture)) Add(value, Use::kAny);
+    }
+    if (!lambda.isGenericLambda()) return Add(lambda.getBody(), Use::kAny);
+    for (const clang::FunctionDecl* each : lambda.getDependentCallOperator()->specializations())
+      Add(each->getBody(), Use::kAny);
+  }
+
+  void VisitCast(const clang::CastExpr& cast, Use use) {
+    const std::optional<CallSite> call = CallSite::Of(cast.getSubExpr());
+    const clang::QualType seen =
+        call && call->name == "operator->" ? cast.getType()->getPointeeType() : cast.getType();
+    // What has been moved from is not used again.
+    const bool reads = cast.getCastKind() == clang::CK_LValueToRValue ||
+                       cast.getCastKind() == clang::CK_ToVoid || cast.isXValue() ||
+                       (!seen.isNull() && seen.isConstQualified() && (cast.isLValue() || call));
+    if (use != Use::kRange && !cast.isGLValue()) use = Use::kAny;
+    Add(cast.getSubExpr(), reads ? std::max(use, Use::kRead) : use);
+  }
+
+  void Visit(const clang::Stmt* statement, Use use) {
+    if (const auto* mention = llvm::dyn_cast<clang::DeclRefExpr>(statement)) {
+      if (use == Use::kAny && !mention->getType().isConstQualified() &&
+          !llvm::isa<clang::FunctionDecl>(mention->getDecl()))
+        found.push_back(mention);
+    } else if (const std::optional<CallSite> call = CallSite::Of(statement)) {
+      VisitCall(*call, use);
+    } else if (const auto* lambda = llvm::dyn_cast<clang::LambdaExpr>(statement)) {
+      VisitLambda(*lambda);
+    } else if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(statement)) {
+      VisitCast(*cast, use);
+    } else if (const auto* item = llvm::dyn_cast<clang::ArraySubscriptExpr>(statement)) {
+      const clang::Expr* base = item->getBase()->IgnoreImpCasts();
+      const bool is_array = base->getType()->isArrayType();
+      Add(is_array ? base : item->getBase(), is_array ? use : Use::kAny);
+      Add(item->getIdx(), Use::kAny);
+    } else if (const auto* loop = llvm::dyn_cast<clang::CXXForRangeStmt>(statement)) {
+      const clang::QualType each = loop->getLoopVariable()->getType();
+      const bool reads = !each->isReferenceType() || each.getNonReferenceType().isConstQualified();
+      Add(loop->getRangeInit(), reads ? Use::kRead : Use::kAny);
+      Add(loop->getInit(), Use::kAny);
+      Add(loop->getBody(), Use::kAny);
+    } else if (!llvm::isa<clang::UnaryExprOrTypeTraitExpr>(statement)) {
+      const auto* operation = llvm::dyn_cast<clang::BinaryOperator>(statement);
+      const bool is_transparent =
+          llvm::isa<clang::ParenExpr, clang::FullExpr, clang::MemberExpr,
+                    clang::ConditionalOperator, clang::MaterializeTemporaryExpr,
+                    clang::CXXBindTemporaryExpr>(statement) ||
+          (operation != nullptr && operation->isAdditiveOp());
+      AddChildren(statement, is_transparent ? use : Use::kAny);
+    }
+  }
+
+  int depth_;
+  llvm::SmallVector<std::pair<const clang::Stmt*, Use>> waiting_;
+};
+
+}  // namespace
+
+std::vector<const clang::DeclRefExpr*> FindChanges(const clang::Stmt* statement) {
+  return ChangeFinder(statement, 0).found;
+}
+
+std::vector<const clang::DeclRefExpr*> FindMentions(const clang::Stmt* statement) {
+  std::vector<const clang::DeclRefExpr*> mentions;
+  for (llvm::SmallVector<const clang::Stmt*> waiting = {statement}; !waiting.empty();) {
+    const clang::Stmt* next = waiting.pop_back_val();
+    if (next == nullptr) continue;
+    if (const auto* mention = llvm::dyn_cast<clang::DeclRefExpr>(next)) mentions.push_back(mention);
+    llvm::append_range(waiting, next->children());
+  }
+  return mentions;
+}
+
+}  // namespace hotjit::compiler
