@@ -84,6 +84,7 @@ endfunction()
 function(hotjit_install_extension_licenses)
   hotjit_install_python_license(nanobind nanobind)
   hotjit_install_python_license(numpy numpy)
+  hotjit_install_python_license(xla jaxlib)
   # nanobind carries this hash map, whose licence is only at the top of its headers.
   file(READ "${NB_DIR}/ext/robin_map/include/tsl/robin_map.h" text)
   string(FIND "${text}" "#ifndef" length)

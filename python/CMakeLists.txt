@@ -1,6 +1,7 @@
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
+find_package(XlaFfi REQUIRED)
 
 # A domain of its own keeps our exception translator away from other nanobind extensions.
 nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
@@ -8,7 +9,12 @@ nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
   src/errors.cc src/function.cc src/gil.cc src/launch.cc src/log_relay.cc src/module.cc
   src/numpy_array.cc src/objects.cc src/options.cc src/producer.cc src/results.cc
   src/scalars.cc  src/shared_tensor.cc src/struct_arguments.cc src/templates.cc src/tensor_object.cc
-  src/torch.cc src/trials.cc src/warnings.cc)
+  src/torch.cc src/trials.cc src/warnings.cc
+  src/operators/bindings.cc src/operators/operand.cc src/operators/shapes.cc src/operators/target.cc
+  src/operators/target_memo.cc src/operators/torch_entries.cc src/operators/torch_operator.cc
+  src/operators/torch_shim.cc src/operators/torch_stack.cc src/operators/torch_tensors.cc
+  src/operators/write_watch.cc src/operators/xla_handler.cc src/operators/xla_memory.cc)
+target_include_directories(_core SYSTEM PRIVATE "${XLA_FFI_INCLUDE_DIR}")
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")

@@ -39,6 +39,8 @@ typedef struct HotjitTensorObject {
   void* owner;
   void (*release_owner)(void* owner);
   uint16_t was_written;  // a writable pointer to its data was taken
+  // If not null, any thread calls it before it takes such a pointer. Older modules may not.
+  void (*before_write)(struct HotjitTensorObject* self);
 } HotjitTensorObject;
 
 typedef struct HotjitCall HotjitCall;

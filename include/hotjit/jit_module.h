@@ -88,6 +88,9 @@ class HOTJIT_API JitModule {
   std::optional<std::string> FindChoice(const std::string& question) const;
   void KeepChoice(const std::string& question, const std::string& choice) const;
 
+  // A hash of the request and of the user's headers and libraries. It is the same in each process.
+  std::string fingerprint() const;
+
   // Templates are not among these.
   std::vector<std::string> names() const;
   // The functions that the sources define and that are not exported, each with the reason.

@@ -123,6 +123,7 @@ class HOTJIT_API Tensor {
   // pointer.
   void* data_ptr_for_writing() const { return view_for_writing()->data; }
   const DLTensor* view_for_writing() const {
+    if (object_->before_write != nullptr) object_->before_write(object_);
     object_->was_written = 1;
     return &object_->view;
   }

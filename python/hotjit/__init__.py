@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("torch", "tvm_ffi"):
+        if name in ("jax", "torch", "tvm_ffi"):
             import importlib
 
             try:

@@ -9,7 +9,7 @@ import os
 import sys
 
 from hotjit import _core
-from hotjit._signatures import make_function
+from hotjit._signatures import literal_defaults, make_function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,6 +50,14 @@ class Loaded:
     def template(self, name: str) -> _core.TemplateInfo | None:
         exported = (each for each in self.core.templates() if each.is_exported)
         return next((each for each in exported if each.name == name), None)
+
+    def defaults(self, name: str) -> dict[str, Any]:
+        """Return those that are literals, of a function's parameters and its template's."""
+        template = self.template(name)
+        if template is None:
+            return literal_defaults(self.core.instantiate(name, []).export.parameters)
+        own = [(each.name, each.default_value) for each in template.parameters]
+        return literal_defaults(template.arguments + own)
 
     def function(self, name: str, macros: Sequence[str] = ()) -> _core.Function:
         """Compile it first, if it is a new instantiation or has macros of its own."""

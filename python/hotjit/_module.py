@@ -63,6 +63,13 @@ class Kernel:
         return f"<hotjit kernel {self.__name__}>"
 
 
+def configure_launch(kernel: Kernel, launch: Any) -> Callable[..., None]:
+    """`launch` is what a user's `launch` function has returned."""
+    if isinstance(launch, dict):
+        return kernel.configure(**launch)
+    return kernel[tuple(launch) if isinstance(launch, list) else launch]
+
+
 def _bind(loaded: Loaded, name: str) -> Any:
     function = loaded.find(name)
     return Kernel(function) if function.is_kernel else function.builtin()

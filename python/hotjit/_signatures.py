@@ -27,6 +27,13 @@ def keyword_for(name: str) -> str:
     return name + "_" if keyword.iskeyword(name) else name
 
 
+def literal_defaults(parameters: list[tuple[str, str]]) -> dict[str, object]:
+    import ast
+
+    values = {keyword_for(name): python_default(text) for name, text in parameters if text}
+    return {name: ast.literal_eval(text) for name, text in values.items() if text != "..."}
+
+
 def spell_parameters(parameters: list[tuple[str, str]]) -> list[str]:
     """Each comes as its name and its C++ default."""
     return [

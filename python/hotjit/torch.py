@@ -1,4 +1,4 @@
-"""`load_inline` and `load` as `torch.utils.cpp_extension` has them."""
+"""`load_inline` and `load` as `torch.utils.cpp_extension` has them, and `op`."""
 
 import importlib.machinery
 import importlib.util
@@ -27,9 +27,11 @@ from hotjit._drop_in import (
     strings,
 )
 from hotjit._errors import CompileError
+from hotjit._operators.identity import extension_fingerprints
+from hotjit._operators.torch_operator import op
 from hotjit._torch_parameters import in_installed_order
 
-__all__ = ["build_many", "install", "load", "load_inline"]
+__all__ = ["build_many", "install", "load", "load_inline", "op"]
 
 _ROOT = Path(torch.__file__).parent
 
@@ -80,12 +82,14 @@ def _make_importable(name: str, module: ModuleType) -> None:
         sys.modules[name] = module
 
 
-def _import(name: str, info: _core.BuildInfo) -> Any:
+def _import(name: str, built: _core.JitModule) -> Any:
+    info = built.info
     with _import_lock:
         versions = _imported.setdefault(name, {})
         if info.path not in versions:
             # The full name must be new. Given one that it knows, pybind11 returns the old module.
             full_name = f"hotjit_{Path(info.path).stem}.{name}"
+            extension_fingerprints[full_name.partition(".")[0]] = built.fingerprint()
             loader = importlib.machinery.ExtensionFileLoader(full_name, info.path)
             spec = importlib.machinery.ModuleSpec(full_name, loader, origin=info.path)
             spec.has_location = True
@@ -133,7 +137,7 @@ def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
     name, directory = arguments["name"], arguments["build_directory"]
     is_program = arguments.get("is_standalone")
     try:
-        info = _core.build(options) if is_program else _core.compile(options).info
+        built = _core.build(options) if is_program else _core.compile(options)
     except CompileError as error:
         _name_in(error, name)
         raise
@@ -144,11 +148,12 @@ def _build(arguments: dict[str, Any], options: dict[str, object]) -> Any:
             explain_load(error)
         ) from None
 
-    if is_program:
-        return copy_out(info.path, Path(directory or _torch_folder.default_folder(name)) / name)
+    if isinstance(built, _core.BuildInfo):
+        return copy_out(built.path, Path(directory or _torch_folder.default_folder(name)) / name)
+    info = built.info
     _place(arguments, info.path)
     if arguments["is_python_module"]:
-        return _import(name, info)
+        return _import(name, built)
     torch.ops.load_library(info.path)
     return info.path
 

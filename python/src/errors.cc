@@ -82,18 +82,26 @@ void Translate() {
     Raise(PyExc_OverflowError, error.what());
   } catch (const std::system_error& error) {
     RaiseSystemError(error);
-  } catch (const std::exception& error) {
-    Raise(PyExc_RuntimeError, error.what());
-  } catch (const char* message) {
-    Raise(PyExc_RuntimeError, message == nullptr ? "" : message);
-  } catch (const std::string& message) {
-    Raise(PyExc_RuntimeError, message);
   } catch (...) {
-    Raise(PyExc_RuntimeError, "a C++ exception that is no std::exception was thrown");
+    Raise(PyExc_RuntimeError, DescribeCurrentException());
   }
 }
 
 }  // namespace
+
+std::string DescribeCurrentException() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (const char* message) {
+    return message == nullptr ? "" : message;
+  } catch (const std::string& message) {
+    return message;
+  } catch (...) {
+    return "a C++ exception that is no std::exception was thrown";
+  }
+}
 
 void RaiseCurrentException() {
   try {

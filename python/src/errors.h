@@ -18,6 +18,8 @@ using List = nb::typed<nb::list, Item>;
 
 // Sets the Python exception that stands for the C++ exception being handled.
 void RaiseCurrentException();
+// The message of the C++ exception being handled.
+std::string DescribeCurrentException();
 nb::object ToException(const CompileError& error);
 // Defines set_compile_error_factory and is_load_error.
 void DefineErrors(nb::module_& module);

@@ -145,6 +145,12 @@ List<nb::typed<nb::tuple, nb::str, nb::str>> ListParameters(
   return list;
 }
 
+List<Type> ListTypes(const std::vector<Parameter>& parameters) {
+  nb::list list;
+  for (const Parameter& parameter : parameters) list.append(parameter.type);
+  return list;
+}
+
 void DefineFunctionTypes(nb::module_& module) {
   nb::class_<Export>(module, "Export")
       .def_prop_ro("name", [](const Export& self) { return ToStr(self.signature.name); })
@@ -152,10 +158,18 @@ void DefineFunctionTypes(nb::module_& module) {
       .def_prop_ro("declaration",
                    [](const Export& self) { return ToPrintable(ToString(self.signature)); })
       .def_prop_ro("parameters",
-                   [](const Export& self) { return ListParameters(self.signature.parameters); });
+                   [](const Export& self) { return ListParameters(self.signature.parameters); })
+      .def_prop_ro("types", [](const Export& self) { return ListTypes(self.signature.parameters); })
+      .def_prop_ro("result", [](const Export& self) { return self.signature.result; })
+      .def_prop_ro("has_shapes",
+                   [](const Export& self) { return !self.signature.shapes.words.empty(); })
+      .def_prop_ro("shapes_obstacle",
+                   [](const Export& self) { return ToPrintable(self.signature.shapes.obstacle); });
   const nb::class_<Launcher> launcher(module, "Launcher");
   DefineCallable<Function, InvokeUnwatched>(module, "Function")
-      .def("__init__", Initialize, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+      .def("__init__", Initialize, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def_prop_ro(
+          "export", [](const Function& self) { return self.target; }, nb::rv_policy::reference);
 }
 
 }  // namespace hotjit::python

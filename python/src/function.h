@@ -37,6 +37,8 @@ PyObject* Invoke(const Function& function, const LaunchConfig* launch, PyObject*
 List<nb::typed<nb::tuple, nb::str, nb::str>> ListParameters(
     const std::vector<Parameter>& parameters);
 
+List<Type> ListTypes(const std::vector<Parameter>& parameters);
+
 // Defines Export, which describes a function, and Function, which calls it.
 void DefineFunctionTypes(nb::module_& module);
 

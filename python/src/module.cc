@@ -12,6 +12,7 @@
 #include "python/src/gil.h"
 #include "python/src/log_relay.h"
 #include "python/src/objects.h"
+#include "python/src/operators/bindings.h"
 #include "python/src/options.h"
 #include "python/src/scalars.h"
 #include "python/src/templates.h"
@@ -59,6 +60,7 @@ void DefineModule(nb::module_& module) {
           "export", [](const Instance& self) { return self.function; }, nb::rv_policy::reference);
   nb::class_<JitModule>(module, "JitModule")
       .def_prop_ro("info", &JitModule::info)
+      .def("fingerprint", [](const JitModule& self) { return ToStr(self.fingerprint()); })
       .def(
           "find",
           [](const JitModule& self, const nb::str& name) { return &self.GetExport(ToBytes(name)); },
@@ -178,6 +180,7 @@ NB_MODULE(_core, module) {
   python::DefineMachine(module);
   python::DefineModule(module);
   python::DefineObjectType(module);
+  python::DefineOperators(module);
   python::DefineOptions(module);
   python::DefineStreams(module);
   python::DefineTemplateTypes(module);

@@ -304,6 +304,8 @@ void DefineDescriptions(nb::module_& module) {
       .def_prop_ro("declaration",
                    [](const Template& self) { return ToPrintable(self.declaration); })
       .def_prop_ro("arguments", [](const Template& self) { return ListParameters(self.arguments); })
+      .def_prop_ro("types", [](const Template& self) { return ListTypes(self.arguments); })
+      .def_ro("result", &Template::result)
       .def_ro("parameters", &Template::parameters)
       .def_ro("deductions", &Template::deductions)
       .def("spell", [](const Template& self, const std::string& dtype) {

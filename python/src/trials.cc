@@ -121,7 +121,11 @@ using Description = nb::typed<nb::tuple, nb::str, nb::str, nb::tuple>;
 // is asked through its attributes.
 std::optional<Description> DescribeTensor(nb::handle object) {
   const Producer* producer = Producer::Of(object);
-  if (producer == nullptr) return std::nullopt;
+  if (producer == nullptr) {
+    // That of a Placeholder, which an operator passes for a tensor with no data.
+    const nb::object described = nb::getattr(object, "hotjit_description", nb::none());
+    return described.is_none() ? std::nullopt : std::optional(nb::borrow<Description>(described));
+  }
   if (const std::optional<DLDevice> device = producer->DeviceIfStreamIsNeeded(object)) {
     const nb::object dtype =
         Libraries().attr("dtype_name")(nb::getattr(object, "dtype", nb::none()));

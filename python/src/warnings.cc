@@ -39,7 +39,8 @@ void CallWarnings::WarnOfCutGraph(nb::handle result) {
   if (Libraries().attr("is_cut_from_graph")(result).is(Py_False)) return;
   Warn(
       "returned a tensor that autograd does not connect to its input, which requires a gradient. "
-      "Wrap the call in a torch.autograd.Function, or use detach() or torch.no_grad()");
+      "Make it an operator with hotjit.torch.op(function, backward=...), as docs/operators.md "
+      "shows, or use detach() or torch.no_grad()");
   may_cut_graph_ = false;
 }
 

@@ -103,7 +103,7 @@ Tensor Tensor::View(const DLTensor& view, uint64_t flags, void* owner,
     if (is_sound) throw std::bad_alloc();
     throw Error(Error::Kind::kValue, "expected a tensor, got a DLTensor with no valid shape");
   }
-  auto* object = new (memory) HotjitTensorObject{view, flags, 0, owner, release_owner, 0};
+  auto* object = new (memory) HotjitTensorObject{view, flags, 0, owner, release_owner, 0, nullptr};
   DLTensor& copy = object->view;
   copy.data = FirstElement(view);
   copy.byte_offset = 0;

@@ -91,6 +91,7 @@ def test_it_holds_the_headers_the_types_and_the_cmake_package(names):
         ("nanobind", "Wenzel Jakob"),
         ("numpy", "NumPy Developers"),
         ("robin_map", "MIT License"),
+        ("xla", "Apache License"),
         ("sqlite", "public domain"),
         ("xxhash", "Yann Collet"),
         ("zlib", "Mark Adler"),

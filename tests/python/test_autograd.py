@@ -105,7 +105,7 @@ def test_an_inference_tensor_has_no_version_and_can_be_written(module):
 
 def test_a_result_that_is_cut_from_the_graph_gets_one_warning(module):
     x = torch.ones(1, requires_grad=True)
-    with pytest.warns(RuntimeWarning, match="autograd does not connect") as caught:
+    with pytest.warns(RuntimeWarning, match="does not connect.* docs/operators.md") as caught:
         [(module.like(x), module.nested(x, torch.ones(1))) for _ in range(2)]
     assert [str(each.message).partition("(")[0] for each in caught] == ["like", "nested"]
     assert caught[0].filename == __file__

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import itertools
 import logging
 import warnings
@@ -16,12 +15,15 @@ from hotjit._autotune.contest import Capturing, Contest, Entrant
 from hotjit._autotune.report import Trial, Trials, spell_config
 from hotjit._autotune.situation import code_of, plain, tensor_kinds
 from hotjit._loaded import Loaded
-from hotjit._module import Kernel, callable_of
-from hotjit._signatures import keyword_for, python_default
+from hotjit._module import Kernel, callable_of, configure_launch
+from hotjit._signatures import keyword_for
 from hotjit._templates import name_instantiation, spell_number
 
 Config = dict[str, Any]
 Arguments = dict[str, Any]
+# Calls the user's `key` or `launch`.
+Ask = Callable[[Callable[[Any], Any], Arguments], Any]
+Situation = tuple[tuple[tuple[str, str], ...], tuple[tuple[str, Hashable], ...]]
 
 # Each variant is a library, and a process can load about 21,000.
 _MOST_VARIANTS = 4096
@@ -83,9 +85,8 @@ def _spell_macro(name: object, value: object) -> str:
     return f"{name}={text}"
 
 
-def _literals(parameters: Iterable[tuple[str, str]]) -> Arguments:
-    values = {keyword_for(name): python_default(text) for name, text in parameters if text}
-    return {name: ast.literal_eval(text) for name, text in values.items() if text != "..."}
+def ask_directly(function: Callable[[Any], Any], arguments: Arguments) -> Any:
+    return function(arguments)
 
 
 @dataclass
@@ -136,10 +137,11 @@ class Tuned:
             parameters = self._loaded.core.instantiate(core.name, []).export.parameters
         else:
             parameters = template.arguments
-        own = [(each.name, each.default_value) for each in template.parameters] if template else []
         self._names = [keyword_for(name) for name, _ in parameters]
-        self._template_names = {keyword_for(name) for name, _ in own}
-        self._defaults = _literals(parameters + own)
+        self._template_names = (
+            {keyword_for(p.name) for p in template.parameters} if template else set()
+        )
+        self._defaults = self._loaded.defaults(core.name)
         self._tuned_names = {name for config in configs for name in config}
         stem = self._loaded.template(core.name.partition("<")[0])
         if stem and not template and self._tuned_names & {each.name for each in stem.parameters}:
@@ -160,10 +162,9 @@ class Tuned:
         macros = [_spell_macro(name, value) for name, value in config.items() if name not in own]
         return _Variant(config, own, sorted(macros))
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        named = self._defaults | dict(zip(self._names, args, strict=False)) | kwargs
+    def _situation_of(self, named: Arguments, kwargs: Arguments, ask: Ask) -> Situation:
         if callable(self._key):
-            key = [("key", plain(self._key(named)))]
+            key = [("key", plain(ask(self._key, named)))]
         else:
             key = [(name, plain(named.get(name))) for name in self._key]
         if kwargs:
@@ -172,12 +173,12 @@ class Tuned:
             key += [
                 (name, plain(kwargs[name])) for name in sorted(self._template_names & {*kwargs})
             ]
-        situation = tuple(tensor_kinds(map(named.get, self._names))), tuple(key)
-        variant = self._chosen.get(situation)
-        if variant is None:
-            variant, is_final = self._choose(*situation, args, kwargs, named)
-            if is_final:
-                self._chosen[situation] = variant
+        return tuple(tensor_kinds(map(named.get, self._names))), tuple(key)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        named = self._defaults | dict(zip(self._names, args, strict=False)) | kwargs
+        situation = self._situation_of(named, kwargs, ask_directly)
+        variant = self._chosen.get(situation) or self._choose(situation, args, kwargs, named)
         self.best = dict(variant.config)
         if variant.function is None:
             core = self._loaded.find(self.__name__, variant.macros)
@@ -186,13 +187,33 @@ class Tuned:
             *args, **kwargs, **variant.template_arguments
         )
 
+    def _settle(
+        self, kwargs: Arguments, ask: Ask, get_real: Callable[[], Arguments] | None
+    ) -> tuple[str, list[str], Any, bool]:
+        """For an operator: return a call's function, macros and launch, and whether they will last.
+
+        The tensors may be placeholders. `get_real` gives the arguments to tune with, if it can.
+        """
+        named = self._defaults | kwargs
+        situation = self._situation_of(named, kwargs, ask)
+        variant = self._chosen.get(situation)
+        if variant is None:
+            real = get_real() if get_real else kwargs
+            variant = self._choose(situation, (), real, named | real, can_run=bool(get_real))
+        self.best = dict(variant.config)
+        launch = self._launch and ask(self._launch, named | variant.config)
+        return self._name_of(variant, (), kwargs), variant.macros, launch, situation in self._chosen
+
+    def _first_that_builds(self, kwargs: Arguments) -> tuple[str, list[str]]:
+        """For an operator, which must know its results' shapes before any variant has run."""
+        wanted = [(self._name_of(each, (), kwargs), each.macros) for each in self._variants]
+        build = self._loaded.core.build_variants
+        return next((each for each in wanted if build([each], False) == [None]), wanted[0])
+
     def _configure(self, function: Any, variant: _Variant, named: Arguments) -> Any:
         if self._launch is None:
             return function
-        launch = self._launch(named | variant.config)
-        if isinstance(launch, dict):
-            return function.configure(**launch)
-        return function[tuple(launch) if isinstance(launch, list) else launch]
+        return configure_launch(function, self._launch(named | variant.config))
 
     def _name_of(self, variant: _Variant, args: Sequence[Any], kwargs: Arguments) -> str:
         if self._template is None:
@@ -201,14 +222,15 @@ class Tuned:
 
     def _choose(
         self,
-        kinds: tuple[tuple[str, str], ...],
-        key: tuple[tuple[str, Hashable], ...],
+        situation: Situation,
         args: tuple[Any, ...],
         kwargs: Arguments,
         named: Arguments,
-    ) -> tuple[_Variant, bool]:
-        """Also return whether the choice holds for later calls."""
+        can_run: bool = True,
+    ) -> _Variant:
+        """Remember the choice, if it holds for later calls."""
         core = self._loaded.core
+        kinds, key = situation
         wanted = [(self._name_of(each, args, kwargs), each.macros) for each in self._variants]
         dtypes = [dtype for dtype, _ in kinds]
         devices = {device for _, device in kinds} or {_core.current_gpu(), "cpu"}
@@ -217,7 +239,7 @@ class Tuned:
         stored = core.find_choice(question)
         for index, variant in enumerate(self._variants):
             if stored == str(index):
-                return variant, True
+                return self._chosen.setdefault(situation, variant)
 
         label = ", ".join([*dict.fromkeys(dtypes), *(f"{name}={value}" for name, value in key)])
         passed = {name: kwargs[name] for name in kwargs.keys() - self._template_names}
@@ -232,18 +254,20 @@ class Tuned:
                 # A refusal to copy a variable is raised, since it would only favour the first.
                 function = self._loaded.function(name, variant.macros)
                 entrant.run = partial(self._rehearse, function, variant, args, passed, named)
+        if not can_run and not all(entrant.failure for entrant in entrants):
+            return self._settle_for_first(entrants, "while it is traced")
         writes = list(self._writes(named)) if callable(self._writes) else self._writes
         try:
             Contest(self.__name__, *self._tolerances, writes).hold(entrants)
         except Capturing:
-            return self._settle_for_first(entrants), False
+            return self._settle_for_first(entrants, "during a graph capture")
         finally:
             self.trials += [
                 each.trial for each in entrants if each.failure or each.trial.seconds is not None
             ]
         index = self._judge(entrants)
         core.keep_choice(question, str(index))
-        return self._variants[index], True
+        return self._chosen.setdefault(situation, self._variants[index])
 
     def _rehearse(
         self,
@@ -257,10 +281,10 @@ class Tuned:
         launcher = self._configure(Kernel(function), variant, named) if self._launch else None
         return rehearsal.run(function, launcher, args, kwargs)
 
-    def _settle_for_first(self, entrants: list[Entrant]) -> _Variant:
+    def _settle_for_first(self, entrants: list[Entrant], when: str) -> _Variant:
         variant = next(v for v, e in zip(self._variants, entrants, strict=True) if not e.failure)
         warnings.warn(
-            f"{self.__name__}() cannot be tuned during a graph capture, so the graph gets "
+            f"{self.__name__}() cannot be tuned {when}, so the graph gets "
             f"{spell_config(variant.config)}, untimed and unchecked. Call it once beforehand",
             RuntimeWarning,
             stacklevel=4,

@@ -24,6 +24,8 @@ cache::Environment ToolsOf(const ModuleRecipe& recipe) {
 
 }  // namespace
 
+std::string JitModule::fingerprint() const { return KeyOfChoice(*recipe_, ""); }
+
 std::optional<std::string> JitModule::FindChoice(const std::string& question) const {
   const cache::Store store(cache::ConfiguredDirectory());
   const std::string key = KeyOfChoice(*recipe_, question);

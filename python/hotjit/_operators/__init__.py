@@ -1,0 +1,1 @@
+"""Functions as operators of torch and JAX."""

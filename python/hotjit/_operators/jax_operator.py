@@ -1,0 +1,172 @@
+"""An operator of JAX's: an XLA custom call, with its rules for the transformations."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from hotjit import _core, _libraries
+from hotjit._autotune.tuned import ask_directly
+from hotjit._operators.native import Choice, Native
+from hotjit._operators.operation import Arithmetic, Declared, Operation
+from hotjit._operators.outline import Values
+from hotjit._operators.placeholders import Placeholder
+from hotjit._operators.xla_call import attributes_of, check_values
+
+_ARITHMETIC = Arithmetic(jax.core.min_dim, jax.core.max_dim)
+_PLATFORMS = {"cpu": "cpu", "CUDA": "cuda", "ROCM": "rocm"}
+
+
+@functools.cache
+def _register(name: str) -> None:
+    for platform, device in _PLATFORMS.items():
+        jax.ffi.register_ffi_target(name, _core.xla_handler(device), platform=platform)
+
+
+def _varying_axes(array: Any) -> frozenset[Any]:
+    """Return the axes of `shard_map` along which it differs."""
+    kind = jax.typeof(array)
+    manual = getattr(kind, "manual_axis_type", None)
+    return frozenset(manual.varying if manual else getattr(kind, "vma", ()))
+
+
+def _vary(array: Any, axes: frozenset[Any]) -> Any:
+    missing = tuple(sorted(axes - _varying_axes(array), key=str))
+    if not missing:
+        return array
+    if hasattr(jax.lax, "pcast"):
+        return jax.lax.pcast(array, missing, to="varying")
+    return jax.lax.pvary(array, missing)
+
+
+def _abstract(array: Any) -> Any:
+    return jax.ShapeDtypeStruct(array.shape, array.dtype)
+
+
+def _placeholder(array: Any) -> Placeholder:
+    is_traced = isinstance(array, jax.core.Tracer)
+    device = jax.local_devices()[0] if is_traced else next(iter(array.devices()))
+    description = array.dtype.name, str(_libraries.device_name(device)), array.shape
+    return Placeholder(_abstract(array), description)
+
+
+class Operator:
+    """What `hotjit.jax.op` returns. It is called as the function itself is."""
+
+    def __init__(self, operation: Operation, name: str | None) -> None:
+        assert operation.native is not None
+        self._operation = operation
+        self._native: Native = operation.native
+        self._outline = operation.outline
+        self._target_name = name or f"hotjit_{operation.default_name}"
+        self.hotjit_definition = operation.definition
+        self.__name__ = self._outline.name
+        self.__doc__ = operation.function.__doc__
+        _register(self._target_name)
+        # So that a function which another process has exported can run with no trace here.
+        if self._native.is_fixed:
+            self._keep(self._choose([None] * len(self._outline.parameters)))
+
+    def _choose(self, values: Values) -> Choice:
+        outline = self._outline
+        is_real = not any(isinstance(each, jax.core.Tracer) for _, each in outline.tensors(values))
+        placeholders = outline.map_tensors(_placeholder, values)
+
+        def with_copies() -> Values:
+            return outline.map_tensors(jnp.array, values)
+
+        with jax.ensure_compile_time_eval():
+            return self._native.choose(placeholders, ask_directly, with_copies if is_real else None)
+
+    def _keep(self, choice: Choice) -> str:
+        digest = hashlib.sha256(os.fsencode(choice.label)).hexdigest()[:16]
+        name = f"{self._operation.default_name}_{digest}"
+        _core.keep_xla_target(name, self._operation.make_target(choice))
+        return name
+
+    def _declare(self, values: Values) -> Declared:
+        outline, declared = self._outline, []
+
+        def describe(*arrays: Any) -> None:
+            declared.extend(
+                self._operation.declare(
+                    outline.map_tensors(_placeholder, values),
+                    lambda: self._operation.call_out(outline.with_tensors(values, arrays)),
+                    _ARITHMETIC,
+                )
+            )
+
+        if self._operation.out:
+            jax.eval_shape(describe, *(_abstract(array) for _, array in outline.tensors(values)))
+        else:
+            describe()
+        return declared
+
+    def _result_type(self, dtype: str, shape: Sequence[Any], axes: frozenset[Any]) -> Any:
+        if jax.dtypes.canonicalize_dtype(dtype) != jnp.dtype(dtype):
+            raise TypeError(f"{self.__name__}() returns {dtype}, which needs jax_enable_x64")
+        if any(isinstance(size, int) and size < 0 for size in shape):
+            raise ValueError(f"{self.__name__}() would return the shape {tuple(shape)}")
+        if not axes:
+            return jax.ShapeDtypeStruct(shape, dtype)
+        return jax.typeof(_vary(jnp.zeros((), dtype), axes)).update(shape=tuple(shape))
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        outline = self._outline
+        values = check_values(outline, outline.bind(args, kwargs))
+        tensors = outline.tensors(values)
+        declared = self._declare(values)
+        attributes = attributes_of(outline, values, [each is not None for each in declared])
+        attributes["hotjit.target"] = self._keep(self._choose(values))
+
+        # Done here and not by the call itself, so that the gradient of a shared array is summed.
+        axes = frozenset().union(*(_varying_axes(array) for _, array in tensors))
+        arrays = [_vary(array, axes) for _, array in tensors]
+        written = [index for index, (each, _) in enumerate(tensors) if each.is_written]
+        types = [self._result_type(each[0], each[2], axes) for each in declared if each]
+        aliases = {index: len(types) + order for order, index in enumerate(written)}
+        types += [self._result_type(arrays[i].dtype.name, arrays[i].shape, axes) for i in written]
+        call = jax.ffi.ffi_call(
+            self._target_name,
+            types,
+            vmap_method="sequential",
+            input_output_aliases=aliases,
+            has_side_effect=not types,
+        )
+        blanks = outline.blank(values)
+
+        def run(*arrays: Any) -> Any:
+            outputs = iter(call(*arrays, **attributes))
+            results = [each and next(outputs) for each in declared]
+            return outline.join_outputs(results, list(outputs), blanks)
+
+        return self._with_gradient(run, blanks)(*arrays)
+
+    def _with_gradient(self, run: Callable[..., Any], blanks: Values) -> Any:
+        def forward(*arrays: Any) -> Any:
+            result = function(*arrays)  # and not `run`, so that a second derivative can be taken
+            return result, (result, arrays)
+
+        def backward(saved: Any, grad: Any) -> tuple[Any, ...]:
+            result, arrays = saved
+            gradients = self._operation.differentiate(grad, result, blanks, arrays)
+            return tuple(
+                jnp.asarray(gradient, array.dtype)
+                if gradient is not None and jnp.issubdtype(array.dtype, jnp.inexact)
+                else None
+                for gradient, array in zip(gradients, arrays, strict=True)
+            )
+
+        run.__name__ = self.__name__
+        function = jax.custom_vjp(run)
+        function.defvjp(forward, backward)
+        return function
+
+    def __repr__(self) -> str:
+        return f"<hotjit JAX operator {self._target_name}>"

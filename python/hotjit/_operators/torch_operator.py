@@ -1,0 +1,191 @@
+"""Registers operators with torch, and keeps its compilers' caches from going stale."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+
+from hotjit import _core
+from hotjit._operators.identity import Identity, extension_fingerprint
+from hotjit._operators.operation import Operation
+from hotjit._operators.torch_autograd import Autograd
+from hotjit._operators.torch_kernels import Kernels
+from hotjit._operators.torch_schema import outline_of_extension, schema_of
+
+_PLAIN_KEYS = ("CPU", "CUDA", "AutogradCPU", "AutogradCUDA", "AutocastCPU", "AutocastCUDA")
+_THIS_PROCESS = uuid.uuid4().hex
+
+_lock = threading.RLock()
+_by_name: dict[str, _Operator] = {}
+# For `op(function)` inside a `backward`, which runs at every step.
+_bare: dict[Any, Any] = {}
+
+
+@functools.cache
+def has_shim() -> bool:
+    dispatch = torch._C
+    if not hasattr(dispatch.DispatchKeySet, "raw_repr"):
+        return False
+    plain = dispatch.DispatchKeySet(dispatch.DispatchKey.ADInplaceOrView)
+    for name in _PLAIN_KEYS:
+        plain = plain | dispatch.DispatchKeySet(getattr(dispatch.DispatchKey, name))
+    with torch.utils._python_dispatch._disable_current_modes():
+        example = torch.empty(0, device="cpu")
+    dtypes = {
+        str(each).removeprefix("torch."): each
+        for each in vars(torch).values()
+        if isinstance(each, torch.dtype)
+    }
+    return _core.find_torch_shim(
+        example,
+        dispatch._dispatch_keys(example).raw_repr(),
+        plain.raw_repr(),
+        torch.version.hip is not None,
+        {name: dtype for name, dtype in dtypes.items() if _core.is_dtype(name)},
+    )
+
+
+class _Operator:
+    """One name. What it stands for can be replaced."""
+
+    def __init__(self, name: str, is_named: bool) -> None:
+        self._name = name
+        self._is_named = is_named
+        self._space, _, self._stem = name.partition("::")
+        self._schema = ""
+        self._libraries: dict[str, Any] = {}
+        self._native_kernels = _core.TorchKernels()
+        self.operation: Operation
+        self.overload: Any = None
+
+    def _new_library(self, role: str) -> Any:
+        if role in self._libraries:
+            self._libraries.pop(role)._destroy()
+        return self._libraries.setdefault(role, torch.library.Library(self._space, "FRAGMENT"))
+
+    def _define(self, schema: str) -> None:
+        if schema == self._schema:
+            return
+        torch._C.parse_schema(self._name + schema)  # so that a failure leaves the old one whole
+        self._new_library("schema").define(self._stem + schema, tags=[torch.Tag.pt2_compliant_tag])
+        self._schema = schema
+        self.overload = getattr(getattr(torch.ops, self._space), self._stem).default
+        # torch frees an operator with its last registration, though a user may still hold it.
+        if "anchor" not in self._libraries:
+            anchor = self._new_library("anchor")
+            anchor.impl(self._stem, torch.library.fallthrough_kernel, "BackendSelect")
+
+    def register(self, operation: Operation) -> None:
+        outline, kernels = operation.outline, Kernels(operation)
+        fixed = kernels.fixed_target()
+        self._define(schema_of(outline))
+        self._native_kernels.remove()
+        library = self._new_library("kernels")
+        self.operation = operation
+        self.overload.hotjit_definition = operation.definition
+        autograd = Autograd(operation, self.overload)
+
+        def with_values(kernel: Callable[[list[Any]], Any]) -> Callable[..., Any]:
+            return lambda *args, **kwargs: kernel(outline.bind(args, kwargs))
+
+        def fake(values: list[Any]) -> Any:
+            self._join_cache_keys()
+            return kernels.fake(values)
+
+        torch.library.register_fake(self._name, with_values(fake), lib=library)
+        parameters = [(p.name, p.type, p.keeps_strides, p.is_written) for p in outline.parameters]
+        if not (
+            operation.native
+            and has_shim()
+            and self._native_kernels.register(
+                self._space,
+                self._stem,
+                outline.name,
+                parameters,
+                outline.results,
+                fixed,
+                kernels.settle,
+                autograd,
+            )
+        ):
+            library.impl(self._stem, with_values(kernels.run), "CompositeExplicitAutograd")
+            library.impl(self._stem, with_values(autograd), "Autograd")
+
+    def _join_cache_keys(self) -> None:
+        """torch's caches know an operator by its name alone, and look it up just after tracing it.
+
+        A name that the user gave says nothing of the code. Nor does ours cover a variable that
+        `backward` reads and that was set later.
+        """
+        config = sys.modules.get("torch._inductor.config")
+        keys = getattr(config, "unsafe_marked_cacheable_functions", None)
+        if keys is not None and (self._is_named or self.operation.out or self.operation.backward):
+            identity = Identity(*self.operation.definition)
+            keys[self._name] = identity.digest + (_THIS_PROCESS if identity.unseen else "")
+
+
+def _find_or_register(operation: Operation, name: str | None) -> Any:
+    full_name = name or f"hotjit::{operation.default_name}"
+    known = _by_name.get(full_name)
+    while known and not known.operation.identity.is_same(operation.identity) and not name:
+        full_name += "_"
+        known = _by_name.get(full_name)
+    if known and known.operation.identity.is_same(operation.identity):
+        return known.overload
+    operator = known or _Operator(full_name, is_named=name is not None)
+    operator.register(operation)
+    _by_name[full_name] = operator
+    # What this process has compiled has the old shapes and the old backward pass.
+    if known and "torch._dynamo" in sys.modules:
+        torch.compiler.reset()
+    return operator.overload
+
+
+def _make(function: Any, out: Any, backward: Any, mutates: Any, name: Any, launch: Any) -> Any:
+    if name is not None and not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", str(name), re.ASCII):
+        raise ValueError(f"name must be of the form 'namespace::name', got {name!r}")
+    outline = outline_of_extension(function) if extension_fingerprint(function) else None
+    if outline and launch is not None:
+        raise TypeError(f"{outline.name} is no kernel, so it takes no launch=")
+    operation = Operation(function, out, backward, mutates, launch, outline)
+    with _lock:
+        return _find_or_register(operation, name)
+
+
+def op(
+    function: Callable[..., Any],
+    out: Callable[..., Any] | None = None,
+    backward: Callable[..., Any] | None = None,
+    mutates: str | Iterable[str] | None = None,
+    name: str | None = None,
+    launch: Callable[[Any], Any] | None = None,
+) -> Any:
+    """Return a `torch.library` operator, which works under `torch.compile`, autograd and export.
+
+    Args:
+        function: A module's function, template or kernel, a tuned function, or a function of a
+            `hotjit.torch` module.
+        out: Gets the call's arguments, whose tensors have no data, and returns something with a
+            `shape` and a `dtype` for each result. Needed only if the source does not show them.
+        backward: `backward(grad, result, *args)` returns a gradient for each tensor argument.
+        mutates: The names of the `hotjit::Tensor` parameters that the function writes.
+        name: `"namespace::name"`. It replaces an earlier operator of hotjit's with that name. The
+            default is the same in every process, and differs for other code.
+        launch: For a kernel, as in `hotjit.autotune`.
+    """
+    is_bare = all(each is None for each in (out, backward, mutates, name, launch))
+    if is_bare and callable(function) and function in _bare:
+        return _bare[function]
+    # torch.compile must not trace into this, and is not imported for that alone.
+    make = torch.compiler.disable(_make) if "torch._dynamo" in sys.modules else _make
+    overload = make(function, out, backward, mutates, name, launch)
+    if is_bare:
+        _bare[function] = overload
+    return overload

@@ -1,0 +1,163 @@
+"""What is read from a function's source is what it returns, and the rest is not guessed."""
+
+import hotjit
+import hotjit.torch
+import pytest
+import torch
+
+START = """
+using hotjit::Tensor;
+static Tensor make(hotjit::Shape shape, const Tensor& like) {
+  return Tensor::Empty(shape, like.dtype(), like.device());
+}
+constexpr long ceil_div(long a, long b) { return (a + b - 1) / b; }
+template <class T> static Tensor typed(Tensor x) {
+  return Tensor::Empty({x.size(0), sizeof(T)}, hotjit::DTypeOf<T>(), x.device());
+}
+static void fill(Tensor& y) { y.data_ptr(); }
+static void replace(Tensor& y) { y = make({1}, y); }
+static void grow(long& n) { ++n; }
+static long forever(long n) { return n < 1000 ? forever(n + 1) : n; }
+static std::pair<long, long> both(const Tensor& x) { return {x.size(0), x.size(1)}; }
+struct Dims { long m, n; };
+static long global = 2;
+#define VECTOR std::vector<int64_t> s(x.shape().begin(), x.shape().end())
+"""
+READABLE = [
+    "return Tensor::EmptyLike(x);",
+    "return x;",
+    "auto y = Tensor::ZerosLike(x); HOTJIT_CHECK_EQ(y.ndim(), 3); HOTJIT_CHECK(n); return y;",
+    "return Tensor::Empty({}, {kDLInt, 32, 1}, {kDLCPU, 0});",
+    "return Tensor::Zeros(x.shape(), hotjit::DTypeOf<double>(), x->device);",
+    "return make({x.size(-1), x.numel() / x.size(-1), x.ndim(), n}, x);",
+    "return make({x->shape[0], x->ndim, x.shape()[1]}, x);",
+    "return make({ceil_div(x.size(2), n), (x.size(0) - n) / 2 + 9, (x.size(0) - n) % 4 + 9}, x);",
+    "return make({std::min<long>(n, x.size(0)), std::max(x.size(1), x.size(2))}, x);",
+    "return make({(x.numel() + 15) & ~15, x.numel() >> 2, n << 1, (1 - n) & 7, (-n >> 1) + 9}, x);",
+    "return make({n > 3 && x.size(0) != 1 ? n : -n + 9, !n || n <= 2}, x);",
+    "int rows = x.size(0); rows *= 2; rows++; size_t m = rows; return make({long(m)}, x);",
+    "long m = 1; if (n > 3) m = n; else if (n == 2) { m += 4; } return make({m}, x);",
+    "if (n == 2) return make({1}, x); if (n < 0) throw 1; return make({n, n}, x);",
+    "Tensor y; HOTJIT_DISPATCH(x.dtype(), (float, double), T, y = typed<T>(x)); return y;",
+    "HOTJIT_DISPATCH(x.dtype(), (double, float), T, return typed<T>(x));",
+    "VECTOR; s.back() = n; s[0] *= 2; return make(s, x);",
+    "VECTOR; s.pop_back(); s.push_back(n); s.insert(s.begin(), 7); return make(s, x);",
+    "VECTOR; s.erase(s.begin() + n % 3); std::swap(s[0], s[1]); return make(s, x);",
+    "VECTOR; long sum = 0; for (long each : s) sum += each; return make(s, x);",
+    "VECTOR; std::vector<int64_t> t{n}; t.insert(t.end(), s.begin(), s.end() - 1);"
+    "return make(t, x);",
+    "return make(hotjit::Shape(x->shape + 1, x->ndim - 1), x);",
+    "int64_t s[] = {n, x.size(1)}; s[1] += 1; return make(hotjit::Shape(s, 2), x);",
+    "std::array<int64_t, 2> s{n, x.size(1)}; return make(s, x);",
+    "Dims d{n, 2}; d.n = x.size(2); Dims e = d; return make({e.m, e.n}, x);",
+    "auto [a, b] = both(x); return make({b, a}, x);",
+    "auto of = [&](long m) { return make({m, n}, x); }; n += 1; return of(4);",
+    "Tensor y = make({n}, x); fill(y); [&](auto v) { y.numel() + n + v; }(1); return std::move(y);",
+    "auto y = make({n}, x); for (int i = 0; i < n; ++i) if (x.data_ptr()) return y; return y;",
+    "auto y = make({n}, x); switch (n) { case 1: return y; default: break; } return y;",
+    "auto unused = make({global}, x); return Tensor::Empty({n}, unused.dtype(), x.device());",
+    "DLDataType t = x.dtype(); t.bits = 64; return Tensor::Empty({n}, t, x.device());",
+]
+UNREADABLE = {
+    "return make({global}, x);": "'global' is no plain arithmetic",
+    "static long calls = 0; return make({++calls}, x);": "'++calls' is no plain",
+    "return make({long(*x.data<const float>())}, x);": "is no plain",
+    "return make({long(n * 1.5)}, x);": "is no plain",
+    "return make({x.stride(0)}, x);": "'x.stride(0)' is no plain",
+    "return make({(unsigned char)n}, x);": "is no plain",
+    "long m = 1; for (int i = 0; i < n; ++i) m *= 2; return make({m}, x);": "'m' may be changed",
+    "long m = n; grow(m); return make({m}, x);": "'m' may be changed",
+    "long m = n; long* p = &m; m = 1; *p = 2; return make({m}, x);": "'m' may be changed",
+    "long m = n; const long& r = m; m = 1; return make({r}, x);": "may be changed",
+    "long m = n; auto f = [&] { m = 1; }; m = 2; f(); return make({m}, x);": "may be changed",
+    "long m = n; auto f = [&](auto v) { m = v; }; f(1); return make({m}, x);": "may be changed",
+    "auto f = [=] { return make({n}, x); }; n = 1; return f();": "'n' is no plain",
+    "long a = 1, b = 1; std::tie(a, b) = both(x); return make({a}, x);": "may be changed",
+    "long a = 1; std::tuple<long&> t(a); std::get<0>(t) = 2; return make({a}, x);": "may be",
+    "long m = 1; long k = m++; return make({m}, x);": "may be changed",
+    "auto y = make({n}, x); replace(y); return y;": "'y' may be changed",
+    "VECTOR; std::reverse(s.begin(), s.end()); return make(s, x);": "'s' may be changed",
+    "VECTOR; *(s.begin() + 1) = 1; return make(s, x);": "'s' may be changed",
+    "VECTOR; for (auto& each : s) each = 1; return make(s, x);": "may be changed",
+    "VECTOR; s.resize(1); return make(s, x);": "may be changed",
+    "VECTOR; hotjit::Shape view = s; s[0] = 1; return make(view, x);": "may be changed",
+    "if (*x.data<const float>() > 0) return make({1}, x); return make({2}, x);": "no plain",
+    "while (n > 3) return make({1}, x); return make({2}, x);": "decides what is returned",
+    "long m = 1; if (n) goto end; m = 2; end: return make({m}, x);": "target of a jump",
+    "return make({forever(n)}, x);": "too long",
+    "long m = n;" + "m = m + m * m;" * 40 + "return make({m}, x);": "too long",
+}
+
+
+@pytest.fixture(scope="module")
+def functions():
+    bodies = [*READABLE, *UNREADABLE]
+    source = "".join(f"Tensor f{i}(Tensor x, int n) {{ {b} }}\n" for i, b in enumerate(bodies))
+    module = hotjit.load_inline(START + source)
+    return {body: module[f"f{i}"] for i, body in enumerate(bodies)}
+
+
+@pytest.mark.parametrize("body", READABLE)
+def test_what_is_read_is_what_the_function_returns(functions, body):
+    op = hotjit.torch.op(functions[body])
+    for shape, n, dtype in [((2, 3, 4), 5, torch.float32), ((7, 1, 5), 2, torch.float64)]:
+        x = torch.ones(shape, dtype=dtype)
+        real = functions[body](x, n)
+        for result in (op(x.to("meta"), n), op(x, n)):
+            assert (result.shape, result.dtype) == (real.shape, real.dtype)
+
+
+@pytest.mark.parametrize(("body", "reason"), UNREADABLE.items())
+def test_what_cannot_be_read_asks_for_out_and_says_why(functions, body, reason):
+    with pytest.raises(ValueError, match=r"cannot read the shapes of f\d+\(\).* Pass out=") as info:
+        hotjit.torch.op(functions[body])
+    assert reason in str(info.value)
+
+
+def test_optionals_defaults_lists_and_pointers_decide_shapes():
+    module = hotjit.load_inline(
+        START
+        + """
+        Tensor f(const DLTensor* x, std::vector<Tensor> more, std::optional<Tensor> like,
+                 std::optional<int> n, const float* bias = nullptr, int k = ceil_div(9, 2)) {
+          long first = like ? like->size(0) : x->shape[0];
+          return make({first, n.value_or(6), bias != nullptr, k, long(more.size())}, more[0]);
+        }"""
+    )
+    op = hotjit.torch.op(module.f)
+    for device in ("meta", "cpu"):
+        x, y = torch.ones(2, device=device), torch.ones(3, device=device)
+        assert op(x, [x], None, None).shape == (2, 6, 0, 5, 1)
+        assert op(x, [x, x], y, 4, y, 7).shape == (3, 4, 1, 7, 2)
+
+
+def test_a_definition_in_one_source_serves_a_declaration_in_another(tmp_path):
+    (tmp_path / "a.cc").write_text("hotjit::Tensor f(hotjit::Tensor x, int n = 3);")
+    (tmp_path / "b.cc").write_text(START + "Tensor f(Tensor x, int n) { return make({n}, x); }")
+    for order in (["a.cc", "b.cc"], ["b.cc", "a.cc"]):
+        module = hotjit.load([tmp_path / name for name in order], functions=["f"])
+        assert hotjit.torch.op(module.f)(torch.ones(1, device="meta")).shape == (3,)
+
+
+def test_the_host_function_of_a_cuda_source_is_read():
+    module = hotjit.load_inline(
+        cuda_sources="""
+        __global__ void k(const float* x, float* y, int n) { y[n] = x[n]; }
+        hotjit::Tensor f(hotjit::Tensor x, cudaStream_t stream) {
+          int n = x.size(0);
+          auto y = hotjit::Tensor::Empty({n, 2}, x.dtype(), x.device());
+          k<<<n, 1, 0, stream>>>(x.data<const float>(), y.data<float>(), n);
+          return y;
+        }""",
+        arch="sm_90",
+    )
+    op = hotjit.torch.op(module.f)
+    with torch._subclasses.FakeTensorMode():
+        y = op(torch.empty(5, device="cuda"))
+    assert (y.shape, y.device.type) == ((5, 2), "cuda")
+
+
+def test_an_axis_that_the_tensor_lacks_is_an_error_without_data_too(functions):
+    op = hotjit.torch.op(functions["auto [a, b] = both(x); return make({b, a}, x);"])
+    with pytest.raises(IndexError, match="shapes: index 1 is out of range for 1 axes"):
+        op(torch.ones(2, device="meta"), 0)
