@@ -193,6 +193,11 @@ class Run:
         for work, medians in self.python(str(Path(__file__).with_name("templates.py"))).items():
             self.report(work, *medians)
 
+    def operators(self) -> None:
+        begin_table("Work with operators", "hotjit", "Against", "Ratio")
+        for work, medians in self.python(str(Path(__file__).with_name("operators.py"))).items():
+            self.report(work, *medians)
+
     def footprint(self) -> None:
         begin_table("Kernels in one source", "Build", "For each", "Peak memory")
         for count in (10, 100, 1000):
@@ -203,7 +208,8 @@ class Run:
 
 
 def main() -> None:
-    parts = ["real", *PEERS, "spellings", "hits", "calls", "templates", "projects", "footprint"]
+    parts = ["real", *PEERS, "spellings", "hits", "calls", "templates", "operators"]
+    parts += ["projects", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="leave out torch's slow builds")
     parser.add_argument("--only", choices=parts, action="append", help="a part to run")
@@ -238,6 +244,8 @@ def main() -> None:
             print_cells(name, *map(spell_bytes, peaks))
         if "templates" in chosen:
             run.templates()
+        if "operators" in chosen:
+            run.operators()
         if "projects" in chosen:
             run.projects(with_torch=not arguments.quick)
         if "footprint" in chosen:

@@ -57,22 +57,20 @@ def tune(kernel: hotjit.Kernel) -> hotjit.Tuned:
 
 
 def as_function(forward: Callable, backward: Callable) -> Callable:
-    class RmsNorm(torch.autograd.Function):
-        @staticmethod
-        def forward(context: Any, x: torch.Tensor, w: torch.Tensor) -> torch.Tensor:
-            y, scales = torch.empty_like(x), x.new_empty(len(x), dtype=torch.float32)
-            forward(x, w, y, scales)
-            context.save_for_backward(x, w, scales)
-            return y
+    # The kernels write their results, so `grad` and `result` are those of `y` and `scales`.
+    def gradients(grad: Any, result: Any, x: torch.Tensor, w: torch.Tensor, *written: Any) -> Any:
+        dx, dw = torch.empty_like(x), torch.zeros_like(w, dtype=torch.float32)
+        hotjit.torch.op(backward)(grad[0], x, w, result[1], dx, dw)
+        return dx, dw, None, None
 
-        @staticmethod
-        def backward(context: Any, dy: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-            x, w, scales = context.saved_tensors
-            dx, dw = torch.empty_like(x), torch.zeros_like(w, dtype=torch.float32)
-            backward(dy, x, w, scales, dx, dw)
-            return dx, dw.to(w.dtype)
+    operator = hotjit.torch.op(forward, backward=gradients)
 
-    return RmsNorm.apply
+    def rms_norm(x: torch.Tensor, w: torch.Tensor) -> torch.Tensor:
+        y, scales = torch.empty_like(x), x.new_empty(len(x), dtype=torch.float32)
+        operator(x, w, y, scales)
+        return y
+
+    return rms_norm
 
 
 def check(rms_norm: Callable, device: str) -> None:
