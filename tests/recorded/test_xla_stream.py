@@ -34,14 +34,19 @@ def module():
 
 
 @pytest.fixture
-def run(monkeypatch):
-    frame = hotjit.load(
-        Path(__file__).with_name("xla_frame.cpp"), extra_include_paths=[jax.ffi.include_dir()]
-    )
+def frame():
+    path = Path(__file__).with_name("xla_frame.cpp")
+    return hotjit.load(path, extra_include_paths=[jax.ffi.include_dir()])
+
+
+@pytest.fixture
+def handler():
     read_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    handler = read_capsule(("PyCapsule_GetPointer", ctypes.pythonapi))(
-        _core.xla_handler("cuda"), None
-    )
+    return read_capsule(("PyCapsule_GetPointer", ctypes.pythonapi))(_core.xla_handler("cuda"), None)
+
+
+@pytest.fixture
+def run(monkeypatch, frame, handler):
     events = []
 
     def ffi_call(name, types, **options):
@@ -100,3 +105,8 @@ def test_a_writable_pointer_is_refused_until_the_user_has_listed_the_writes(modu
 def test_host_code_is_not_given_a_gpus_memory(run):
     (error,) = run(hotjit.jax.op(hotjit.load_inline("void f(const float* x) {}").f))
     assert "the module has no GPU code, got one on cuda:2" in error
+
+
+def test_an_older_xla_is_told_a_version_that_it_knows(frame, handler):
+    assert [frame.query(handler, version) for version in (None, 1)] == [1, 1]
+    assert 1 <= frame.query(handler, 1000) < 1000

@@ -67,3 +67,14 @@ std::vector<std::string> call(void* handler, std::vector<Buffer> arguments,
   }
   return events;
 }
+
+// The minor version that the handler claims. The oldest releases of XLA ask with no `api`.
+int query(void* handler, std::optional<int> minor_version) {
+  XLA_FFI_Api api = make_api();
+  api.api_version.minor_version = minor_version.value_or(0);
+  XLA_FFI_Metadata metadata = {XLA_FFI_Metadata_STRUCT_SIZE};
+  XLA_FFI_Metadata_Extension extension = {{0, XLA_FFI_Extension_Metadata}, &metadata};
+  XLA_FFI_CallFrame frame = {0, &extension.extension_base, minor_version ? &api : nullptr};
+  reinterpret_cast<XLA_FFI_Handler*>(handler)(&frame);
+  return metadata.api_version.minor_version;
+}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import sys
 import threading
@@ -132,13 +133,14 @@ class _Operator:
 
 
 def _find_or_register(operation: Operation, name: str | None) -> Any:
-    full_name = name or f"hotjit::{operation.default_name}"
-    known = _by_name.get(full_name)
-    while known and not known.operation.identity.is_same(operation.identity) and not name:
-        full_name += "_"
+    # Equal hashes may stand for different objects, such as the layers that own two methods.
+    for number in itertools.count():
+        full_name = name or f"hotjit::{operation.default_name}{f'_{number}' if number else ''}"
         known = _by_name.get(full_name)
-    if known and known.operation.identity.is_same(operation.identity):
-        return known.overload
+        if known and known.operation.identity.is_same(operation.identity):
+            return known.overload
+        if name or not known:
+            break
     operator = known or _Operator(full_name, is_named=name is not None)
     operator.register(operation)
     _by_name[full_name] = operator

@@ -35,7 +35,7 @@ class Evaluator {
   static ShapeValue Number(int64_t number) { return {Is::kNumber, number}; }
   ShapeValue Integer(int64_t value) const { return Number(algebra_.FromInteger(value)); }
 
-  static const ShapeValue& Require(Is is, const ShapeValue& value) {
+  static ShapeValue Require(Is is, const ShapeValue& value) {
     if (value.is == is) return value;
     throw Error(Error::Kind::kValue, "they depend on an argument that is None or of another type");
   }

@@ -137,12 +137,14 @@ void RunFrame(const XLA_FFI_CallFrame& frame, XlaMemory& memory) {
   memory.Deliver(std::move(results));
 }
 
-// We use only what every minor version has had, so an older XLA is told its own.
+// We use only what every minor version has had, so an older XLA is told its own. One that does
+// not say which it has takes the first.
 void AnswerQuery(const XLA_FFI_CallFrame& frame) {
   XLA_FFI_Metadata& metadata =
       *reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame.extension_start)->metadata;
+  const int theirs = frame.api == nullptr ? 1 : frame.api->api_version.minor_version;
   metadata.api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR,
-                          std::min(XLA_FFI_API_MINOR, frame.api->api_version.minor_version)};
+                          std::min(XLA_FFI_API_MINOR, theirs)};
   metadata.traits = 0;
 }
 

@@ -150,7 +150,7 @@ std::optional<Term> ShapeReader::ReadCast(const clang::CastExpr& cast) {
 }
 
 std::optional<Term> ShapeReader::ReadUnary(const clang::UnaryOperator& operation) {
-  const Term operand = Read(operation.getSubExpr());
+  Term operand = Read(operation.getSubExpr());
   switch (operation.getOpcode()) {
     case clang::UO_Plus:
       return operand;

@@ -63,7 +63,7 @@ std::optional<Term> ShapeReader::ReadConstruction(const CallSite& call) {
 }
 
 std::optional<Term> ShapeReader::ReadTensorMethod(const CallSite& call, const Term& tensor) {
-  const Term shape = ItemOf(tensor, kShapePart);
+  Term shape = ItemOf(tensor, kShapePart);
   if (call.name == "size" && call.arguments.size() == 1)
     return ItemOf(shape, Read(call.arguments[0]));
   if (call.IsNamed({"numel", "size"})) return Term::Make(ShapeOp::kProduct, {shape});
@@ -83,7 +83,7 @@ std::optional<Term> ShapeReader::ReadMethod(const CallSite& call) {
     if (call.IsNamed({"Empty", "Zeros"})) return ListOf(given);
     return call.IsNamed({"EmptyLike", "ZerosLike"}) ? std::optional(given[0]) : std::nullopt;
   }
-  const Term object = Read(call.object);
+  Term object = Read(call.object);
   switch (call.family) {
     case Family::kTensor:
     case Family::kView:
