@@ -2,7 +2,9 @@
 #ifndef HOTJIT_SHAPE_RULE_H_
 #define HOTJIT_SHAPE_RULE_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +22,7 @@ enum class ShapeOp : uint8_t {
   kWith,    // list, index, the item to put there
   kSlice,   // list, start, end
   kConcat,  // two lists
+  kRepeat,  // list, count
   kLength,
   kProduct,
   kIsNone,
@@ -35,6 +38,23 @@ enum class ShapeOp : uint8_t {
   kMinimum,
   kMaximum,
 };
+
+// For kEqual and those after it. Nothing if it overflows, or divides by zero.
+inline std::optional<int64_t> Calculate(ShapeOp op, int64_t left, int64_t right) {
+  if (op == ShapeOp::kEqual) return left == right ? 1 : 0;
+  if (op == ShapeOp::kLess) return left < right ? 1 : 0;
+  if (op == ShapeOp::kMinimum) return std::min(left, right);
+  if (op == ShapeOp::kMaximum) return std::max(left, right);
+  if (op == ShapeOp::kDivide || op == ShapeOp::kRemainder) {
+    if (right == 0 || (left == INT64_MIN && right == -1)) return std::nullopt;
+    return op == ShapeOp::kDivide ? left / right : left % right;
+  }
+  int64_t result = 0;
+  const bool overflows = op == ShapeOp::kAdd        ? __builtin_add_overflow(left, right, &result)
+                         : op == ShapeOp::kSubtract ? __builtin_sub_overflow(left, right, &result)
+                                                    : __builtin_mul_overflow(left, right, &result);
+  return overflows ? std::nullopt : std::optional(result);
+}
 
 // The places of a tensor's parts.
 inline constexpr int64_t kShapePart = 0;

@@ -20,6 +20,18 @@ static void grow(long& n) { ++n; }
 static long forever(long n) { return n < 1000 ? forever(n + 1) : n; }
 static std::pair<long, long> both(const Tensor& x) { return {x.size(0), x.size(1)}; }
 struct Dims { long m, n; };
+struct Params { const void* data; long m; int n = 7; };
+struct Grid { Grid(unsigned x, unsigned y = 1) : x(x), y(y) {} unsigned x, y; };
+struct Odd { bool operator==(hotjit::Shape) const { return true; } };
+struct Swapped {
+  long a, b;
+  template <int I> long get() const { return I ? a : b; }
+};
+template <> struct std::tuple_size<Swapped> : std::integral_constant<size_t, 2> {};
+template <size_t I> struct std::tuple_element<I, Swapped> { using type = long; };
+template <class T> static T align_up(T v, T a) { return (v + a - 1) & ~(a - 1); }
+template <class P> static int is_given(P&& p) { if (p) return 1; return 0; }
+static void pass_on(Tensor& y) { fill(y); }
 static long global = 2;
 #define VECTOR std::vector<int64_t> s(x.shape().begin(), x.shape().end())
 """
@@ -56,6 +68,21 @@ READABLE = [
     "auto y = make({n}, x); for (int i = 0; i < n; ++i) if (x.data_ptr()) return y; return y;",
     "auto y = make({n}, x); switch (n) { case 1: return y; default: break; } return y;",
     "auto unused = make({global}, x); return Tensor::Empty({n}, unused.dtype(), x.device());",
+    "auto y = make({n}, x);\n#pragma omp parallel for\nfor (int i = 0; i < n; ++i) y.data_ptr();"
+    "return y;",
+    "Params p; p.data = x.data_ptr(); p.m = x.size(0); p.m += n; return make({p.m, p.n}, x);",
+    "Params p{}; p.m = n; p.n = 3; return make({p.m, p.n}, x);",
+    "auto& a = x; auto y = make({n}, a); pass_on(y); return y;",
+    "VECTOR; for (auto& each : s) HOTJIT_CHECK(each); return make(s, x);",
+    "Grid grid((n + 1) / 2); return make({grid.x, grid.y}, x);",
+    "return make({align_up(n, 4), (n + 15) & ~15u, std::min({n, 3, 9}), std::abs(3 - n)}, x);",
+    "return make({std::clamp(n, 3, 4), is_given(nullptr), x.data_ptr() == NULL ? 1 : 1}, x);",
+    "int64_t s[2]; s[0] = n; s[1] = 2; return make(hotjit::Shape(s, 2), x);",
+    "std::vector<int64_t> s(x.ndim(), 1), t(2); t[0] = n; s[1] = t[0] + t[1]; return make(s, x);",
+    "VECTOR; s.assign(x->shape, x->shape + 2); s.erase(std::prev(s.end())); return make(s, x);",
+    "if (n == 2) [[unlikely]] return x; Tensor y; do { y = make({n}, x); } while (0); return y;",
+    "std::optional<int> k; if (n > 2) k = std::optional(n); return make({k == std::nullopt}, x);",
+    "long m; " + "if (n == 99) m = 1; else " * 250 + "m = 2; return x;",
     "DLDataType t = x.dtype(); t.bits = 64; return Tensor::Empty({n}, t, x.device());",
 ]
 UNREADABLE = {
@@ -84,6 +111,15 @@ UNREADABLE = {
     "if (*x.data<const float>() > 0) return make({1}, x); return make({2}, x);": "no plain",
     "while (n > 3) return make({1}, x); return make({2}, x);": "decides what is returned",
     "long m = 1; if (n) goto end; m = 2; end: return make({m}, x);": "target of a jump",
+    "unsigned char c = 250; c += n; return make({c}, x);": "may be changed",
+    "std::optional<bool> o(n); return make({*o}, x);": "is no plain",
+    "std::pair<bool, int> p(n, n); return make({p.first}, x);": "is no plain",
+    "auto [a, b] = Swapped{n, 1}; return make({a, b}, x);": "'a' is no plain",
+    "auto f = [=] { return n; }; n = 1; auto g = [&] { return f() + n; }; return make({g()}, x);": (
+        "is no plain"
+    ),
+    "return make({Odd() == x.shape()}, x);": "is no plain",
+    "auto y = make({n}, x); auto& r = y; r = x; return y;": "may be changed",
     "return make({forever(n)}, x);": "too long",
     "long m = n;" + "m = m + m * m;" * 40 + "return make({m}, x);": "too long",
 }
@@ -93,11 +129,11 @@ UNREADABLE = {
 def functions():
     bodies = [*READABLE, *UNREADABLE]
     source = "".join(f"Tensor f{i}(Tensor x, int n) {{ {b} }}\n" for i, b in enumerate(bodies))
-    module = hotjit.load_inline(START + source)
+    module = hotjit.load_inline(START + source, extra_cflags="-fopenmp")
     return {body: module[f"f{i}"] for i, body in enumerate(bodies)}
 
 
-@pytest.mark.parametrize("body", READABLE)
+@pytest.mark.parametrize("body", READABLE, ids=lambda body: body[:90])
 def test_what_is_read_is_what_the_function_returns(functions, body):
     op = hotjit.torch.op(functions[body])
     for shape, n, dtype in [((2, 3, 4), 5, torch.float32), ((7, 1, 5), 2, torch.float64)]:
@@ -131,6 +167,25 @@ def test_optionals_defaults_lists_and_pointers_decide_shapes():
         assert op(x, [x, x], y, 4, y, 7).shape == (3, 4, 1, 7, 2)
 
 
+def test_a_span_may_change_what_it_views():
+    body = "VECTOR; std::span<int64_t> view(s); view[0] = 1; return make(s, x);"
+    source = f"#include <span>\n{START}Tensor f(Tensor x) {{ {body} }}"
+    with pytest.raises(ValueError, match="'s' may be changed"):
+        hotjit.torch.op(hotjit.load_inline(source, extra_cflags="-std=c++20").f)
+
+
+def test_code_that_would_take_for_ever_to_follow_builds():
+    helpers = "static void h0(long&) {}" + "".join(
+        f"[[gnu::noinline]] static void h{i + 1}(long& a) {{ {f'h{i}(a);' * 200} }}"
+        for i in range(6)
+    )
+    helpers += "constexpr long spin(long n) { for (long i = 0; i < 100000; ++i) n ^= i; return n; }"
+    helpers += "static long g(long n) { return n + spin(1); }"
+    body = "long n = 0; h6(n);" + "n = g(n);" * 3000
+    module = hotjit.load_inline(f"{START}{helpers} Tensor f(Tensor x) {{ {body} return x; }}")
+    assert hotjit.torch.op(module.f)(torch.ones(2, device="meta")).shape == (2,)
+
+
 def test_a_definition_in_one_source_serves_a_declaration_in_another(tmp_path):
     (tmp_path / "a.cc").write_text("hotjit::Tensor f(hotjit::Tensor x, int n = 3);")
     (tmp_path / "b.cc").write_text(START + "Tensor f(Tensor x, int n) { return make({n}, x); }")
@@ -145,7 +200,7 @@ def test_the_host_function_of_a_cuda_source_is_read():
         __global__ void k(const float* x, float* y, int n) { y[n] = x[n]; }
         hotjit::Tensor f(hotjit::Tensor x, cudaStream_t stream) {
           int n = x.size(0);
-          auto y = hotjit::Tensor::Empty({n, 2}, x.dtype(), x.device());
+          auto y = hotjit::Tensor::Empty({min(n, 9), dim3(n, 2).y}, x.dtype(), x.device());
           k<<<n, 1, 0, stream>>>(x.data<const float>(), y.data<float>(), n);
           return y;
         }""",

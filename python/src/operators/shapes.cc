@@ -8,6 +8,8 @@
 namespace hotjit::python {
 namespace {
 
+constexpr int64_t kMostRepeats = 1024;
+
 struct ShapeValue {
   enum class Is : uint8_t { kNone, kNumber, kList };
 
@@ -24,7 +26,7 @@ class Evaluator {
   std::vector<Tensor> Run() {
     std::vector<Tensor> results;
     for (const ShapeValue& result : ItemsOf(Evaluate(signature_.shapes.words.data())))
-      results.push_back(result.is == Is::kNone ? Tensor() : ToTensor(ItemsOf(result)));
+      results.push_back(result.is == Is::kNone ? Tensor() : ToTensor(ItemsOf(result, 3)));
     return results;
   }
 
@@ -43,6 +45,9 @@ class Evaluator {
   int64_t IntegerIn(const ShapeValue& value) const { return algebra_.ToInteger(NumberOf(value)); }
   static Items ItemsOf(const ShapeValue& list) {
     return {Require(Is::kList, list).first, static_cast<size_t>(list.number)};
+  }
+  static Items ItemsOf(const ShapeValue& list, int64_t count) {
+    return ItemsOf(list.number == count ? list : ShapeValue());
   }
 
   template <class Make>
@@ -111,6 +116,12 @@ class Evaluator {
     }
     const ShapeValue second = Evaluate(rest);
     if (op == ShapeOp::kItem) return items[IndexIn(items, second)];
+    if (op == ShapeOp::kRepeat) {
+      const int64_t count = IntegerIn(second);
+      if (count < 0 || count > kMostRepeats)
+        throw Error(Error::Kind::kValue, "a list of sizes has " + std::to_string(count) + " items");
+      return NewList(count * items.size(), [&](size_t i) { return items[i % items.size()]; });
+    }
     if (op == ShapeOp::kConcat) {
       const Items more = ItemsOf(second);
       return NewList(items.size() + more.size(), [&](size_t i) {
@@ -149,8 +160,8 @@ class Evaluator {
   Tensor ToTensor(Items parts) {
     std::pmr::vector<int64_t> shape(&memory_);
     for (const ShapeValue& size : ItemsOf(parts[kShapePart])) shape.push_back(NumberOf(size));
-    const Items dtype = ItemsOf(parts[kDTypePart]);
-    const Items device = ItemsOf(parts[kDevicePart]);
+    const Items dtype = ItemsOf(parts[kDTypePart], 3);
+    const Items device = ItemsOf(parts[kDevicePart], 2);
     return ViewOf(
         shape,
         {static_cast<uint8_t>(IntegerIn(dtype[0])), static_cast<uint8_t>(IntegerIn(dtype[1])),
@@ -169,21 +180,8 @@ class Evaluator {
 }  // namespace
 
 int64_t Algebra::Apply(ShapeOp op, int64_t left, int64_t right) {
-  int64_t result = 0;
-  bool fails = false;
-  if (op == ShapeOp::kEqual) return left == right ? 1 : 0;
-  if (op == ShapeOp::kLess) return left < right ? 1 : 0;
-  if (op == ShapeOp::kMinimum) return std::min(left, right);
-  if (op == ShapeOp::kMaximum) return std::max(left, right);
-  if (op == ShapeOp::kAdd) fails = __builtin_add_overflow(left, right, &result);
-  if (op == ShapeOp::kSubtract) fails = __builtin_sub_overflow(left, right, &result);
-  if (op == ShapeOp::kMultiply) fails = __builtin_mul_overflow(left, right, &result);
-  if (op == ShapeOp::kDivide || op == ShapeOp::kRemainder) {
-    fails = right == 0 || (left == INT64_MIN && right == -1);
-    if (!fails) result = op == ShapeOp::kDivide ? left / right : left % right;
-  }
-  if (fails) throw Error(Error::Kind::kValue, "their arithmetic overflows, or divides by zero");
-  return result;
+  if (const std::optional<int64_t> result = Calculate(op, left, right)) return *result;
+  throw Error(Error::Kind::kValue, "their arithmetic overflows, or divides by zero");
 }
 
 std::vector<Tensor> EvaluateShapes(const Signature& signature, Operands operands,

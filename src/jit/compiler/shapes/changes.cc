@@ -2,6 +2,7 @@
 
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/StmtCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "src/jit/compiler/shapes/calls.h"
 
@@ -15,12 +16,14 @@ enum class Use : uint8_t {
 };
 
 // How many calls deep a reference is followed.
-constexpr int kDeepestReference = 3;
+constexpr int kDeepestReference = 32;
 
 // It keeps a list and does not recurse, since a generated expression may be very deep.
 class ChangeFinder {
  public:
-  ChangeFinder(const clang::Stmt* statement, int depth) : depth_(depth) {
+  // `changed` has what the enclosing function might change, if that is known.
+  ChangeFinder(const clang::Stmt* statement, Changes& callees, const Changes::Variables* changed)
+      : callees_(callees), changed_(changed) {
     Add(statement, Use::kAny);
     while (!waiting_.empty()) {
       const auto [next, use] = waiting_.pop_back_val();
@@ -41,13 +44,19 @@ class ChangeFinder {
 
   bool KeepsArgument(const clang::FunctionDecl& callee, size_t index) const {
     const clang::FunctionDecl* definition = nullptr;
-    if (depth_ == kDeepestReference || index >= callee.getNumParams() ||
+    if (index >= callee.getNumParams() ||
         !callee.getParamDecl(index)->getType()->isReferenceType() || !callee.hasBody(definition) ||
         llvm::isa<clang::CXXConstructorDecl>(callee) || callee.isVirtualAsWritten())
       return false;
-    return llvm::none_of(ChangeFinder(definition->getBody(), depth_ + 1).found, [&](auto* mention) {
-      return mention->getDecl() == definition->getParamDecl(index);
-    });
+    const Changes::Variables* changed = callees_.Of(*definition);
+    return changed != nullptr && !changed->contains(definition->getParamDecl(index));
+  }
+
+  // What binding a variable does to the object that initialises it.
+  Use UseBy(const clang::VarDecl& variable) const {
+    const bool only_reads = changed_ != nullptr && !changed_->contains(&variable) &&
+                            !llvm::isa<clang::DecompositionDecl>(variable);
+    return variable.getType()->isReferenceType() && only_reads ? Use::kRead : Use::kAny;
   }
 
   void VisitCall(const CallSite& call, Use use) {
@@ -61,11 +70,13 @@ class ChangeFinder {
         call.family == Family::kShape ||
         (call.family == Family::kSequence &&
          (call.is_constructor() || call.IsNamed({"insert", "erase", "assign"})));
-    const bool copies = (call.is_constructor() && is_known && !HoldsReference(call.whole)) ||
+    const bool copies = (call.is_constructor() && is_known && call.family != Family::kView &&
+                         !HoldsReference(call.whole)) ||
                         call.IsStandard({"make_tuple", "make_pair", "make_optional"}) ||
                         (is_known && call.IsNamed({"emplace_back", "operator=", "value_or"}));
     for (const auto [index, argument] : llvm::enumerate(call.arguments)) {
-      if (takes_range || (call.family == Family::kPosition && use == Use::kRange)) {
+      if (takes_range || ((call.family == Family::kPosition || call.IsStandard({"next", "prev"})) &&
+                          use == Use::kRange)) {
         Add(argument, Use::kRange);
       } else if (call.IsStandard({"move", "forward", "get"})) {
         Add(argument, call.name == "move" ? Use::kRead : use);
@@ -123,9 +134,14 @@ class ChangeFinder {
     } else if (const auto* loop = llvm::dyn_cast<clang::CXXForRangeStmt>(statement)) {
       const clang::QualType each = loop->getLoopVariable()->getType();
       const bool reads = !each->isReferenceType() || each.getNonReferenceType().isConstQualified();
-      Add(loop->getRangeInit(), reads ? Use::kRead : Use::kAny);
+      Add(loop->getRangeInit(), reads ? Use::kRead : UseBy(*loop->getLoopVariable()));
       Add(loop->getInit(), Use::kAny);
       Add(loop->getBody(), Use::kAny);
+    } else if (const auto* region = llvm::dyn_cast<clang::CapturedStmt>(statement)) {
+      Add(region->getCapturedStmt(), Use::kAny);  // OpenMP's, which is like a lambda
+    } else if (const auto* declared = llvm::dyn_cast<clang::DeclStmt>(statement)) {
+      const auto* variable = llvm::dyn_cast<clang::VarDecl>(*declared->decl_begin());
+      AddChildren(declared, declared->isSingleDecl() && variable ? UseBy(*variable) : Use::kAny);
     } else if (!llvm::isa<clang::UnaryExprOrTypeTraitExpr>(statement)) {
       const auto* operation = llvm::dyn_cast<clang::BinaryOperator>(statement);
       const bool is_transparent =
@@ -137,14 +153,28 @@ class ChangeFinder {
     }
   }
 
-  int depth_;
+  Changes& callees_;
+  const Changes::Variables* changed_;
   llvm::SmallVector<std::pair<const clang::Stmt*, Use>> waiting_;
 };
 
 }  // namespace
 
-std::vector<const clang::DeclRefExpr*> FindChanges(const clang::Stmt* statement) {
-  return ChangeFinder(statement, 0).found;
+std::vector<const clang::DeclRefExpr*> Changes::In(const clang::Stmt* statement,
+                                                   const clang::FunctionDecl& function) {
+  return ChangeFinder(statement, *this, Of(function)).found;
+}
+
+const Changes::Variables* Changes::Of(const clang::FunctionDecl& definition) {
+  const auto [known, is_new] = known_.try_emplace(&definition);
+  if (is_new && depth_ < kDeepestReference) {
+    const llvm::SaveAndRestore nested(depth_, depth_ + 1);
+    Variables changed;
+    for (const auto* mention : ChangeFinder(definition.getBody(), *this, nullptr).found)
+      changed.insert(mention->getDecl());
+    known->second = std::move(changed);
+  }
+  return known->second ? &*known->second : nullptr;
 }
 
 std::vector<const clang::DeclRefExpr*> FindMentions(const clang::Stmt* statement) {

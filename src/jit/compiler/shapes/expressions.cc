@@ -8,6 +8,8 @@
 namespace hotjit::compiler {
 namespace {
 
+constexpr int64_t kMostItems = 128;
+
 std::optional<Term> FromConstant(const clang::APValue& value) {
   if (value.isInt()) {
     if (value.getInt().getBitWidth() > 64) return std::nullopt;
@@ -99,6 +101,11 @@ std::optional<Term> ShapeReader::Calculate(clang::BinaryOperatorKind kind, clang
     case clang::BO_LOr:
       return Select(left, 1, right);
     case clang::BO_And:
+      // An unsigned int's ~15 is a mask like an int's.
+      if (right.number() > INT32_MAX && right.number() <= UINT32_MAX &&
+          type->isSpecificBuiltinType(clang::BuiltinType::UInt))
+        return CalculateBits(kind, left, static_cast<int32_t>(*right.number()));
+      [[fallthrough]];
     case clang::BO_Shl:
     case clang::BO_Shr:
       return right.number() ? CalculateBits(kind, left, *right.number()) : std::nullopt;
@@ -110,8 +117,14 @@ std::optional<Term> ShapeReader::Calculate(clang::BinaryOperatorKind kind, clang
 std::optional<Term> ShapeReader::ReadConstant(const clang::Expr* expression) const {
   const clang::QualType type = expression->getType();
   clang::Expr::EvalResult result;
+  // Running a function of the user's here could take as long as the build.
+  const std::optional<CallSite> call = CallSite::Of(expression);
+  const bool is_trait = call && call->arguments.empty() && call->object == nullptr &&
+                        context_.getSourceManager().isInSystemHeader(call->callee->getLocation());
   if (expression->isValueDependent() ||
       (!type->isIntegralOrEnumerationType() && FamilyOf(type) != Family::kPlain) ||
+      (!is_trait && !llvm::isa<clang::UnaryExprOrTypeTraitExpr>(expression) &&
+       Contains<clang::CallExpr, clang::CXXConstructExpr>(expression)) ||
       !expression->EvaluateAsRValue(result, context_) || result.HasSideEffects)
     return std::nullopt;
   return FromConstant(result.Val);
@@ -130,10 +143,6 @@ std::optional<Term> ShapeReader::ReadCast(const clang::CastExpr& cast) {
     case clang::CK_IntegralToBoolean:
       return Not(Not(Read(operand)));
     case clang::CK_PointerToBoolean:
-      if (RecordName(operand->getType()->getPointeeType()) != "DLTensor" &&
-          !llvm::isa_and_nonnull<clang::ParmVarDecl>(
-              const_cast<clang::Expr*>(operand)->getReferencedDeclOfCallee()))
-        return std::nullopt;
       return IsPresent(Read(operand));
     case clang::CK_NullToPointer:
       return Term::Make(ShapeOp::kNone);
@@ -156,6 +165,8 @@ std::optional<Term> ShapeReader::ReadUnary(const clang::UnaryOperator& operation
       return operand;
     case clang::UO_Minus:
       return Calculate(clang::BO_Sub, operation.getType(), 0, operand);
+    case clang::UO_Not:
+      return Calculate(clang::BO_Sub, operation.getType(), -1, operand);
     case clang::UO_LNot:
       return Not(operand);
     case clang::UO_Deref:
@@ -195,7 +206,28 @@ std::optional<Term> ShapeReader::ReadBraces(const clang::InitListExpr& list) {
   return is_whole ? std::optional(ListOf(items)) : std::nullopt;
 }
 
+std::optional<Term> ShapeReader::ReadNullTest(const clang::BinaryOperator& operation) {
+  const auto* cast = llvm::dyn_cast<clang::CastExpr>(operation.getRHS());
+  if (cast == nullptr || cast->getCastKind() != clang::CK_NullToPointer) return std::nullopt;
+  const Term is_present = IsPresent(Read(operation.getLHS()));
+  return operation.getOpcode() == clang::BO_NE ? is_present : Not(is_present);
+}
+
+// Its items can be set one by one.
+Term ShapeReader::Uninitialized(clang::QualType type) const {
+  const Term unknown = Term::Obstacle{nullptr, "a size is never set"};
+  int64_t count = -1;
+  if (const auto* array = context_.getAsConstantArrayType(type)) count = array->getSExtSize();
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record != nullptr && record->getNumBases() == 0 && !record->isUnion() && !IsDLTensor(*record))
+    count = std::ranges::distance(record->fields());
+  return count < 0 || count > kMostItems ? unknown : ListOf(std::vector(count, unknown));
+}
+
 std::optional<Term> ShapeReader::ReadSyntax(const clang::Expr* expression) {
+  const auto* folded = llvm::dyn_cast<clang::ConstantExpr>(expression);
+  if (folded != nullptr && folded->getResultAPValueKind() == clang::APValue::Int)
+    return FromConstant(folded->getAPValueResult());
   if (const clang::Expr* inner = Unwrapped(expression)) return Read(inner);
   if (std::optional<Term> constant = ReadConstant(expression)) return constant;
   if (RecordName(expression->getType()) == "nullopt_t") return Term::Make(ShapeOp::kNone);
@@ -221,11 +253,7 @@ std::optional<Term> ShapeReader::ReadSyntax(const clang::Expr* expression) {
   const auto* binary = llvm::dyn_cast<clang::BinaryOperator>(expression);
   if (binary == nullptr) return std::nullopt;
   const clang::Expr* left = binary->getLHS();
-  if (binary->isEqualityOp() && left->getType()->isPointerType() &&
-      binary->getRHS()->IgnoreParenImpCasts()->getType()->isNullPtrType()) {
-    const Term is_present = IsPresent(Read(left));
-    return binary->getOpcode() == clang::BO_NE ? is_present : Not(is_present);
-  }
+  if (left->getType()->isPointerType() && binary->isEqualityOp()) return ReadNullTest(*binary);
   if (!binary->getRHS()->getType()->isIntegralOrEnumerationType()) return std::nullopt;
   return Calculate(binary->getOpcode(), left->getType(), Read(left), Read(binary->getRHS()));
 }
@@ -233,8 +261,9 @@ std::optional<Term> ShapeReader::ReadSyntax(const clang::Expr* expression) {
 Term ShapeReader::Read(const clang::Expr* expression) {
   const llvm::SaveAndRestore nested(depth_, depth_ + 1);
   if (IsSpent()) return Term::Obstacle{nullptr, "the function is too long"};
-  return ReadSyntax(expression)
-      .value_or(Term::Obstacle{expression, "is no plain arithmetic on the arguments"});
+  if (expression == nullptr || expression->getType().isNull())
+    return Uninitialized(context_.VoidTy);
+  return ReadSyntax(expression).value_or(Term::Obstacle{expression, kNotPlain});
 }
 
 std::vector<Term> ShapeReader::ReadAll(llvm::ArrayRef<const clang::Expr*> expressions) {

@@ -9,11 +9,24 @@ namespace hotjit::compiler {
 namespace {
 
 // Reading a helper's body costs this much of the limit on nesting, which so ends a recursion.
-constexpr int kDepthOfCall = 16;
+constexpr int kDepthOfCall = 32;
 
 bool IsPosition(const clang::Expr* expression) {
   return expression->getType()->isPointerType() ||
          FamilyOf(expression->getType()) == Family::kPosition;
+}
+
+// Whether an optional or a tuple would cut an integer down as it stores it.
+bool Narrows(const CallSite& call, const clang::ASTContext& context) {
+  const auto* made = AsSpecialization(call.whole->getType());
+  llvm::ArrayRef<clang::TemplateArgument> items = made->getTemplateArgs().asArray();
+  if (items[0].getKind() == clang::TemplateArgument::Pack) items = items[0].pack_elements();
+  return llvm::any_of(llvm::zip(items, call.arguments), [&](const auto& pair) {
+    const clang::QualType to = std::get<0>(pair).getAsType();
+    const clang::QualType from = std::get<1>(pair)->getType();
+    return to->isIntegerType() && from->isArithmeticType() &&
+           context.getTypeSize(to) < std::min<uint64_t>(32, context.getTypeSize(from));
+  });
 }
 
 std::optional<Term> ReadSequenceMethod(const CallSite& call, const Term& list,
@@ -43,9 +56,10 @@ std::optional<Term> ShapeReader::ReadConstruction(const CallSite& call) {
       return written.empty() ? std::optional(Term::Make(ShapeOp::kNone)) : std::nullopt;
     case Family::kOptional:
       if (written.empty()) return Term::Make(ShapeOp::kNone);
-      return written.size() == 1 ? std::optional(given[0]) : std::nullopt;
+      if (written.size() != 1 || Narrows(call, context_)) return std::nullopt;
+      return given[0];
     case Family::kTuple:
-      if (written.empty()) return std::nullopt;
+      if (written.empty() || Narrows(call, context_)) return std::nullopt;
       return source == Family::kTuple ? given[0] : ListOf(given);
     case Family::kPosition:
     case Family::kView:
@@ -54,12 +68,32 @@ std::optional<Term> ShapeReader::ReadConstruction(const CallSite& call) {
     case Family::kSequence:
       if (written.empty() && RecordName(call.whole->getType()) != "array") return ListOf({});
       if (source == Family::kSequence) return given[0];
+      if (RecordName(call.whole->getType()) == "vector" && written[0]->getType()->isIntegerType()) {
+        const bool has_numbers = AsSpecialization(call.whole->getType())
+                                     ->getTemplateArgs()[0]
+                                     .getAsType()
+                                     ->isIntegerType();
+        if (!has_numbers) return std::nullopt;
+        const bool has_value = written.size() > 1 && written[1]->getType()->isIntegerType();
+        return Term::Make(ShapeOp::kRepeat, {ListOf({has_value ? given[1] : 0}), given[0]});
+      }
       if (written.size() != 2 || !IsPosition(written[0])) return std::nullopt;
       return Between(given[0],
                      IsPosition(written[1]) ? given[1] : Moved(given[0], ShapeOp::kAdd, given[1]));
     default:
-      return std::nullopt;
+      return ReadStruct(call);
   }
+}
+
+// Such as a dim3, or a kernel's parameters. Its constructor may only initialise its members.
+std::optional<Term> ShapeReader::ReadStruct(const CallSite& call) {
+  if (!call.whole->getType()->isRecordType()) return std::nullopt;
+  if (call.callee->isTrivial()) return Uninitialized(call.whole->getType());
+  const clang::FunctionDecl* definition = nullptr;
+  if (!call.callee->hasBody(definition) || definition->getBody() == nullptr ||
+      !definition->getBody()->children().empty())
+    return std::nullopt;
+  return ShapeReader(shared_, *definition, depth_ + kDepthOfCall).Run(ReadAll(call.arguments));
 }
 
 std::optional<Term> ShapeReader::ReadTensorMethod(const CallSite& call, const Term& tensor) {
@@ -107,10 +141,11 @@ std::optional<Term> ShapeReader::ReadMethod(const CallSite& call) {
 std::optional<Term> ShapeReader::ReadHelper(const CallSite& call) {
   const clang::FunctionDecl* definition = nullptr;
   if (!call.callee->hasBody(definition) || definition->isWeak()) return std::nullopt;
-  ShapeReader helper(context_, steps_, depth_ + kDepthOfCall);
+  ShapeReader helper(shared_, *definition, depth_ + kDepthOfCall);
   if (call.object != nullptr) {
     const clang::CXXRecordDecl* closure = llvm::cast<clang::CXXMethodDecl>(definition)->getParent();
     if (!closure->isLambda()) return std::nullopt;
+    helper.assigned_ = assigned_;
     for (const clang::LambdaCapture& capture : closure->captures()) {
       const clang::ValueDecl* variable =
           capture.capturesVariable() ? capture.getCapturedVar() : nullptr;
@@ -121,36 +156,59 @@ std::optional<Term> ShapeReader::ReadHelper(const CallSite& call) {
         helper.path_.variables.insert(*found);
     }
   }
-  return helper.Run(*definition, ReadAll(call.arguments));
+  return helper.Run(ReadAll(call.arguments));
+}
+
+std::optional<Term> ShapeReader::ReadStandard(const CallSite& call) {
+  std::vector<Term> given = ReadAll(call.arguments);
+  if (call.IsNamed({"make_tuple", "make_pair"})) return ListOf(given);
+  if (given.empty()) return std::nullopt;
+  if (call.IsNamed({"move", "forward", "make_optional"}) && given.size() == 1) return given[0];
+  if (call.name == "get") {
+    const clang::TemplateArgument& index = call.callee->getTemplateSpecializationArgs()->get(0);
+    if (index.getKind() != clang::TemplateArgument::Integral) return std::nullopt;
+    return ItemOf(given[0], index.getAsIntegral().getExtValue());
+  }
+  if (call.IsNamed({"next", "prev"}))
+    return Moved(given[0], call.name == "next" ? ShapeOp::kAdd : ShapeOp::kSubtract, given.back());
+  if (call.IsNamed({"operator==", "operator!="}) &&
+      RecordName(call.arguments.back()->getType()) == "nullopt_t")
+    return call.name == "operator!=" ? IsPresent(given[0]) : Not(IsPresent(given[0]));
+  if (!call.whole->getType()->isIntegerType()) return std::nullopt;
+  if (call.name == "clamp" && given.size() == 3)
+    return Term::Make(ShapeOp::kMinimum,
+                      {Term::Make(ShapeOp::kMaximum, {given[0], given[1]}), given[2]});
+  if (!call.IsNamed({"min", "max"}) || given.size() > 2) return std::nullopt;
+  // In braces, there may be any number of them.
+  if (FamilyOf(call.arguments[0]->getType()) == Family::kSequence) {
+    const Term list = given[0];
+    const int64_t count = given.size() == 1 ? LengthOf(list).number().value_or(0) : 0;
+    given.clear();
+    for (int64_t i = 0; i < count; ++i) given.push_back(ItemOf(list, i));
+  }
+  std::optional<Term> extreme;
+  const ShapeOp op = call.name == "min" ? ShapeOp::kMinimum : ShapeOp::kMaximum;
+  for (const Term& each : given) extreme = extreme ? Term::Make(op, {*extreme, each}) : each;
+  return extreme;
 }
 
 std::optional<Term> ShapeReader::ReadCall(const CallSite& call) {
   if (call.is_constructor()) return ReadConstruction(call);
   if (call.family != Family::kOther) return ReadMethod(call);
   const std::vector<const clang::Expr*>& arguments = call.arguments;
-  if (call.IsStandard({"make_tuple", "make_pair"})) return ListOf(ReadAll(arguments));
-  if ((call.IsStandard({"move", "forward", "make_optional"}) && arguments.size() == 1) ||
-      call.callee->getBuiltinID() == clang::Builtin::BI__builtin_expect)
-    return Read(arguments[0]);
-  if (call.IsStandard({"get"})) {
-    const clang::TemplateArgument& index = call.callee->getTemplateSpecializationArgs()->get(0);
-    if (index.getKind() != clang::TemplateArgument::Integral) return std::nullopt;
-    return ItemOf(Read(arguments[0]), index.getAsIntegral().getExtValue());
+  if (call.callee->getBuiltinID() == clang::Builtin::BI__builtin_expect) return Read(arguments[0]);
+  const bool is_systems = context_.getSourceManager().isInSystemHeader(call.callee->getLocation());
+  if (is_systems && call.IsNamed({"abs", "labs"}) && arguments.size() == 1 &&
+      call.whole->getType()->isIntegerType()) {
+    const Term value = Read(arguments[0]);
+    return Term::Make(ShapeOp::kMaximum, {value, Term::Make(ShapeOp::kSubtract, {0, value})});
   }
-  if (call.IsStandard({"min", "max"}) && arguments.size() == 2 &&
-      call.whole->getType()->isIntegerType())
-    return Term::Make(call.name == "min" ? ShapeOp::kMinimum : ShapeOp::kMaximum,
-                      ReadAll(arguments));
-  if (call.IsNamed({"operator==", "operator!="}) && llvm::all_of(arguments, [](auto* each) {
-        return FamilyOf(each->getType()) == Family::kShape;
-      })) {
+  if (call.callee->isInStdNamespace()) return ReadStandard(call);
+  if (is_systems && call.IsNamed({"operator==", "operator!="}) && arguments.size() == 2 &&
+      FamilyOf(arguments[0]->getType()) == Family::kShape) {
     const Term is_equal = Term::Make(ShapeOp::kEqual, ReadAll(arguments));
     return call.name == "operator==" ? is_equal : Not(is_equal);
   }
-  if (context_.getSourceManager().isInSystemHeader(call.callee->getLocation()) &&
-      llvm::none_of(arguments,
-                    [](auto* each) { return FamilyOf(each->getType()) == Family::kPlain; }))
-    return std::nullopt;
   return ReadHelper(call);
 }
 

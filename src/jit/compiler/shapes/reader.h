@@ -7,20 +7,29 @@
 #include <map>
 
 #include "src/jit/compiler/shapes/calls.h"
+#include "src/jit/compiler/shapes/changes.h"
 #include "src/jit/compiler/shapes/term.h"
 
 namespace hotjit::compiler {
+
+inline constexpr const char* kNotPlain = "is no plain arithmetic on the arguments";
 
 // Runs one call of a function on terms. What it does not understand, and any variable which that
 // might change, is unknown. A pointer to sizes, or an iterator, is the list of a list and an index.
 class ShapeReader {
  public:
-  // `steps` counts the work of this reader and of those for its callees, which is limited.
-  ShapeReader(const clang::ASTContext& context, int& steps, int depth = 0)
-      : context_(context), steps_(steps), depth_(depth) {}
+  // What a reader shares with those for its callees.
+  struct Shared {
+    const clang::ASTContext& context;
+    int steps = 0;  // they are limited
+    Changes changes = {};
+  };
 
-  // What `definition` returns.
-  Term Run(const clang::FunctionDecl& definition, const std::vector<Term>& arguments);
+  ShapeReader(Shared& shared, const clang::FunctionDecl& definition, int depth = 0)
+      : shared_(shared), context_(shared.context), definition_(definition), depth_(depth) {}
+
+  // What the function returns, or a constructor makes.
+  Term Run(const std::vector<Term>& arguments);
   Term Read(const clang::Expr* expression);
 
  private:
@@ -40,6 +49,7 @@ class ShapeReader {
   void Execute(const clang::Stmt* statement);
   void ExecuteIf(const clang::IfStmt& branch);
   void ExecuteBlindly(const clang::Stmt& statement);
+  void ExecuteDeclarations(const clang::DeclStmt& declarations);
   void Declare(const clang::VarDecl& variable);
   void Bind(const clang::ValueDecl& variable, const Term& value, const clang::Expr* source);
   void Forget(const clang::ValueDecl* variable, const clang::Stmt* where);
@@ -60,17 +70,22 @@ class ShapeReader {
   std::optional<Term> ReadBraces(const clang::InitListExpr& list);
   static std::optional<Term> Calculate(clang::BinaryOperatorKind kind, clang::QualType type,
                                        const Term& left, const Term& right);
+  std::optional<Term> ReadNullTest(const clang::BinaryOperator& operation);
+  Term Uninitialized(clang::QualType type) const;
   std::vector<Term> ReadAll(llvm::ArrayRef<const clang::Expr*> expressions);
 
   // These are in library.cc.
   std::optional<Term> ReadCall(const CallSite& call);
   std::optional<Term> ReadConstruction(const CallSite& call);
+  std::optional<Term> ReadStruct(const CallSite& call);
+  std::optional<Term> ReadStandard(const CallSite& call);
   std::optional<Term> ReadMethod(const CallSite& call);
   std::optional<Term> ReadTensorMethod(const CallSite& call, const Term& tensor);
   std::optional<Term> ReadHelper(const CallSite& call);
 
+  Shared& shared_;
   const clang::ASTContext& context_;
-  int& steps_;
+  const clang::FunctionDecl& definition_;
   int depth_;
   Path path_;
   std::vector<std::pair<Term, Term>> returns_;  // each with its condition, in order

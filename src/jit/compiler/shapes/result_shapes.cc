@@ -69,12 +69,12 @@ ShapeRule ReadResultShapes(const clang::FunctionDecl& function, const Signature&
     return {};
   const clang::FunctionDecl* definition = nullptr;
   if (!function.hasBody(definition)) return {{}, "no source defines it"};
-  int steps = 0;
-  ShapeReader reader(function.getASTContext(), steps);
+  ShapeReader::Shared shared = {function.getASTContext()};
+  ShapeReader reader(shared, *definition);
   std::vector<Term> arguments;
   for (const auto [index, parameter] : llvm::enumerate(signature.parameters))
     arguments.push_back(ReadArgument(function, parameter, index, reader));
-  const Term results = AsResults(signature.result, reader.Run(*definition, arguments));
+  const Term results = AsResults(signature.result, reader.Run(arguments));
   if (const Term::Obstacle* obstacle = results.FindObstacle())
     return {{}, Explain(*obstacle, function.getASTContext())};
   ShapeRule rule;

@@ -1,5 +1,6 @@
 // The part of ShapeReader that follows a function's control flow, and keeps its variables.
 #include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "src/jit/compiler/shapes/changes.h"
@@ -9,11 +10,26 @@ namespace hotjit::compiler {
 namespace {
 
 constexpr int kMostSteps = 200'000;
-constexpr int kDeepestNesting = 200;
+constexpr int kDeepestNesting = 800;
 
 bool NeverReturns(const clang::Expr* expression) {
   const std::optional<CallSite> call = CallSite::Of(expression);
   return llvm::isa<clang::CXXThrowExpr>(expression) || (call && call->callee->isNoReturn());
+}
+
+// Of a statement with an attribute, and of a macro's `do ... while (0)`. Else null.
+const clang::Stmt* BodyThatRunsOnce(const clang::Stmt& statement) {
+  if (const auto* marked = llvm::dyn_cast<clang::AttributedStmt>(&statement))
+    return marked->getSubStmt();
+  const auto* loop = llvm::dyn_cast<clang::DoStmt>(&statement);
+  if (loop == nullptr) return nullptr;
+  const clang::Expr* condition = loop->getCond()->IgnoreParenImpCasts();
+  const auto* number = llvm::dyn_cast<clang::IntegerLiteral>(condition);
+  const auto* truth = llvm::dyn_cast<clang::CXXBoolLiteralExpr>(condition);
+  const bool is_false =
+      number != nullptr ? number->getValue().isZero() : truth && !truth->getValue();
+  return is_false && !Contains<clang::BreakStmt, clang::ContinueStmt>(loop) ? loop->getBody()
+                                                                            : nullptr;
 }
 
 // Whether a value of the type can be changed only through its own variable.
@@ -29,12 +45,24 @@ bool OwnsValue(clang::QualType type) {
 
 }  // namespace
 
-bool ShapeReader::IsSpent() const { return ++steps_ > kMostSteps || depth_ > kDeepestNesting; }
+bool ShapeReader::IsSpent() const {
+  return ++shared_.steps > kMostSteps || depth_ > kDeepestNesting;
+}
 
-Term ShapeReader::Run(const clang::FunctionDecl& definition, const std::vector<Term>& arguments) {
-  for (const auto [parameter, value] : llvm::zip(definition.parameters(), arguments))
+Term ShapeReader::Run(const std::vector<Term>& arguments) {
+  for (const auto [parameter, value] : llvm::zip(definition_.parameters(), arguments))
     path_.variables.insert_or_assign(parameter, value);
-  Execute(definition.getBody());
+  if (const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(&definition_)) {
+    Term made = Uninitialized(context_.getCanonicalTagType(constructor->getParent()));
+    for (const clang::CXXCtorInitializer* each : constructor->inits()) {
+      if (!each->isMemberInitializer()) return Term::Obstacle{each->getInit(), kNotPlain};
+      ForgetChanged(each->getInit());
+      made = Term::Make(ShapeOp::kWith,
+                        {made, each->getMember()->getFieldIndex(), Read(each->getInit())});
+    }
+    return made;
+  }
+  Execute(definition_.getBody());
   if (obstacle_) return *obstacle_;
   if (returns_.empty()) return Term::Obstacle{nullptr, "it never returns"};
   Term result = returns_.back().second;
@@ -50,7 +78,7 @@ void ShapeReader::Forget(const clang::ValueDecl* variable, const clang::Stmt* wh
 
 void ShapeReader::ForgetChanged(const clang::Stmt* statement,
                                 llvm::ArrayRef<const clang::Expr*> targets) {
-  for (const clang::DeclRefExpr* mention : FindChanges(statement)) {
+  for (const clang::DeclRefExpr* mention : shared_.changes.In(statement, definition_)) {
     if (!llvm::is_contained(targets, mention)) Forget(mention->getDecl(), mention);
   }
 }
@@ -58,21 +86,31 @@ void ShapeReader::ForgetChanged(const clang::Stmt* statement,
 void ShapeReader::Bind(const clang::ValueDecl& variable, const Term& value,
                        const clang::Expr* source) {
   path_.variables.insert_or_assign(&variable, value);
-  if (OwnsValue(variable.getType())) return;
-  for (const clang::DeclRefExpr* mention : FindMentions(source))
-    borrowers_.emplace(mention->getDecl(), &variable);
+  if (source == nullptr || OwnsValue(variable.getType())) return;
+  for (const clang::DeclRefExpr* mention : FindMentions(source)) {
+    if (mention->getDecl() != &variable) borrowers_.emplace(mention->getDecl(), &variable);
+  }
+}
+
+void ShapeReader::ExecuteDeclarations(const clang::DeclStmt& declarations) {
+  const auto* first = llvm::dyn_cast<clang::VarDecl>(*declarations.decl_begin());
+  if (first != nullptr && first->isImplicit()) return;  // a range-based loop's own
+  ForgetChanged(&declarations);
+  for (const clang::Decl* each : declarations.decls()) {
+    const auto* variable = llvm::dyn_cast<clang::VarDecl>(each);
+    if (variable != nullptr && variable->hasLocalStorage()) Declare(*variable);
+  }
 }
 
 void ShapeReader::Declare(const clang::VarDecl& variable) {
-  if (variable.isImplicit()) return;  // a range-based loop's own
   const clang::Expr* source = variable.getInit();
-  ForgetChanged(source);
-  if (source == nullptr || !variable.hasLocalStorage()) return;
-  const Term value = Read(source);
+  const Term value = source == nullptr ? Uninitialized(variable.getType()) : Read(source);
   Bind(variable, value, source);
   const auto* whole = llvm::dyn_cast<clang::DecompositionDecl>(&variable);
-  if (whole == nullptr || FamilyOf(variable.getType()) == Family::kTensor) return;
+  if (whole == nullptr) return;
   for (const auto [index, part] : llvm::enumerate(whole->bindings())) {
+    // A class of the user's may have a `get` that gives anything.
+    if (part->getHoldingVar() != nullptr && FamilyOf(variable.getType()) == Family::kOther) return;
     Bind(*part, ItemOf(value, static_cast<int64_t>(index)), source);
     borrowers_.emplace(whole, part);
   }
@@ -86,7 +124,7 @@ void ShapeReader::ExecuteIf(const clang::IfStmt& branch) {
       branch.isConsteval() ? Term(branch.isNegatedConsteval() ? 1 : 0) : Read(branch.getCond());
   if (condition.number()) return Execute(*condition.number() ? branch.getThen() : branch.getElse());
   const Path before = path_;
-  steps_ += static_cast<int>(before.variables.size() / 8);
+  shared_.steps += static_cast<int>(before.variables.size() / 8);
   path_.condition = Select(before.condition, condition, 0);
   Execute(branch.getThen());
   Path taken = std::exchange(path_, before);
@@ -129,9 +167,11 @@ void ShapeReader::Execute(const clang::Stmt* statement) {
   } else if (path_.has_ended) {
     return;
   } else if (const auto* declarations = llvm::dyn_cast<clang::DeclStmt>(statement)) {
-    for (const clang::Decl* each : declarations->decls()) {
-      if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(each)) Declare(*variable);
-    }
+    ExecuteDeclarations(*declarations);
+  } else if (const clang::Stmt* body = BodyThatRunsOnce(*statement)) {
+    Execute(body);
+  } else if (llvm::isa<clang::OMPExecutableDirective>(statement)) {
+    ForgetChanged(statement);
   } else if (const auto* branch = llvm::dyn_cast<clang::IfStmt>(statement)) {
     ExecuteIf(*branch);
   } else if (const auto* exit = llvm::dyn_cast<clang::ReturnStmt>(statement)) {

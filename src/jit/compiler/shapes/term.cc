@@ -46,7 +46,10 @@ std::optional<Term> Term::Simplify(ShapeOp op, const std::vector<Term>& operands
   if (op == ShapeOp::kLength && first.Is(ShapeOp::kList)) return Term(std::ssize(inner));
   const std::optional<int64_t> second = operands.size() > 1 ? operands[1].number() : std::nullopt;
   if (!second) return std::nullopt;
-  if (op == ShapeOp::kEqual && first.number()) return Term(first.number() == second ? 1 : 0);
+  if (op >= ShapeOp::kEqual && first.number()) {
+    if (const std::optional<int64_t> folded = Calculate(op, *first.number(), *second))
+      return Term(*folded);
+  }
   if (op == ShapeOp::kAdd && first.number() == 0) return operands[1];
   // The branches may agree on this item, though the condition or other items are unknown.
   if (op == ShapeOp::kItem && first.Is(ShapeOp::kSelect))

@@ -46,6 +46,7 @@ const clang::DeclRefExpr* VariableOf(const clang::Expr* target) {
 
 void ShapeReader::Assign(const clang::Expr* target, const Term& value, const clang::Expr* source) {
   if (const std::optional<Part> part = AsPart(target->IgnoreParens())) {
+    if (target->getType()->isArithmeticType()) source = nullptr;  // a number borrows nothing
     const Term index = part->index == nullptr ? Term(part->fixed_index) : Read(part->index);
     return Assign(part->whole, Term::Make(ShapeOp::kWith, {Read(part->whole), index, value}),
                   source);
@@ -73,8 +74,13 @@ bool ShapeReader::UpdateSequence(const CallSite& call) {
     return type->isPointerType() || FamilyOf(type) == Family::kPosition;
   };
   std::optional<Term> changed;
-  if (call.IsNamed({"push_back", "emplace_back"}) && given.size() == 1) {
+  const bool emplaces =
+      call.name == "emplace_back" && given.size() == 1 &&
+      call.whole->getType()->isIntegerType() == call.arguments[0]->getType()->isIntegerType();
+  if (call.name == "push_back" || emplaces) {
     changed = Term::Make(ShapeOp::kConcat, {list, ListOf(given)});
+  } else if (call.name == "assign" && given.size() == 2 && is_position(0)) {
+    changed = Between(given[0], given[1]);
   } else if (call.name == "pop_back") {
     changed = slice(0, -1);
   } else if (call.name == "erase") {
@@ -122,7 +128,7 @@ bool ShapeReader::Update(const clang::Expr* expression) {
                       : unary->isIncrementOp() ? clang::BO_Add
                                                : clang::BO_Sub;
     const bool is_whole = binary == nullptr || binary->getRHS()->getType()->isIntegerType();
-    if (!is_whole || target->getType()->isBooleanType()) return false;
+    if (!is_whole || context_.getTypeSize(target->getType()) < 32) return false;
     value = Calculate(kind, target->getType(), Read(target), *value);
   }
   if (value) Assign(target, *value, expression);
