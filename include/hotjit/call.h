@@ -26,8 +26,9 @@ struct Export {
   Signature signature;
   HotjitWrapper wrapper = nullptr;
   const Library* library = nullptr;
-  bool may_launch = false;    // it can reach a launch of one of the module's kernels
-  bool is_host_only = false;  // its module has no GPU code, and links no library
+  bool may_launch = false;      // it can reach a launch of one of the module's kernels
+  bool is_host_only = false;    // its module has no GPU code, and links no library
+  bool may_keep_memory = true;  // its module has a variable that can hold a pointer
 };
 
 // The methods of a class that a function returns in a smart pointer.

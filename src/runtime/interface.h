@@ -51,6 +51,7 @@ struct Interface {
   // By class, and then by method.
   std::map<std::string, std::map<std::string, std::string>> unbound_methods = {};
   std::vector<UsedVariable> variables = {};  // only for a variant
+  bool lacks_lasting_pointers = false;       // none of its variables can hold a pointer
 };
 
 }  // namespace hotjit

@@ -38,7 +38,8 @@ Library::Library(void* handle, Interface interface, const GpuRuntime* gpu_runtim
     if (owner.empty()) symbols_.push_back(std::move(binding.symbol));
     std::vector<Export>& list = owner.empty() ? exports_ : methods_[owner].bound;
     list.push_back({std::move(binding.signature), wrapper, this,
-                    gpu_runtime != nullptr && binding.may_launch, is_host_only});
+                    gpu_runtime != nullptr && binding.may_launch, is_host_only,
+                    !interface_.lacks_lasting_pointers});
   }
   for (auto& [owner, reasons] : interface_.unbound_methods)
     methods_[owner].left_out = std::move(reasons);

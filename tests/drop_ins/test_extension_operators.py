@@ -12,9 +12,12 @@ std::tuple<Tensor, Tensor> both(Tensor x, std::optional<Tensor> y, std::vector<i
 }
 void increment(Tensor x) { x.add_(1); }
 Tensor shift(Tensor x, int64_t by, at::ScalarType dtype) { return (x + by).to(dtype); }
+Tensor kept(Tensor x) { static Tensor s = at::empty({1}); return s.copy_(x).detach(); }
+Tensor square(Tensor x) { return at::matmul(x, x); }
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {
   m.def("scale", scale).def("both", both).def("increment", increment);
   m.def("shift", shift, py::arg("x"), py::arg("by") = 3, py::kw_only(), py::arg("dtype"));
+  m.def("kept", kept).def("square", square);
   m.def("count", [](Tensor x) { return x.numel(); });
   m.def("either", scale).def("either", increment);
 }"""
@@ -36,6 +39,16 @@ def test_it_passes_opcheck_and_gradcheck(mod):
     assert_close(shift(x, dtype=torch.int8), torch.full((2, 3), 3, dtype=torch.int8))
     for operator, args in [(scale, (x.T, 2)), (both, (x, x + 1, [1, 6])), (increment, (x.T,))]:
         assert set(torch.library.opcheck(operator, args).values()) == {"SUCCESS"}
+
+
+def test_a_result_is_not_the_modules_own_memory(mod):
+    kept = op(mod.kept, out=lambda x: x)
+    assert [kept(torch.ones(1)), kept(torch.zeros(1))] == [1, 0]
+
+
+def test_autocast_does_not_reach_inside(mod):
+    with torch.autocast("cpu"):
+        assert op(mod.square, out=lambda x: x)(torch.ones(2, 2)).dtype == torch.float32
 
 
 def test_an_edit_gives_another_operator(mod):

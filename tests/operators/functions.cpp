@@ -99,6 +99,22 @@ void negate(const T* x, T* y, int n) {
   }
 }
 
+template <class T>
+Tensor full(int count, T value) {
+  Tensor y = Tensor::Empty({count}, hotjit::DTypeOf<T>(), {kDLCPU, 0});
+  std::fill_n(y.data<T>(), count, value);
+  return y;
+}
+template <class T>
+void set_first(T* y, T value) {
+  *y = value;
+}
+Tensor counted(Tensor x, float* count) {
+  ++*count;
+  return scale(x);
+}
+std::vector<Tensor> counted_halves(Tensor x, float* count) { return halves(counted(x, count)); }
+
 struct Options {
   int size;
 };

@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import hotjit
@@ -80,6 +81,23 @@ def test_a_tensor_that_the_module_keeps_outlives_xlas_buffer(unseen):
     assert [each.tolist() for each in sums] == [[1, 1], [2, 2], [3, 3]]
 
 
+def test_so_does_a_workspace_whose_address_it_keeps(unseen):
+    source = """hotjit::Tensor f(hotjit::Tensor x) {
+      static auto workspace = hotjit::Tensor::ZerosLike(x);
+      static float* count = workspace.data<float>();
+      auto y = hotjit::Tensor::EmptyLike(x);
+      *y.data<float>() = ++*count;
+      return y; }"""
+    f = op(hotjit.load_inline(source + unseen).f)
+    counts = [f(jnp.ones(1)) for _ in range(4)]
+    assert [each.item() for each in counts] == [1, 2, 3, 4]
+
+
+def test_it_has_a_signature_and_can_be_pickled(mod):
+    scale = pickle.loads(pickle.dumps(op(mod.scale)))
+    assert jax.jit(scale, static_argnames="by")(np.float32(2), 3.0) == 6
+
+
 def test_a_written_argument_is_aliased_and_returned(mod, run):
     x, y = jnp.array([1.0, 2]), jnp.array([10.0, 20])
     add_into = op(mod.add_into)
@@ -129,9 +147,12 @@ def test_shard_map_runs_it_on_each_device_and_sums_a_shared_gradient():
                               in_specs=(P("i"), P()), out_specs=P("i"), check_vma=check)
             x, w = jnp.arange(4.0), jnp.array([1.0, 10])
             grads = jax.jit(jax.grad(lambda x, w: f(x, w).sum(), (0, 1)))(x, w)
-            print(*(each.tolist() for each in (f(x, w), *grads)))"""
+            print(*(each.tolist() for each in (f(x, w), *grads)))
+        jax.set_mesh(jax.make_mesh([2], ["i"], axis_types=(jax.sharding.AxisType.Explicit,)))
+        x = jax.device_put(jnp.arange(2.0), P("i"))
+        print(jax.jit(jax.grad(lambda x: scale(x).sum()))(x).tolist())"""
     line = "[1.0, 30.0, 5.0, 70.0] [2.0, 20.0, 2.0, 20.0] [6.0, 10.0]"
-    assert processes.run_python(code, PATH).splitlines() == [line, line]
+    assert processes.run_python(code, PATH).splitlines() == [line, line, "[2.0, 2.0]"]
 
 
 def test_an_exported_function_has_symbolic_shapes(mod):

@@ -6,6 +6,7 @@ import types
 import hotjit
 import pytest
 import torch
+from hotjit._operators.identity import Identity
 from hotjit.torch import op
 
 SOURCE = """
@@ -54,6 +55,9 @@ def test_so_does_all_that_backward_can_reach(load):
         def backward(self, grad, result, x):
             return self.by * grad
 
+    def apply(module, x):
+        return module.times(x)
+
     def makers(by):
         helpers = types.ModuleType("helpers")
         exec(f"def times(x): return {by} * x", vars(helpers))
@@ -63,6 +67,7 @@ def test_so_does_all_that_backward_can_reach(load):
             lambda grad, result, x, *, k=by: k * grad,
             eval("lambda grad, result, x: BY * grad", {"BY": by}),
             lambda grad, result, x: helpers.times(grad),
+            lambda grad, result, x: apply(helpers, grad),
             lambda grad, result, x: tensor * grad,
             lambda grad, result, x: table["by"][0] * grad,
             lambda grad, result, x: other(grad, T=torch.float32),
@@ -72,3 +77,27 @@ def test_so_does_all_that_backward_can_reach(load):
 
     operators = {by: [op(f, backward=each) for each in makers(by)] for by in (2, 3)}
     assert {by: set(map(gradient_of, each)) for by, each in operators.items()} == {2: {2}, 3: {3}}
+
+
+def test_a_variable_that_shares_only_an_attributes_name_does_not(load):
+    source = "lambda grad, result, x: grad.to(x.dtype)"
+    first, second = (op(load().f, backward=eval(source, {"dtype": each})) for each in (1, 2))
+    assert first is second
+
+
+def test_torchs_caches_are_told_of_an_import_and_of_an_operator_that_is_called_by_name(load):
+    def importing(grad, result, x):
+        import support
+
+        return support
+
+    def calling(grad, result, x):
+        return torch.ops.by_name.inner(grad)
+
+    digests = set()
+    for factor in (1, 2):
+        op(load(factor).f, name="by_name::inner")
+        digests.add(Identity(calling).digest)
+    assert len(digests) == 2
+    assert Identity(importing).unseen
+    assert not Identity(calling).unseen

@@ -87,6 +87,8 @@ def test_tensors_arrive_contiguous_and_writes_go_back(mod):
     assert_close(op(mod.product)(x[:, 1], x[0, :1].expand(2)), torch.zeros(2))
     op(mod.add_into)(torch.ones(1).expand(2), x[:, 0], 2)
     assert x.tolist() == [[1, 1, 2], [4, 4, 5]]
+    with pytest.raises(ValueError, match="share memory"):
+        op(mod.count_up)([x[:, 0], x[:, 0]])
 
 
 def test_a_write_bumps_the_version_and_a_read_does_not(mod):
@@ -149,6 +151,16 @@ def test_it_is_one_at_every_call_and_for_every_argument_that_out_reads(mod):
         scale(torch.ones(2), 3)
 
 
+def test_out_may_name_a_device_but_a_tensor_on_the_cpu_does_not(mod):
+    def on_cpu(x):
+        return SimpleNamespace(shape=x.shape, dtype=x.dtype, device=torch.device("cpu"))
+
+    operators = [op(mod.positives, out=out) for out in (on_cpu, lambda x: torch.empty(x.shape))]
+    with torch._subclasses.FakeTensorMode():
+        x = torch.empty(2, device="cuda")
+        assert [each(x).device.type for each in operators] == ["cpu", "cuda"]
+
+
 def test_a_size_that_the_source_truncates_is_an_error_too(load):
     source = """hotjit::Tensor f(hotjit::Tensor x, long n) {
       return hotjit::Tensor::Empty({int(n)}, x.dtype(), x.device()); }"""
@@ -167,6 +179,13 @@ def test_a_template_is_instantiated_for_each_call(mod):
     with pytest.raises(OverflowError, match=r"below 2\*\*53"):
         repeat(torch.tensor([1]), 2**53 + 1)
     assert_close(op(mod["repeat<float, 2>"])(torch.ones(1), 1), torch.full([2], 2.0))
+
+
+def test_a_number_chooses_the_instantiation_that_a_direct_call_would(mod):
+    for value in (3, 3.0, True):
+        assert op(mod.full)(2, value).dtype == torch.from_dlpack(mod.full(2, value)).dtype
+    op(mod.set_first)(flags := torch.zeros(2, dtype=torch.bool), True)
+    assert flags.tolist() == [True, False]
 
 
 @pytest.mark.parametrize("key", ["n", lambda a: a["x"].numel(), lambda a: int(a["x"].sum())])
@@ -209,6 +228,8 @@ def test_errors_keep_their_types(mod):
         ("scale", {"name": "a::b(Tensor y)"}, ValueError, "'namespace::name'"),
         ("scale", {"out": torch.ones(1)}, TypeError, "out must be a function"),
         ("scale", {"launch": print}, TypeError, "takes no launch="),
+        ("scale", {"name": "mine::name"}, ValueError, "an attribute of torch's own"),
+        ("counted_halves", {}, TypeError, "writes an argument and returns a list"),
         ("add_into", {"out": print}, TypeError, "returns nothing"),
     ],
 )

@@ -139,6 +139,30 @@ def test_an_edit_takes_effect_in_a_function_that_was_compiled(load, request, is_
     assert operators[0](x).tolist() == ([7] * 4 if is_named else [1, 1])
 
 
+def test_so_does_an_edit_to_what_is_written_with_inductors_caches_on():
+    def model(x):
+        a, b = x * 1, x * 3
+        operator(a, b)
+        return a + x, b
+
+    name, x = "edited::g", torch.ones(1)
+    for source in [
+        "void f(const float* a, float* b) { *b += *a; }",
+        "void f(float* a, float* b) { *a += 1; }",
+    ]:
+        operator = op(hotjit.load_inline(source).f, name=name)
+        assert_close(torch.compile(model, fullgraph=True)(x), model(x))
+    assert x == 1
+
+
+def test_without_backward_a_compiled_function_fails_only_if_it_is_asked_for_a_gradient(mod):
+    scale, x = op(mod.scale), torch.ones(2, requires_grad=True)
+    y = torch.compile(lambda x: scale(x) + 1, backend="aot_eager", fullgraph=True)(x)
+    assert y.tolist() == [3, 3]
+    with pytest.raises(RuntimeError, match=r"scale\(\) has no gradient"):
+        y.sum().backward()
+
+
 def test_a_name_that_is_not_ours_is_left_alone():
     theirs = torch.library.custom_op(
         "theirs::f", torch.neg, mutates_args=(), schema="(Tensor x) -> Tensor"
@@ -152,7 +176,7 @@ def test_the_caches_on_disk_serve_no_graph_of_other_code():
     """Dynamo is reset in between, which leaves what a new process would find."""
     from torch._dynamo.utils import counters
 
-    def run(size, factor, unseen=None):
+    def run(size, factor):
         torch.compiler.reset()
         f = hotjit.load_inline(FILLED % ("", size, 1)).f
         named = op(f, name="cached::f", backward=lambda grad, _, x: op(f)(x)[:2])

@@ -63,6 +63,24 @@ def test_a_written_argument_is_a_result_and_backward_gets_its_old_value(mod):
     assert torch.autograd.grad((buffer * torch.arange(3)).sum(), x)[0] == 1
 
 
+def test_a_state_that_each_step_writes_does_not_tie_the_steps_together(mod):
+    counted = op(mod.counted, backward=lambda grad, result, x, count: (2 * grad[0], None))
+    weight, counts = leaf(3), torch.zeros(2)
+    for count in (torch.zeros(1), counts.detach()[1:], counts[:1].detach()):
+        counted(weight * weight, count).backward()
+    state = torch.zeros(1)
+    for _ in range(3):
+        counted(weight * weight, state).backward()
+    assert (weight.grad, state, counts.tolist()) == (72, 3, [1, 1])
+
+
+def test_a_leaf_that_needs_a_gradient_is_not_written(mod):
+    x = leaf(1)
+    with pytest.raises(RuntimeError, match="leaf Variable"):
+        op(mod.count_up)([x])
+    assert x == 1
+
+
 def test_only_what_backward_reads_must_stay_as_it_was(mod):
     a, b = leaf(2), leaf(5)
     product = op(mod.product, backward=lambda grad, result, a, b: (grad * b, grad * a))

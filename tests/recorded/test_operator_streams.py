@@ -1,4 +1,4 @@
-"""A JAX operator's handler for GPUs, called as XLA would: on device 2, and its stream 0x51."""
+"""Operators on a GPU. JAX's handler is called as XLA would: on device 2, and its stream 0x51."""
 
 import ctypes
 import struct
@@ -8,6 +8,7 @@ import hotjit
 import jax
 import pytest
 from hotjit import _core
+from hotjit._operators.operation import Operation
 
 SOURCE = """
 using hotjit::Tensor;
@@ -110,3 +111,14 @@ def test_host_code_is_not_given_a_gpus_memory(run):
 def test_an_older_xla_is_told_a_version_that_it_knows(frame, handler):
     assert [frame.query(handler, version) for version in (None, 1)] == [1, 1]
     assert 1 <= frame.query(handler, 1000) < 1000
+
+
+def test_a_call_with_no_tensor_ignores_a_chosen_stream(cuda):
+    """It is called as torch's Python kernel calls it. torch itself cannot load the stand-in."""
+    source = "__global__ void k() {} void f(DLDevice device) { k<<<1, 1>>>(); }"
+    operation = Operation(hotjit.load_inline(cuda_sources=source, arch="sm_90").f, *[None] * 4)
+    target = operation.make_target(operation.native.choose([None], None, None))
+    with hotjit.use_stream(0x77, "cuda:0"), hotjit.use_stream(0x78, "cuda:1"):
+        for device in ("cpu", "cuda:1"):
+            _core.TargetMemo().run([device], lambda: (target, None))
+    assert [(each.stream, each.device) for each in cuda.launches] == [(0, 0), (0, 1)]

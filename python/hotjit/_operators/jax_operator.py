@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import inspect
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -15,11 +16,12 @@ from hotjit import _core, _libraries
 from hotjit._autotune.tuned import ask_directly
 from hotjit._operators.native import Choice, Native
 from hotjit._operators.operation import Arithmetic, Declared, Operation
-from hotjit._operators.outline import Values
+from hotjit._operators.outline import REQUIRED, Outline, Values
 from hotjit._operators.placeholders import Placeholder
 from hotjit._operators.xla_call import attributes_of, check_values
 
 _ARITHMETIC = Arithmetic(jax.core.min_dim, jax.core.max_dim)
+_MOST_PREPARED = 256
 _PLATFORMS = {"cpu": "cpu", "CUDA": "cuda", "ROCM": "rocm"}
 
 
@@ -49,9 +51,34 @@ def _abstract(array: Any) -> Any:
     return jax.ShapeDtypeStruct(array.shape, array.dtype)
 
 
+def _default_device() -> Any:
+    device = jax.config.jax_default_device
+    return device if isinstance(device, jax.Device) else jax.local_devices(backend=device)[0]
+
+
+def _like(gradient: Any, array: Any) -> Any:
+    gradient = jnp.asarray(gradient, array.dtype)
+    ours, theirs = (jax.typeof(each).sharding for each in (gradient, array))
+    return gradient if ours.spec == theirs.spec else jax.sharding.reshard(gradient, theirs)
+
+
+def _signature_of(outline: Outline) -> inspect.Signature:
+    kinds = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+    return inspect.Signature(
+        [
+            inspect.Parameter(
+                each.name,
+                kinds[each.is_keyword_only],
+                default=inspect.Parameter.empty if each.default is REQUIRED else each.default,
+            )
+            for each in outline.shown
+        ]
+    )
+
+
 def _placeholder(array: Any) -> Placeholder:
     is_traced = isinstance(array, jax.core.Tracer)
-    device = jax.local_devices()[0] if is_traced else next(iter(array.devices()))
+    device = _default_device() if is_traced else next(iter(array.devices()))
     description = array.dtype.name, str(_libraries.device_name(device)), array.shape
     return Placeholder(_abstract(array), description)
 
@@ -67,6 +94,9 @@ class Operator:
         self._target_name = name or f"hotjit_{operation.default_name}"
         self.hotjit_definition = operation.definition
         self.__name__ = self._outline.name
+        self.__signature__ = _signature_of(self._outline)
+        self._name = name
+        self._prepared: dict[str, Callable[..., Any]] = {}
         self.__doc__ = operation.function.__doc__
         _register(self._target_name)
         # So that a function which another process has exported can run with no trace here.
@@ -120,14 +150,26 @@ class Operator:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         outline = self._outline
         values = check_values(outline, outline.bind(args, kwargs))
+        arrays = [array for _, array in outline.tensors(values)]
+        if any(isinstance(array, jax.core.Tracer) for array in arrays):
+            # Done here and not by the call, so that the gradient of a shared array is summed.
+            axes = frozenset().union(*map(_varying_axes, arrays))
+            return self._prepare(values, axes)(*(_vary(array, axes) for array in arrays))
+        described = outline.map_tensors(lambda each: _placeholder(each).hotjit_description, values)
+        key = repr((described, jax.config.jax_enable_x64))
+        if len(self._prepared) >= _MOST_PREPARED:
+            self._prepared.clear()
+        function = self._prepared.get(key) or self._prepare(values, frozenset())
+        return self._prepared.setdefault(key, function)(*arrays)
+
+    def _prepare(self, values: Values, axes: frozenset[Any]) -> Callable[..., Any]:
+        """Return a function of the arrays, for calls like this one."""
+        outline = self._outline
         tensors = outline.tensors(values)
+        arrays = [array for _, array in tensors]
         declared = self._declare(values)
         attributes = attributes_of(outline, values, [each is not None for each in declared])
         attributes["hotjit.target"] = self._keep(self._choose(values))
-
-        # Done here and not by the call itself, so that the gradient of a shared array is summed.
-        axes = frozenset().union(*(_varying_axes(array) for _, array in tensors))
-        arrays = [_vary(array, axes) for _, array in tensors]
         written = [index for index, (each, _) in enumerate(tensors) if each.is_written]
         types = [self._result_type(each[0], each[2], axes) for each in declared if each]
         aliases = {index: len(types) + order for order, index in enumerate(written)}
@@ -146,9 +188,9 @@ class Operator:
             results = [each and next(outputs) for each in declared]
             return outline.join_outputs(results, list(outputs), blanks)
 
-        return self._with_gradient(run, blanks)(*arrays)
+        return self._with_gradient(run, blanks)
 
-    def _with_gradient(self, run: Callable[..., Any], blanks: Values) -> Any:
+    def _with_gradient(self, run: Callable[..., Any], blanks: Values) -> Callable[..., Any]:
         def forward(*arrays: Any) -> Any:
             result = function(*arrays)  # and not `run`, so that a second derivative can be taken
             return result, (result, arrays)
@@ -157,7 +199,7 @@ class Operator:
             result, arrays = saved
             gradients = self._operation.differentiate(grad, result, blanks, arrays)
             return tuple(
-                jnp.asarray(gradient, array.dtype)
+                _like(gradient, array)
                 if gradient is not None and jnp.issubdtype(array.dtype, jnp.inexact)
                 else None
                 for gradient, array in zip(gradients, arrays, strict=True)
@@ -166,7 +208,14 @@ class Operator:
         run.__name__ = self.__name__
         function = jax.custom_vjp(run)
         function.defvjp(forward, backward)
-        return function
+        return cast(Callable[..., Any], function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _remake, (self.hotjit_definition, self._name)
 
     def __repr__(self) -> str:
         return f"<hotjit JAX operator {self._target_name}>"
+
+
+def _remake(definition: tuple[Any, ...], name: str | None) -> Operator:
+    return Operator(Operation(*definition), name)

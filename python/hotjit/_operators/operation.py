@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from hotjit import _core, _libraries
 from hotjit._operators.hooks import Hook
@@ -54,6 +54,10 @@ def lower(outline: Outline, values: Values) -> Values:
         map_leaves(spell.get(each.type[-1], lambda leaf: leaf), value)
         for each, value in outline.pair(values)
     ]
+
+
+def refuse_gradient(name: str) -> NoReturn:
+    raise RuntimeError(f"{name}() has no gradient: its operator was made without backward=")
 
 
 class Operation:
@@ -149,6 +153,7 @@ class Operation:
     def _read_out(self, returned: Any, numbers: Sequence[str | None], device: str) -> Declared:
         name = self.outline.name
         is_many = isinstance(returned, (list, tuple)) and not hasattr(returned, "dtype")
+        is_many = is_many and not any(isinstance(each, int) for each in returned)
         given = list(returned) if is_many else [returned]
         if self.outline.results == ("[T",):
             numbers = [None] * len(given)
@@ -166,7 +171,11 @@ class Operation:
                 raise TypeError(f"out: expected something with a shape and a dtype, got {result!r}")
             else:
                 own = _libraries.device_name(getattr(result, "device", None))
-                place = device if own in (None, "cpu", "meta") else str(own)
+                # A tensor is on the CPU unless told otherwise, so that says nothing.
+                is_meant = own not in (None, "meta") and (
+                    own != "cpu" or not hasattr(result, "__dlpack__")
+                )
+                place = str(own) if is_meant else device
                 declared.append((dtype, place, tuple(result.shape)))
         return declared
 
@@ -176,7 +185,7 @@ class Operation:
         """Call `backward`, and return a gradient or None for each of the call's tensors."""
         name = self.outline.name
         if self.backward is None:
-            raise RuntimeError(f"{name}() has no gradient: its operator was made without backward=")
+            refuse_gradient(name)
         args, kwargs = self.outline.unbind(self.outline.with_tensors(blanks, inputs))
         shown = self.outline.shown
         # It may leave out the last parameters only while they have their defaults.

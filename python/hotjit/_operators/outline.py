@@ -28,7 +28,10 @@ NUMBERS = ("bool", "integer", "real")
 
 @dataclass(frozen=True)
 class Parameter:
-    """`type` is spelled as in python/src/operators/torch_stack.h: "?[S" is `SymInt[]?`."""
+    """`type` is spelled as in python/src/operators/torch_stack.h: "?[S" is `SymInt[]?`.
+
+    It may also have an n, for a number whose own type chooses an instantiation.
+    """
 
     name: str
     type: str
@@ -241,6 +244,12 @@ def outline_of(source: _core.Export | _core.TemplateInfo, tuned: Iterable[str] =
         each if each.is_hidden else replace(each, default=REQUIRED) for each in parameters[:last]
     ]
     if isinstance(source, _core.TemplateInfo):
+        deductions = source.deductions
+        by_tensors = {each.parameter for each in deductions if not each.is_from_number}
+        for each in deductions:
+            if each.parameter not in by_tensors:
+                number = parameters[each.argument]
+                parameters[each.argument] = replace(number, type=number.type.replace("f", "n"))
         own = [_template_parameter(each) for each in source.parameters if not each.is_pack]
         parameters += [each for each in own if each.name and each.name not in tuned]
     return Outline(source.name, tuple(parameters), tuple(_results(source.name, source.result)))

@@ -2,17 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
 from hotjit import _libraries
-from hotjit._operators.operation import Operation
+from hotjit._operators.operation import Operation, refuse_gradient
 from hotjit._operators.outline import Parameter, Values
 
 Tensors = list[tuple[Parameter, Any]]
+
+
+@functools.cache
+def _refusal() -> Any:
+    """An operator, so that a compiled backward pass fails as it runs, and not as it is traced."""
+
+    def refuse(grad: Any, name: str, *kind: Any) -> Any:
+        refuse_gradient(name)
+
+    schema = "(Tensor grad, str name, SymInt[] shape, ScalarType dtype, Device device) -> Tensor"
+    operator = torch.library.custom_op(
+        "hotjit::no_gradient", refuse, mutates_args=(), schema=schema
+    )
+    operator.register_fake(
+        lambda grad, name, shape, dtype, device: torch.empty(shape, dtype=dtype, device=device)
+    )
+    return operator
 
 
 class Autograd:
@@ -27,6 +44,8 @@ class Autograd:
         self._kept |= {each.name for each in self._outline.shown if each.is_keyword_only}
         self._keeps_results = bool(backward and backward.reads(1))
         steps = {"forward": staticmethod(self._forward), "backward": staticmethod(self._backward)}
+        # Now, since a backward pass from torch's cache may need it.
+        self._refusal = None if backward else _refusal()
         self._function: Any = type(overload._opname, (torch.autograd.Function,), steps)
 
     def __call__(self, values: Values) -> Any:
@@ -43,9 +62,21 @@ class Autograd:
             for index, (each, tensor) in enumerate(tensors)
             if each.is_written and (tensor.is_floating_point() or tensor.is_complex())
         ]
+        originals = {index: inputs[index] for index in dirty}
+        for index, tensor in originals.items():
+            # A state that an earlier step wrote, such as a running mean, has lost its graph.
+            if getattr(tensor.grad_fn, "hotjit_is_spent", False):
+                tensor.detach_()
+            # Autograd lets a function of ours write neither, and `copy_` has the rules for both.
+            if tensor._is_view() or (tensor.is_leaf and tensor.requires_grad):
+                inputs[index] = tensor.clone()
         if dirty:
-            inputs = [inputs[index] for index in _dirty_first(dirty, len(inputs))]
+            values = self._outline.with_tensors(values, inputs)
+            tensors = self._outline.tensors(values)
         outputs = self._function.apply((values, tensors, dirty), *inputs)
+        for index, tensor in originals.items():
+            if inputs[index] is not tensor:
+                tensor.copy_(inputs[index])
         return self._outline.join_results(outputs[: len(outputs) - len(dirty)])
 
     def _redispatch(self, values: Values, tensors: Tensors) -> Any:
@@ -67,16 +98,28 @@ class Autograd:
             for each, tensor in tensors
         ]
         results = self._outline.split_results(self._redispatch(values, tensors))
-        if dirty:
-            context.mark_dirty(*inputs[: len(dirty)])
+        changed = [inputs[index] for index in dirty]
+        if changed:
+            context.mark_dirty(*changed)
+        if self._refusal:
+            context.kinds = [(each.shape, each.dtype, each.device) for each in inputs]
         if self._keeps_results:
             saved += results + [tensor for each, tensor in tensors if each.is_written]
         context.save_for_backward(*saved)
         context.call = self._outline.blank(values), dirty
-        return *results, *inputs[: len(dirty)]
+        return *results, *changed
 
     def _backward(self, context: Any, *grads: Any) -> tuple[Any, ...]:
         outline, (blanks, dirty) = self._outline, context.call
+        needed = context.needs_input_grad[1:]
+        if self._refusal:
+            grad = next(each for each in grads if each is not None)
+            pairs = zip(context.kinds, needed, strict=True)
+            return None, *(
+                self._refusal(grad, outline.name, *kind) if is_needed else None
+                for kind, is_needed in pairs
+            )
+        context.hotjit_is_spent = not torch._C._autograd._get_current_graph_task_keep_graph()
         tensors = outline.tensors(blanks)
         count = len(grads) - len(dirty)
         by_index = dict(zip(dirty, grads[count:], strict=True))
@@ -86,10 +129,6 @@ class Autograd:
         inputs, outputs = saved[: len(tensors)], saved[len(tensors) :]
         result = outline.join_outputs(outputs[:count], outputs[count:], blanks) if outputs else None
         gradients = self._operation.differentiate(grad, result, blanks, inputs)
-        pairs = zip(_dirty_first(dirty, len(tensors)), context.needs_input_grad[1:], strict=True)
-        return None, *(gradients[index] if is_needed else None for index, is_needed in pairs)
-
-
-def _dirty_first(dirty: Sequence[int], count: int) -> list[int]:
-    """Autograd takes a written view for the first input, whichever it is."""
-    return [*dirty, *sorted(set(range(count)).difference(dirty))]
+        return None, *(
+            g if is_needed else None for g, is_needed in zip(gradients, needed, strict=True)
+        )

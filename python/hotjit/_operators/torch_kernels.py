@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,7 @@ import torch
 from hotjit import _core, _libraries
 from hotjit._autotune.tuned import Arguments
 from hotjit._operators.operation import Arithmetic, Declared, Operation, lower
-from hotjit._operators.outline import REQUIRED, Values, map_leaves
+from hotjit._operators.outline import REQUIRED, Values, leaves_of, map_leaves
 from hotjit._operators.placeholders import Description, NotedArguments, Placeholder
 
 _ARITHMETIC = Arithmetic(torch.sym_min, torch.sym_max)
@@ -23,6 +24,11 @@ def _describe(tensor: Any) -> Description:
 
 def _placeholder(value: Any) -> Any:
     return Placeholder(value, _describe(value)) if isinstance(value, torch.Tensor) else value
+
+
+def _concrete(number: Any) -> Any:
+    kind = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}.get(type(number))
+    return kind(number) if kind else number
 
 
 def _hide_data(arguments: Arguments) -> Arguments:
@@ -40,9 +46,14 @@ class Kernels:
     def __init__(self, operation: Operation) -> None:
         self._operation = operation
         self._outline = operation.outline
-        self._targets = _core.TargetMemo()
+        # By the types of the numbers that choose an instantiation, since a memo takes True for 1.
+        self._targets: defaultdict[object, _core.TargetMemo] = defaultdict(_core.TargetMemo)
 
     def fake(self, values: Values) -> Any:
+        values = [
+            map_leaves(_concrete, v) if p.type[-1] == "n" else v
+            for p, v in self._outline.pair(values)
+        ]
         placeholders = self._outline.map_tensors(_placeholder, values)
         declared = self._operation.declare(
             placeholders, lambda: self._operation.call_out(values), _ARITHMETIC
@@ -117,13 +128,17 @@ class Kernels:
 
     def run(self, values: Values) -> Any:
         """For a torch without the shim, and for a function of a hotjit.torch module."""
-        with torch.no_grad():
+        with torch.no_grad(), torch._C._DisableAutocast():
             prepared = self._make_contiguous(values)
+            written = self._pair_written(values, prepared)
             try:
                 run = self._run_native if self._operation.native else self._run_extension
                 results = run(prepared)
             finally:
-                self._finish_writes(values, prepared)
+                for original, copy in written:
+                    _libraries.bump_version(original)
+                    if copy is not original:
+                        original.copy_(copy)
             # The schema promises new tensors.
             return self._outline.join_results(
                 [
@@ -132,16 +147,22 @@ class Kernels:
                 ]
             )
 
-    def _finish_writes(self, values: Values, prepared: Values) -> None:
+    def _pair_written(self, values: Values, prepared: Values) -> list[tuple[Any, Any]]:
+        """Return each written tensor with what the function gets for it."""
         pairs = zip(self._outline.tensors(values), self._outline.tensors(prepared), strict=True)
-        for (parameter, original), (_, copy) in pairs:
-            if parameter.is_written:
-                _libraries.bump_version(original)
-                if copy is not original:
-                    original.copy_(copy)
+        written = [(original, copy) for (each, original), (_, copy) in pairs if each.is_written]
+        addresses = [original.data_ptr() for original, _ in written]
+        if any(copy is not old and addresses.count(old.data_ptr()) > 1 for old, copy in written):
+            raise ValueError(
+                f"{self._outline.name}(): two written arguments share memory, so they must be "
+                "contiguous"
+            )
+        return written
 
     def _run_native(self, values: Values) -> list[tuple[Any, bool]]:
-        results = self._targets.run(lower(self._outline, values), lambda: self.settle(values))
+        numbers = [value for each, value in self._outline.pair(values) if each.type[-1] == "n"]
+        targets = self._targets[tuple(map(type, leaves_of(numbers)))]
+        results = targets.run(lower(self._outline, values), lambda: self.settle(values))
         return [
             (torch.from_dlpack(result) if isinstance(result, _core.Tensor) else result, is_own)
             for result, is_own in results
@@ -171,13 +192,18 @@ class Kernels:
                 f"declared {', '.join(map(_spell, declared))}. "
                 "Pass an out= that gives what it returns"
             )
-        taken = {tensor.untyped_storage().data_ptr() for _, tensor in tensors}
-        return [(result, result is None or _claim(result, taken)) for result in results]
+        # The same object may also be an argument, or another result.
+        objects = [id(each) for each in (*results, *(tensor for _, tensor in tensors))]
+        return [
+            (each, each is None or (objects.count(id(each)) == 1 and _is_own(each)))
+            for each in results
+        ]
 
 
-def _claim(result: Any, taken: set[int]) -> bool:
-    """Whether it is a whole, contiguous tensor that nothing else refers to."""
-    address = result.untyped_storage().data_ptr()
-    is_own = address not in taken and result._use_count() == 1 and not result._is_view()
-    taken.add(address)
-    return bool(is_own and result.is_contiguous() and not (result.is_conj() or result.is_neg()))
+def _is_own(result: Any) -> bool:
+    """Whether it is contiguous, and its memory is torch's and no other tensor's."""
+    storage = result.untyped_storage()
+    # `storage` is one of the two.
+    is_alone = result._use_count() == 1 and torch._C._storage_Use_Count(storage._cdata) == 2
+    is_plain = result.is_contiguous() and not (result.is_conj() or result.is_neg())
+    return bool(is_alone and storage.resizable() and is_plain and result.storage_offset() == 0)

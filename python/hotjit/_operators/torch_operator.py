@@ -8,19 +8,21 @@ import re
 import sys
 import threading
 import uuid
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 
 from hotjit import _core
-from hotjit._operators.identity import Identity, extension_fingerprint
+from hotjit._operators.identity import Identity, extension_fingerprint, named_definitions
 from hotjit._operators.operation import Operation
 from hotjit._operators.torch_autograd import Autograd
 from hotjit._operators.torch_kernels import Kernels
 from hotjit._operators.torch_schema import outline_of_extension, schema_of
 
 _PLAIN_KEYS = ("CPU", "CUDA", "AutogradCPU", "AutogradCUDA", "AutocastCPU", "AutocastCUDA")
+_SUSPICIOUSLY_MANY = 100
 _THIS_PROCESS = uuid.uuid4().hex
 
 _lock = threading.RLock()
@@ -62,33 +64,41 @@ class _Operator:
         self._space, _, self._stem = name.partition("::")
         self._schema = ""
         self._libraries: dict[str, Any] = {}
+        self._handles: list[tuple[Any, Any]] = []
         self._native_kernels = _core.TorchKernels()
         self.operation: Operation
         self.overload: Any = None
 
     def _new_library(self, role: str) -> Any:
+        self._libraries[role] = torch.library.Library(self._space, "FRAGMENT")
+        return self._libraries[role]
+
+    def _remove(self, role: str) -> None:
         if role in self._libraries:
             self._libraries.pop(role)._destroy()
-        return self._libraries.setdefault(role, torch.library.Library(self._space, "FRAGMENT"))
 
     def _define(self, schema: str) -> None:
-        if schema == self._schema:
-            return
-        torch._C.parse_schema(self._name + schema)  # so that a failure leaves the old one whole
+        self._remove("schema")
         self._new_library("schema").define(self._stem + schema, tags=[torch.Tag.pt2_compliant_tag])
         self._schema = schema
-        self.overload = getattr(getattr(torch.ops, self._space), self._stem).default
-        # torch frees an operator with its last registration, though a user may still hold it.
-        if "anchor" not in self._libraries:
-            anchor = self._new_library("anchor")
-            anchor.impl(self._stem, torch.library.fallthrough_kernel, "BackendSelect")
+        packet = getattr(getattr(torch.ops, self._space), self._stem)
+        self.overload = packet.default
+        # torch has freed what the earlier objects refer to, though a user may still hold them.
+        self._handles.append((packet, self.overload))
+        for old_packet, old_overload in self._handles[:-1]:
+            old_packet.__dict__, old_overload.__dict__ = vars(packet), vars(self.overload)
 
     def register(self, operation: Operation) -> None:
         outline, kernels = operation.outline, Kernels(operation)
-        fixed = kernels.fixed_target()
-        self._define(schema_of(outline))
+        fixed, schema = kernels.fixed_target(), schema_of(outline)
+        torch._C.parse_schema(self._name + schema)  # so that a failure leaves the old one whole
         self._native_kernels.remove()
+        self._remove("kernels")
+        if schema != self._schema:
+            self._define(schema)
         library = self._new_library("kernels")
+        if self._is_named:
+            named_definitions[self._name] = operation.definition
         self.operation = operation
         self.overload.hotjit_definition = operation.definition
         autograd = Autograd(operation, self.overload)
@@ -105,6 +115,7 @@ class _Operator:
         if not (
             operation.native
             and has_shim()
+            and not any(each.type.endswith("n") for each in outline.parameters)
             and self._native_kernels.register(
                 self._space,
                 self._stem,
@@ -125,11 +136,13 @@ class _Operator:
         A name that the user gave says nothing of the code. Nor does ours cover a variable that
         `backward` reads and that was set later.
         """
-        config = sys.modules.get("torch._inductor.config")
+        config: Any = sys.modules.get("torch._inductor.config")
         keys = getattr(config, "unsafe_marked_cacheable_functions", None)
         if keys is not None and (self._is_named or self.operation.out or self.operation.backward):
             identity = Identity(*self.operation.definition)
-            keys[self._name] = identity.digest + (_THIS_PROCESS if identity.unseen else "")
+            key = identity.digest + (_THIS_PROCESS if identity.unseen else "")
+            # torch keeps a copy of its settings, and would not see a change in place.
+            config.unsafe_marked_cacheable_functions = keys | {self._name: key}
 
 
 def _find_or_register(operation: Operation, name: str | None) -> Any:
@@ -141,6 +154,13 @@ def _find_or_register(operation: Operation, name: str | None) -> Any:
             return known.overload
         if name or not known:
             break
+    if number == _SUSPICIOUSLY_MANY:
+        warnings.warn(
+            f"{operation.outline.name}() has {number} operators that differ only in the objects "
+            "which their Python functions use. None is ever freed, so make each once",
+            RuntimeWarning,
+            stacklevel=4,
+        )
     operator = known or _Operator(full_name, is_named=name is not None)
     operator.register(operation)
     _by_name[full_name] = operator
@@ -153,10 +173,19 @@ def _find_or_register(operation: Operation, name: str | None) -> Any:
 def _make(function: Any, out: Any, backward: Any, mutates: Any, name: Any, launch: Any) -> Any:
     if name is not None and not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", str(name), re.ASCII):
         raise ValueError(f"name must be of the form 'namespace::name', got {name!r}")
+    space, _, stem = str(name).partition("::")
+    if name and (space in dir(type(torch.ops)) or stem in ("name", *dir(object))):
+        raise ValueError(f"name: torch.ops.{space}.{stem} is an attribute of torch's own")
     outline = outline_of_extension(function) if extension_fingerprint(function) else None
     if outline and launch is not None:
         raise TypeError(f"{outline.name} is no kernel, so it takes no launch=")
     operation = Operation(function, out, backward, mutates, launch, outline)
+    writes = any(each.is_written for each in operation.outline.parameters)
+    if writes and any(each != "T" for each in operation.outline.results):
+        raise TypeError(
+            f"{operation.outline.name}() writes an argument and returns a list or an optional. "
+            "torch cannot compile such an operator; return tensors, or a tuple of them"
+        )
     with _lock:
         return _find_or_register(operation, name)
 

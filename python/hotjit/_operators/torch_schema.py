@@ -11,7 +11,7 @@ from typing import Any
 from hotjit._operators.outline import REQUIRED, Outline, Parameter
 
 _TYPES = {"T": "Tensor", "S": "SymInt", "i": "int", "f": "float", "b": "bool", "s": "str"}
-_TYPES |= {"d": "ScalarType", "v": "Device"}
+_TYPES |= {"d": "ScalarType", "v": "Device", "n": "Scalar"}
 _ANNOTATIONS = {"Tensor": "T", "int": "S", "SupportsInt": "S", "SupportsIndex": "S", "bool": "b"}
 _ANNOTATIONS |= {"float": "f", "SupportsFloat": "f", "Number": "f", "str": "s"}
 _ANNOTATIONS |= {"dtype": "d", "device": "v"}

@@ -13,13 +13,14 @@ from hotjit import _libraries
 from hotjit._operators.outline import Outline, Parameter, Values
 
 _EXPECTED = {"T": "an array", "S": "an integer", "i": "an integer", "f": "a real number"}
-_EXPECTED |= {"b": "a bool", "s": "a string", "d": "a dtype", "v": "a device"}
+_EXPECTED |= {"n": "a number", "b": "a bool", "s": "a string", "d": "a dtype", "v": "a device"}
 
 
 def _checked_leaf(letter: str, value: Any) -> Any:
     """Return None if it is not of that type."""
     if letter == "T":
-        return jax.numpy.asarray(value) if isinstance(value, (jax.Array, np.ndarray)) else None
+        is_array = isinstance(value, (jax.Array, np.ndarray, np.generic))
+        return jax.numpy.asarray(value) if is_array else None
     if isinstance(value, jax.core.Tracer):
         raise TypeError(
             "got a traced value. A number is a constant of the compiled code, so make it static, "
@@ -32,6 +33,8 @@ def _checked_leaf(letter: str, value: Any) -> Any:
     if isinstance(value, (np.generic, jax.Array)) and value.ndim == 0:
         is_real = jax.numpy.issubdtype(value.dtype, np.floating)
         value = float(value) if is_real else value.item()
+    if letter == "n":
+        return value if isinstance(value, bool) else _checked_leaf("f", value)
     if letter == "b":
         return bool(value) if isinstance(value, int) and value in (0, 1) else None
     if letter in "Sif" and hasattr(value, "__index__"):

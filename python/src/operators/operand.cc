@@ -91,7 +91,7 @@ void PackList(Call& call, const Type& type, const std::vector<Operand>& items, H
 void PackOperand(Call& call, const Type& type, const Operand& operand, HotjitValue& slot) {
   switch (type.kind) {
     case Kind::kBool:
-      slot.integer = Expect<int64_t>(type, operand) != 0 ? 1 : 0;
+      slot.integer = RealOf(type, operand) != 0 ? 1 : 0;
       return;
     case Kind::kInteger:
       slot.integer = IntegerOf(type, operand);

@@ -29,6 +29,30 @@ void CollectResults(const Export& function, const Type& type, const HotjitValue&
   }
 }
 
+// Asking for a GPU's stream may start its runtime, so this gives none unless the call has a use for
+// it.
+std::optional<DLDevice> FindGpu(const Export& function, Operands operands, Caller& caller) {
+  std::optional<DLDevice> gpu;
+  const auto see = [&](DLDevice device) {
+    if (!gpu && GpuTypeOf(device)) gpu = device;
+  };
+  for (const Operand& operand : operands)
+    ForEachTensor(operand, [&](const Tensor& tensor) { see(tensor.device()); });
+  if (gpu || function.is_host_only) return gpu;
+  gpu = caller.AmbientGpu();
+  const std::vector<Parameter>& parameters = function.signature.parameters;
+  for (size_t i = parameters.size(); i-- > 0;) {
+    if (parameters[i].type.kind == Kind::kDevice && !operands[i].is_none() &&
+        GpuTypeOf(ToDevice(operands[i])))
+      gpu = ToDevice(operands[i]);
+  }
+  if (gpu) return gpu;
+  const DLDevice current = CurrentGpu();
+  const bool is_chosen =
+      TVMFFIEnvGetCurrentStream(current.device_type, current.device_id) != nullptr;
+  return function.may_launch || is_chosen ? std::optional(current) : std::nullopt;
+}
+
 std::string DescribeResult(const Tensor& result, bool with_device) {
   if (!result.defined()) return "None";
   return ToString(result.dtype()) + " of shape " + ToString(result.shape()) +
@@ -41,13 +65,10 @@ std::vector<Tensor> RunTarget(const Target& target, Operands operands, Caller& c
   const Signature& signature = target.function->signature;
   // The library orders its allocations and copies on its own stream, so no other may be chosen.
   std::optional<StreamGuard> stream;
-  for (const Operand& operand : operands) {
-    ForEachTensor(operand, [&](const Tensor& tensor) {
-      if (!stream && GpuTypeOf(tensor.device()))
-        stream.emplace(caller.CurrentStream(tensor.device()), tensor.device());
-    });
-  }
+  const std::optional<DLDevice> gpu = FindGpu(*target.function, operands, caller);
+  if (gpu) stream.emplace(caller.CurrentStream(*gpu), *gpu);
   Call call(*target.function, &caller, target.launch ? &*target.launch : nullptr);
+  if (gpu && !target.launch) call.SeeTensor(*gpu);
   HotjitValue* values = PackOperands(call, operands);
   call.Enter();
   for (size_t i = 0; i < signature.parameters.size(); ++i) {

@@ -67,6 +67,18 @@ class TorchOperator {
     return list;
   }
 
+  // Copying one back would undo the writes to the other.
+  void RefuseSharedCopies(const std::vector<WrittenTensor>& written) const {
+    for (const WrittenTensor& copied : written) {
+      if (copied.copy.defined() &&
+          std::ranges::count(written, copied.original.data_ptr(),
+                             [](auto& each) { return each.original.data_ptr(); }) > 1) {
+        throw Error(Error::Kind::kValue,
+                    name + "(): two written arguments share memory, so they must be contiguous");
+      }
+    }
+  }
+
   static void FinishWrites(const std::vector<WrittenTensor>& written) {
     const TorchShim& shim = Shim();
     for (const auto& [original, copy] : written) {
@@ -90,6 +102,7 @@ class TorchOperator {
         throw Error(error.kind(), name + "(): argument '" + parameter.name + "': " + error.what());
       }
     }
+    RefuseSharedCopies(written);
     const auto ask = [&] { return CallPython(settle, ListForPython(arguments)); };
     const std::shared_ptr<const Target> target = fixed ? fixed : memo_.Get(operands, ask);
     TorchCaller caller;

@@ -2,6 +2,8 @@
 
 #include <hotjit/arguments.h>
 
+#include <atomic>
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -10,6 +12,9 @@ namespace hotjit::python {
 namespace {
 
 constexpr const char* kRemedy = "name it in mutates=, or only read it, through data<const T>()";
+
+constexpr size_t kCheapToSave = 16 << 10;
+constexpr size_t kSlowToSave = 1 << 20;
 
 struct SavedTensors {
   std::mutex mutex;
@@ -56,6 +61,13 @@ const char* FindFault(const Tensor& tensor, const Target& target, Operands opera
                                    "if it writes no tensor, or ";
   }
   const std::string& before = saved.mapped();
+  static std::atomic_flag has_warned;
+  if (before.size() >= kSlowToSave && !has_warned.test_and_set()) {
+    std::fprintf(stderr,
+                 "hotjit: warning: %s() takes a writable pointer to a large tensor, which is then "
+                 "copied and compared at each call. Use data<const T>(), or pass mutates=.\n",
+                 target.function->signature.name.c_str());
+  }
   if (before.empty() || std::memcmp(tensor.data_ptr(), before.data(), before.size()) == 0 ||
       SharesWithWritten(tensor, target, operands))
     return nullptr;
@@ -70,6 +82,7 @@ void WatchWrites(const Target& target, Operands operands) {
     if (target.written[i]) continue;
     ForEachTensor(operands[i], [&](const Tensor& tensor) {
       if (tensor.device().device_type == kDLCPU) {
+        if (target.trusts_written && BytesOf(tensor) > kCheapToSave) return;
         tensor.object()->before_write = SaveBeforeWrite;
       } else if (!target.trusts_written) {
         tensor.object()->before_write = RefuseToWrite;

@@ -8,7 +8,7 @@ namespace hotjit::python {
 // A signature does not show whether a hotjit::Tensor is written, and a library that is told wrongly
 // computes wrongly. Many sources take a writable pointer only to read, so host memory is saved when
 // one is taken, and compared afterwards. For a GPU that would stall the stream, so there the
-// pointer is refused, unless the user has said which tensors are written.
+// pointer is refused. If the user has said which tensors are written, only small ones are checked.
 
 // Both are for the operands that are not known to be written, and surround the call.
 void WatchWrites(const Target& target, Operands operands);

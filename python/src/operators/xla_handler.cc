@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <shared_mutex>
 
 #include "python/src/operators/target.h"
@@ -12,9 +13,12 @@
 namespace hotjit::python {
 namespace {
 
+constexpr size_t kMostKindsOfCall = 4096;
+
 struct XlaTargets {
   std::shared_mutex mutex;
-  std::map<std::string, Target, std::less<>> by_name;  // none is ever removed
+  std::map<std::string, Target, std::less<>> by_name;                 // none is ever removed
+  std::set<std::pair<const Target*, std::vector<int64_t>>> finished;  // with the buffers' sizes
 };
 
 XlaTargets& Targets() {
@@ -128,11 +132,43 @@ class FrameReader {
   int64_t next_written_ = 0;
 };
 
+std::vector<int64_t> SizesIn(const XLA_FFI_CallFrame& frame, std::optional<DLDevice> gpu) {
+  std::vector<int64_t> sizes = {gpu ? gpu->device_id : -1};
+  for (const auto buffers :
+       {std::span(frame.args.args, frame.args.size), std::span(frame.rets.rets, frame.rets.size)}) {
+    for (const void* each : buffers) {
+      const auto& buffer = *static_cast<const XLA_FFI_Buffer*>(each);
+      sizes.insert(sizes.end(), buffer.dims, buffer.dims + buffer.rank);
+    }
+  }
+  return sizes;
+}
+
+// A workspace that a module keeps must not be XLA's memory, since its address may be kept too. One
+// is made by the first call on a device, or with new sizes, so such a call gets none of XLA's.
+std::vector<Tensor> RunWarily(const XLA_FFI_CallFrame& frame, const Target& target,
+                              Operands operands, XlaMemory& memory) {
+  XlaTargets& targets = Targets();
+  const auto kind = std::pair(&target, SizesIn(frame, memory.AmbientGpu()));
+  std::shared_lock reading(targets.mutex);
+  const bool is_known = targets.finished.contains(kind);
+  reading.unlock();
+  if (is_known) return RunTarget(target, operands, memory);
+  memory.LendNothing();
+  std::vector<Tensor> results = RunTarget(target, operands, memory);
+  const std::lock_guard writing(targets.mutex);
+  if (targets.finished.size() == kMostKindsOfCall) targets.finished.clear();
+  targets.finished.insert(kind);
+  return results;
+}
+
 void RunFrame(const XLA_FFI_CallFrame& frame, XlaMemory& memory) {
   FrameReader reader(frame, memory);
   const Target& target = FindXlaTarget(reader.Text("hotjit.target"));
   const std::vector<Operand> operands = reader.Read();
-  std::vector<Tensor> results = RunTarget(target, operands, memory);
+  std::vector<Tensor> results = target.function->may_keep_memory
+                                    ? RunWarily(frame, target, operands, memory)
+                                    : RunTarget(target, operands, memory);
   CompareResults(*target.function, memory.DeclaredResults(), results, /*compares_devices=*/false);
   memory.Deliver(std::move(results));
 }

@@ -127,7 +127,7 @@ Tensor XlaMemory::AllocateScratch(Shape shape, DLDataType dtype) {
 }
 
 Tensor XlaMemory::Allocate(Shape shape, DLDataType dtype, DLDevice device) {
-  if (device != device_) return {};
+  if (device != device_ || !lends_) return {};
   for (auto& [buffer, user] : results_) {
     if (!buffer.defined() || buffer.dtype() != dtype || buffer.shape() != shape ||
         (user != nullptr && CountReferences(*user) > 1))

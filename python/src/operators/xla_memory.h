@@ -30,6 +30,9 @@ class XlaMemory final : public Caller {
   // one of the call's tensors.
   void RescueKeptTensors();
 
+  // After this, the module allocates memory of its own, which it may keep.
+  void LendNothing() { lends_ = false; }
+
   std::optional<DLDevice> AmbientGpu() override;
   void* CurrentStream(DLDevice /*device*/) override { return stream_; }
   // Gives a result's own buffer, if one of that shape is free.
@@ -47,6 +50,7 @@ class XlaMemory final : public Caller {
   const XLA_FFI_CallFrame& frame_;
   DLDevice device_;
   void* stream_ = nullptr;
+  bool lends_ = true;
   std::optional<StreamGuard> guard_;
   std::vector<Result> results_;
   std::vector<Tensor> lent_;

@@ -75,7 +75,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(UsedVariable, id, description, m
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Interface, bindings, unbound, helpers, gpu_runtime,
                                                 targets, stream_mode, reads_stream_table,
                                                 has_foreign_code, templates, unbound_methods,
-                                                variables)
+                                                variables, lacks_lasting_pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelInfo, name, symbol, registers, shared_bytes,
                                                 spill_bytes, local_bytes, arch, source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceImage, arch, offset, size)

@@ -104,6 +104,8 @@ Description LinkModule(Session& session, ModuleParts& module) {
   description.interface.has_foreign_code = library.dependencies.has_foreign_code;
   description.extra_libraries = library.dependencies.extra_libraries;
   description.user_libraries = library.dependencies.user_libraries;
+  description.interface.lacks_lasting_pointers =
+      std::ranges::none_of(parts, &Part::has_lasting_pointers);
   DescribeGpuUse(session.job, parts, calls, description.interface);
   DescribeDeviceCode(device_code, library.bytes, description);
   llvm::append_range(session.generated_sources, ListPtx(device_code));

@@ -56,10 +56,11 @@ struct Part {
   StreamUse streams;
   std::vector<NamedText> generated_sources;
   std::string log;
-  Isolation isolation;  // only for a variant
+  Isolation isolation;                // only for a variant
+  bool has_lasting_pointers = false;  // a variable of its own can hold a pointer
 };
 HOTJIT_FIELDS(Part, host, device_objects, device_code, lazy_sources, exports, calls, context,
-              streams, generated_sources, log, isolation)
+              streams, generated_sources, log, isolation, has_lasting_pointers)
 
 std::string EncodePart(const Part& part);
 Part DecodePart(std::string_view bytes);

@@ -87,6 +87,19 @@ void ParseUnits(Session& session, Units& units, const PartPlan& plan, Part& part
   }
 }
 
+bool HoldsPointer(const llvm::Type* type) {
+  return type->isPointerTy() || llvm::any_of(type->subtypes(), HoldsPointer);
+}
+
+// The names that start with two underscores are the GPU runtimes' and the compiler's.
+bool HasLastingPointers(TranslationUnit& unit) {
+  return llvm::any_of(unit.module().globals(), [](const llvm::GlobalVariable& variable) {
+    return !variable.isConstant() && variable.hasInitializer() &&
+           HoldsPointer(variable.getValueType()) &&
+           !StartsWithAny(variable.getName(), {"__", "llvm."});
+  });
+}
+
 // Each stage takes the values that earlier ones returned, and throws BuildStopped after an error.
 void RunStages(Session& session, Units& units, const PartPlan& plan, Part& part) {
   // Device code compiles on other threads, beside all that follows.
@@ -103,6 +116,7 @@ void RunStages(Session& session, Units& units, const PartPlan& plan, Part& part)
   if (plan.is_alone()) FinishExports(session.job.request, part.exports, session.report);
 
   session.announce("compiling host code");
+  part.has_lasting_pointers = llvm::any_of(units, HasLastingPointers);
   CorrectGpuCalls(units);
   part.calls = MakeCallGraph(units);
   part.context =
