@@ -41,17 +41,14 @@ def has_shim() -> bool:
         plain = plain | dispatch.DispatchKeySet(getattr(dispatch.DispatchKey, name))
     with torch.utils._python_dispatch._disable_current_modes():
         example = torch.empty(0, device="cpu")
-    dtypes = {
-        str(each).removeprefix("torch."): each
-        for each in vars(torch).values()
-        if isinstance(each, torch.dtype)
-    }
+    dtypes = {str(each) for each in vars(torch).values() if isinstance(each, torch.dtype)}
+    names = [name.removeprefix("torch.") for name in dtypes]
     return _core.find_torch_shim(
         example,
         dispatch._dispatch_keys(example).raw_repr(),
         plain.raw_repr(),
         torch.version.hip is not None,
-        {name: dtype for name, dtype in dtypes.items() if _core.is_dtype(name)},
+        list(filter(_core.is_dtype, names)),
     )
 
 
@@ -112,23 +109,16 @@ class _Operator:
 
         torch.library.register_fake(self._name, with_values(fake), lib=library)
         parameters = [(p.name, p.type, p.keeps_strides, p.is_written) for p in outline.parameters]
-        if not (
-            operation.native
-            and has_shim()
-            and not any(each.type.endswith("n") for each in outline.parameters)
-            and self._native_kernels.register(
-                self._space,
-                self._stem,
-                outline.name,
-                parameters,
-                outline.results,
-                fixed,
-                kernels.settle,
-                autograd,
-            )
-        ):
-            library.impl(self._stem, with_values(kernels.run), "CompositeExplicitAutograd")
-            library.impl(self._stem, with_values(autograd), "Autograd")
+        in_python: dict[str, Any] = {"CompositeExplicitAutograd": kernels.run, "Autograd": autograd}
+        has_scalar = any(each.type.endswith("n") for each in outline.parameters)
+        if operation.native and not has_scalar and has_shim():
+            names = self._space, self._stem, outline.name
+            for key in self._native_kernels.register(
+                *names, parameters, outline.results, fixed, kernels.settle, autograd
+            ):
+                del in_python[key]
+        for key, kernel in in_python.items():
+            library.impl(self._stem, with_values(kernel), key)
 
     def _join_cache_keys(self) -> None:
         """torch's caches know an operator by its name alone, and look it up just after tracing it.

@@ -16,8 +16,8 @@
 namespace hotjit::python {
 namespace {
 
-// The release whose forms of values we use: 2.16 is the first to pass a SymInt as it is.
-constexpr uint64_t kShimVersion = uint64_t{2} << 56 | uint64_t{16} << 48;
+// torch gives values the forms that they had in the release that a kernel names.
+constexpr uint64_t Release(uint64_t minor) { return uint64_t{2} << 56 | minor << 48; }
 
 struct TorchParameter {
   std::string name;
@@ -82,9 +82,8 @@ class TorchOperator {
   static void FinishWrites(const std::vector<WrittenTensor>& written) {
     const TorchShim& shim = Shim();
     for (const auto& [original, copy] : written) {
-      bool is_inference = false;  // such a one has no version
-      shim.Check(shim.is_inference(HandleOf(original), &is_inference));
-      if (!is_inference) shim.bump_version(HandleOf(original));
+      // An inference tensor has no version.
+      if (!shim.is_inference(HandleOf(original))) shim.bump_version(HandleOf(original));
       if (copy.defined()) shim.Check(shim.copy_(HandleOf(original), HandleOf(copy), 0));
     }
   }
@@ -125,10 +124,11 @@ class TorchKernels {
  public:
   using Parameters = std::vector<std::tuple<std::string, std::string, bool, bool>>;
 
-  // Returns false if there is no room for more.
-  bool Register(const std::string& space, const std::string& name, const std::string& label,
-                const Parameters& parameters, std::vector<std::string> results, const Target* fixed,
-                nb::object settle, nb::object differentiate) {
+  // Returns the dispatch keys that it has given kernels: none, if there is no room for more.
+  std::vector<std::string> Register(const std::string& space, const std::string& name,
+                                    const std::string& label, const Parameters& parameters,
+                                    std::vector<std::string> results, const Target* fixed,
+                                    nb::object settle, nb::object differentiate) {
     auto* op = new TorchOperator;
     op->name = label;
     for (const auto& parameter : parameters)
@@ -140,10 +140,14 @@ class TorchKernels {
     const BoxedKernel backend = MakeBoxedKernel([op](Word* stack) { op->RunOnBackend(stack); });
     const BoxedKernel autograd =
         MakeBoxedKernel([op](Word* stack) { op->RunUnderAutograd(stack); });
-    if (autograd == nullptr) return false;
+    if (autograd == nullptr) return {};
     Add(space, name, "CompositeExplicitAutograd", backend);
+    // A symbol must reach the autograd kernel as it is, or each size would be compiled anew.
+    const auto has_symbol = [](const TorchParameter& each) { return each.type.ends_with('S'); };
+    if (!Shim().passes_symbols() && std::ranges::any_of(op->parameters, has_symbol))
+      return {"CompositeExplicitAutograd"};
     Add(space, name, "Autograd", autograd);
-    return true;
+    return {"CompositeExplicitAutograd", "Autograd"};
   }
 
   void Remove() {
@@ -156,7 +160,9 @@ class TorchKernels {
     void* library = nullptr;
     shim.Check(shim.library_init_impl(space.c_str(), key, "hotjit", 0, &library));
     libraries_.push_back(library);
-    shim.Check(shim.library_impl_v2(library, name.c_str(), kernel, kShimVersion, kShimVersion));
+    shim.Check(shim.passes_symbols()
+                   ? shim.library_impl_v2(library, name.c_str(), kernel, Release(16), Release(16))
+                   : shim.library_impl(library, name.c_str(), kernel, Release(10)));
   }
 
   std::vector<void*> libraries_;

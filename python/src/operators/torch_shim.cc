@@ -11,7 +11,7 @@ namespace {
 // Its first word is zero unless the thread has more dispatch keys switched on than by default.
 constexpr const char* kThreadKeys = "_ZN3c104impl26raw_local_dispatch_key_setE";
 // The keys are among these first words of a c10::TensorImpl.
-constexpr size_t kWordsOfImpl = 22;
+constexpr size_t kWordsOfImpl = 24;
 
 const TorchShim* found_shim = nullptr;
 
@@ -28,12 +28,10 @@ bool FindFunctions(TorchShim& shim) {
   };
 #define HOTJIT_FIND(prefix, name) find(shim.name, #prefix "_" #name)
   HOTJIT_FIND(aoti_torch, library_init_impl);
-  HOTJIT_FIND(torch, library_impl_v2);
+  HOTJIT_FIND(torch, library_impl);
   HOTJIT_FIND(aoti_torch, delete_library_object);
-  HOTJIT_FIND(torch, exception_get_what_without_backtrace);
   HOTJIT_FIND(aoti_torch, grad_mode_is_enabled);
   HOTJIT_FIND(aoti_torch, is_defined);
-  HOTJIT_FIND(torch, is_inference);
   HOTJIT_FIND(aoti_torch, get_layout);
   HOTJIT_FIND(aoti_torch, get_data_ptr);
   HOTJIT_FIND(aoti_torch, get_dim);
@@ -57,16 +55,8 @@ bool FindFunctions(TorchShim& shim) {
   HOTJIT_FIND(torch, string_length);
   HOTJIT_FIND(torch, string_c_str);
   HOTJIT_FIND(torch, delete_string);
-  HOTJIT_FIND(torch, new_stable_ivalue);
-  HOTJIT_FIND(torch, delete_stable_ivalue);
-  HOTJIT_FIND(torch, symint_guard_int);
-  HOTJIT_FIND(torch, decref_symint);
-  HOTJIT_FIND(torch, tensor_to_pyobject);
-  HOTJIT_FIND(torch, tensor_from_pyobject);
-  HOTJIT_FIND(torch, dtype_to_pyobject);
-  HOTJIT_FIND(torch, dtype_from_pyobject);
-  HOTJIT_FIND(torch, device_to_pyobject);
-#undef HOTJIT_FIND
+  find(shim.is_inference, "_ZN2at6native12is_inferenceERKNS_6TensorE");
+  find(shim.tensor_to_pyobject, "_Z16THPVariable_WrapRKN2at10TensorBaseE");
   find(shim.requires_grad, "_ZNK3c1010TensorImpl13requires_gradEv");
   find(shim.forward_grad, "_ZNK3c1010TensorImpl8_fw_gradEmRKN2at10TensorBaseE");
   find(shim.bump_version, "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE");
@@ -75,6 +65,7 @@ bool FindFunctions(TorchShim& shim) {
        "6handleE");
   for (const auto& [number, name] : {std::pair(&shim.cpu, "aoti_torch_device_type_cpu"),
                                      std::pair(&shim.cuda, "aoti_torch_device_type_cuda"),
+                                     std::pair(&shim.meta, "aoti_torch_device_type_meta"),
                                      std::pair(&shim.strided, "aoti_torch_layout_strided")}) {
     int32_t (*get)() = nullptr;
     find(get, name);
@@ -82,31 +73,47 @@ bool FindFunctions(TorchShim& shim) {
   }
   shim.c10 = Loaded("libc10.so");
   if (!has_all || shim.c10 == nullptr || dlsym(shim.c10, kThreadKeys) == nullptr) return false;
+  HOTJIT_FIND(torch, exception_get_what_without_backtrace);
+  has_all = true;
+  HOTJIT_FIND(torch, new_stable_ivalue);
+  HOTJIT_FIND(torch, delete_stable_ivalue);
+  has_all = true;
+  HOTJIT_FIND(torch, symint_guard_int);
+  HOTJIT_FIND(torch, decref_symint);
+  HOTJIT_FIND(torch, library_impl_v2);
+#undef HOTJIT_FIND
+  has_all = true;
   library = Loaded(shim.gpu_type == kDLROCM ? "libtorch_hip.so" : "libtorch_cuda.so");
   if (library != nullptr) find(shim.get_current_cuda_stream, "aoti_torch_get_current_cuda_stream");
   return has_all;
 }
 
+void FindDTypes(TorchShim& shim, const nb::list& names) {
+  void* library = Loaded("libtorch_cpu.so");
+  for (const std::string& name : ToStrings(names)) {
+    for (const char* prefix : {"aoti_torch_dtype_", "torch_dtype_"}) {
+      auto* get = reinterpret_cast<int32_t (*)()>(dlsym(library, (prefix + name).c_str()));
+      if (get == nullptr) continue;
+      shim.dtypes.resize(std::max<size_t>(shim.dtypes.size(), get() + 1));
+      shim.dtypes[get()] = ParseDType(name);
+    }
+  }
+}
+
 }  // namespace
 
 bool FindTorchShim(nb::handle example, uint64_t example_keys, uint64_t plain_keys, bool is_rocm,
-                   const nb::dict& dtypes) {
+                   const nb::list& dtypes) {
   auto shim = std::make_unique<TorchShim>();
   shim->gpu_type = is_rocm ? kDLROCM : kDLCUDA;
   shim->plain_keys = plain_keys;
   if (!FindFunctions(*shim)) return false;
-  Word tensor = 0;
-  shim->Check(shim->tensor_from_pyobject(example.ptr(), &tensor));
+  const Word tensor = shim->TensorFromPython(example);
   const uint64_t* impl = ImplOf(tensor);
   shim->keys_word = std::find(impl, impl + kWordsOfImpl, example_keys) - impl;
   shim->delete_tensor_object(tensor);
   if (shim->keys_word == kWordsOfImpl) return false;
-  for (const auto [name, dtype] : dtypes) {
-    int32_t number = 0;
-    if (shim->dtype_from_pyobject(dtype.ptr(), &number) != 0) continue;
-    shim->dtypes.resize(std::max<size_t>(shim->dtypes.size(), number + 1));
-    shim->dtypes[number] = ParseDType(ToBytes(name));
-  }
+  FindDTypes(*shim, dtypes);
   found_shim = shim.release();
   return true;
 }
@@ -114,7 +121,28 @@ bool FindTorchShim(nb::handle example, uint64_t example_keys, uint64_t plain_key
 const TorchShim& Shim() { return *found_shim; }
 
 void TorchShim::Check(Status status) const {
-  if (status != 0) throw Error(Error::Kind::kRuntime, exception_get_what_without_backtrace());
+  if (status == 0) return;
+  throw Error(Error::Kind::kRuntime, exception_get_what_without_backtrace != nullptr
+                                         ? exception_get_what_without_backtrace()
+                                         : "a call of torch failed, and has logged why");
+}
+
+Word TorchShim::TensorFromPython(nb::handle tensor) const {
+  const auto impl = nb::cast<uintptr_t>(tensor.attr("_cdata"));
+  Word handle = 0;
+  Check(new_tensor_handle(reinterpret_cast<Word>(&impl), &handle));
+  return handle;
+}
+
+nb::object TorchShim::DTypeToPython(int32_t number) const {
+  return nb::getattr(nb::module_::import_("torch"), ToString(DTypeFrom(number)).c_str());
+}
+
+nb::object TorchShim::DeviceToPython(int32_t type, int32_t index) const {
+  const char* kind = type == cpu ? "cpu" : type == cuda ? "cuda" : type == meta ? "meta" : nullptr;
+  if (kind == nullptr) DeviceFrom(type, index);
+  const nb::object make = nb::module_::import_("torch").attr("device");
+  return index < 0 ? make(kind) : make(kind, index);
 }
 
 DLDataType TorchShim::DTypeFrom(int32_t number) const {

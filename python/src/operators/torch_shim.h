@@ -24,6 +24,11 @@ struct TorchShim {
   DLDataType DTypeFrom(int32_t number) const;
   int32_t NumberOf(DLDataType dtype) const;
   DLDevice DeviceFrom(int32_t type, int32_t index) const;
+  // A new handle. It needs the GIL, as the next two do.
+  Word TensorFromPython(nb::handle tensor) const;
+  nb::object DTypeToPython(int32_t number) const;
+  nb::object DeviceToPython(int32_t type, int32_t index) const;
+  bool passes_symbols() const { return library_impl_v2 != nullptr; }
   // Whether nothing but its backend has a part in a call with this tensor: no gradient, subclass,
   // transform or lazy bit.
   bool IsPlain(Word tensor) const;
@@ -32,12 +37,10 @@ struct TorchShim {
 
   // Each has the name of torch's own, less its prefix.
   Status (*library_init_impl)(const char*, const char*, const char*, uint32_t, void**);
-  Status (*library_impl_v2)(void*, const char*, BoxedKernel, uint64_t, uint64_t);
+  Status (*library_impl)(void*, const char*, BoxedKernel, uint64_t);
   Status (*delete_library_object)(void*);
-  const char* (*exception_get_what_without_backtrace)();
   bool (*grad_mode_is_enabled)();
   Status (*is_defined)(Word, bool*);
-  Status (*is_inference)(Word, bool*);
   Status (*get_layout)(Word, int32_t*);
   Status (*get_data_ptr)(Word, void**);
   Status (*get_dim)(Word, int64_t*);
@@ -64,17 +67,19 @@ struct TorchShim {
   Status (*string_length)(Word, size_t*);
   Status (*string_c_str)(Word, const char**);
   Status (*delete_string)(Word);
+
+  // These are null before torch 2.13, whose boxes for optionals come from `new`.
+  const char* (*exception_get_what_without_backtrace)();
   Status (*new_stable_ivalue)(Word**);
   Status (*delete_stable_ivalue)(Word*);
+  // And these before 2.16, which turns each SymInt into an integer.
+  Status (*library_impl_v2)(void*, const char*, BoxedKernel, uint64_t, uint64_t);
   Status (*symint_guard_int)(Word, const char*, int64_t, int64_t*);
   Status (*decref_symint)(Word);
-  Status (*tensor_to_pyobject)(Word, void*, PyObject**);
-  Status (*tensor_from_pyobject)(PyObject*, Word*);
-  Status (*dtype_to_pyobject)(int32_t, PyObject**);
-  Status (*dtype_from_pyobject)(PyObject*, int32_t*);
-  Status (*device_to_pyobject)(int32_t, int32_t, PyObject**);
 
   // These are C++'s.
+  bool (*is_inference)(Word tensor);
+  PyObject* (*tensor_to_pyobject)(Word tensor);
   bool (*requires_grad)(const void* tensor_impl);
   Word (*forward_grad)(const void* tensor_impl, uint64_t level, Word tensor);
   void (*bump_version)(Word tensor);
@@ -83,15 +88,15 @@ struct TorchShim {
   void* c10;
   size_t keys_word;  // which word of a c10::TensorImpl has its dispatch keys
   uint64_t plain_keys;
-  int32_t cpu, cuda, strided;  // torch's numbers
+  int32_t cpu, cuda, meta, strided;  // torch's numbers
   DLDeviceType gpu_type;
   std::vector<DLDataType> dtypes;  // by torch's number
 };
 
 // Returns false if torch lacks any of it. `example` is a tensor, and `example_keys` its dispatch
-// keys. `dtypes` has torch's dtypes by their names.
+// keys. `dtypes` has the names of torch's dtypes.
 bool FindTorchShim(nb::handle example, uint64_t example_keys, uint64_t plain_keys, bool is_rocm,
-                   const nb::dict& dtypes);
+                   const nb::list& dtypes);
 // Only after that has returned true.
 const TorchShim& Shim();
 

@@ -12,7 +12,24 @@ namespace hotjit::python {
 namespace {
 
 // A lower word refers to a symbol, or to a very low integer.
-bool IsInlineInteger(Word word) { return static_cast<int64_t>(word) >= -(int64_t{1} << 62); }
+bool IsInlineInteger(Word word) {
+  return static_cast<int64_t>(word) >= -(int64_t{1} << 62) || !Shim().passes_symbols();
+}
+
+Word Box(Word value) {
+  if (Shim().new_stable_ivalue == nullptr) return reinterpret_cast<Word>(new Word(value));
+  Word* box = nullptr;
+  Shim().Check(Shim().new_stable_ivalue(&box));
+  *box = value;
+  return reinterpret_cast<Word>(box);
+}
+
+Word Unbox(Word boxed) {
+  std::unique_ptr<Word> box(reinterpret_cast<Word*>(boxed));
+  const Word value = *box;
+  if (Shim().delete_stable_ivalue != nullptr) Shim().delete_stable_ivalue(box.release());
+  return value;
+}
 
 std::string_view TextOf(Word word) {
   size_t length = 0;
@@ -33,12 +50,7 @@ void PushHandles(const std::vector<std::string>& types, std::span<Word> handles,
       shim.Check(shim.new_list_reserve_size(handles.size(), &stack[i]));
       for (const Word handle : handles) shim.Check(shim.list_push_back(stack[i], defined(handle)));
     } else if (types[i][0] == '?') {
-      Word* box = nullptr;
-      if (handles[i] != 0) {
-        shim.Check(shim.new_stable_ivalue(&box));
-        *box = handles[i];
-      }
-      stack[i] = reinterpret_cast<Word>(box);
+      stack[i] = handles[i] == 0 ? 0 : Box(handles[i]);
     } else {
       stack[i] = defined(handles[i]);
     }
@@ -58,8 +70,7 @@ StackValue::StackValue(const char* type, Word word) : letter_(*type), word_(word
   if (letter_ == '?') {
     letter_ = word == 0 ? '-' : *++type;
     if (word == 0) return;
-    word_ = *reinterpret_cast<Word*>(word);
-    shim.delete_stable_ivalue(reinterpret_cast<Word*>(word));
+    word_ = Unbox(word);
   }
   if (letter_ == 'T') {
     bool is_defined = false;
@@ -93,13 +104,12 @@ bool StackValue::IsPlain() const {
 
 nb::object StackValue::ToPython() const {
   const TorchShim& shim = Shim();
-  PyObject* object = nullptr;
   switch (letter_) {
     case 'T':
-      shim.Check(shim.tensor_to_pyobject(word_, nullptr, &object));
-      return Own(object);
+      return Own(shim.tensor_to_pyobject(word_));
     case 'S':
-      return Own(shim.symint_to_pyobject(&word_, 0, nullptr));
+      if (!IsInlineInteger(word_)) return Own(shim.symint_to_pyobject(&word_, 0, nullptr));
+      [[fallthrough]];
     case 'i':
       return nb::int_(static_cast<int64_t>(word_));
     case 'f':
@@ -109,12 +119,9 @@ nb::object StackValue::ToPython() const {
     case 's':
       return ToStr(TextOf(word_));
     case 'd':
-      shim.Check(shim.dtype_to_pyobject(static_cast<int32_t>(word_), &object));
-      return Own(object);
+      return shim.DTypeToPython(static_cast<int32_t>(word_));
     case 'v':
-      shim.Check(shim.device_to_pyobject(static_cast<int32_t>(word_ >> 32),
-                                         static_cast<int32_t>(word_), &object));
-      return Own(object);
+      return shim.DeviceToPython(static_cast<int32_t>(word_ >> 32), static_cast<int32_t>(word_));
     case '[': {
       nb::list list;
       for (const StackValue& item : items_) list.append(item.ToPython());
@@ -186,8 +193,7 @@ void PushResults(const std::vector<std::string>& types, nb::handle returned, Wor
   CheckCount(types, results.size());
   std::vector<Word> handles(results.size());
   for (size_t i = 0; i < handles.size(); ++i) {
-    if (!results[i].is_none())
-      Shim().Check(Shim().tensor_from_pyobject(results[i].ptr(), &handles[i]));
+    if (!results[i].is_none()) handles[i] = Shim().TensorFromPython(results[i]);
   }
   PushHandles(types, handles, stack);
 }
