@@ -42,7 +42,7 @@ def circle_in(graph):
 def imports():
     paths = {name_of(path): path for path in PACKAGE.rglob("*.py*") if path.suffix != ".pyc"}
     graph = {name: imports_in(path.read_text(), paths) for name, path in paths.items()}
-    for source in (ROOT / "python/src").rglob("*.cc"):
+    for source in (ROOT / "python/src").rglob("*.*"):
         graph["hotjit._core"] |= set(re.findall(r'"(hotjit[\w.]*)"', source.read_text())) & set(
             paths
         ) - {"hotjit"}
