@@ -19,8 +19,10 @@ endfunction()
 if(DLPACK_HEADER AND NOT EXISTS "${DLPACK_HEADER}")
   unset(DLPACK_HEADER CACHE)
 endif()
-find_file(DLPACK_HEADER dlpack/dlpack.h HINTS "${tvm_ffi_package}/include"
+# The wheel's comes first, or an installed hotjit's copy would, whose licence cannot be traced.
+find_file(DLPACK_HEADER dlpack/dlpack.h PATHS "${tvm_ffi_package}/include" NO_DEFAULT_PATH
           VALIDATOR hotjit_has_exchange_api)
+find_file(DLPACK_HEADER dlpack/dlpack.h VALIDATOR hotjit_has_exchange_api)
 if(NOT DLPACK_HEADER)
   message(FATAL_ERROR "hotjit needs DLPack 1.3 or later. Run `pip install apache-tvm-ffi`, "
                       "install conda-forge's dlpack, or set DLPACK_HEADER.")
