@@ -63,6 +63,13 @@ class Kernel:
         return f"<hotjit kernel {self.__name__}>"
 
 
+def check_launch(name: str, is_kernel: bool, launch: object) -> None:
+    """Raise TypeError unless the user gave a `launch` function for a kernel, and only for one."""
+    if is_kernel != (launch is not None):
+        need = "is a kernel, so it needs" if is_kernel else "is no kernel, so it takes no"
+        raise TypeError(f"{name} {need} launch=")
+
+
 def configure_launch(kernel: Kernel, launch: Any) -> Callable[..., None]:
     """`launch` is what a user's `launch` function has returned."""
     if isinstance(launch, dict):

@@ -15,7 +15,7 @@ from hotjit._autotune.contest import Capturing, Contest, Entrant
 from hotjit._autotune.report import Trial, Trials, spell_config
 from hotjit._autotune.situation import code_of, plain, tensor_kinds
 from hotjit._loaded import Loaded
-from hotjit._module import Kernel, callable_of, configure_launch
+from hotjit._module import Kernel, callable_of, check_launch, configure_launch
 from hotjit._signatures import keyword_for
 from hotjit._templates import name_instantiation, spell_number
 
@@ -119,9 +119,7 @@ class Tuned:
         core = callable_of(function)
         if core is None:
             raise TypeError(f"autotune takes a function or a kernel of a module, got {function!r}")
-        if core.is_kernel != (launch is not None):
-            need = "is a kernel, so it needs" if core.is_kernel else "is no kernel, so it takes no"
-            raise TypeError(f"{core.name} {need} launch=")
+        check_launch(core.name, core.is_kernel, launch)
         self._key = key if callable(key) else [key] if isinstance(key, str) else list(key)
         if _core.describe_tensor(writes):
             writes = [writes]

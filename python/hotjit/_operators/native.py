@@ -9,7 +9,7 @@ from typing import Any
 from hotjit import _core
 from hotjit._autotune.tuned import Arguments, Ask, Tuned
 from hotjit._loaded import Loaded
-from hotjit._module import Kernel, callable_of, configure_launch
+from hotjit._module import Kernel, callable_of, check_launch, configure_launch
 from hotjit._operators.outline import Values, outline_of
 from hotjit._templates import name_instantiation
 
@@ -30,9 +30,8 @@ class Native:
             raise TypeError(f"expected a function or a kernel of a module, got {function!r}")
         if self._tuned and launch is not None:
             raise TypeError(f"{core.name} is tuned, so autotune has its launch=")
-        if not self._tuned and core.is_kernel != (launch is not None):
-            need = "is a kernel, so it needs" if core.is_kernel else "is no kernel, so it takes no"
-            raise TypeError(f"{core.name} {need} launch=")
+        if not self._tuned:
+            check_launch(core.name, core.is_kernel, launch)
         self._launch = launch
         self._loaded: Loaded = core.module
         self._template = self._loaded.template(core.name)

@@ -15,6 +15,7 @@ from typing import Any
 import torch
 
 from hotjit import _core
+from hotjit._module import check_launch
 from hotjit._operators.identity import Identity, extension_fingerprint, named_definitions
 from hotjit._operators.operation import Operation
 from hotjit._operators.torch_autograd import Autograd
@@ -167,8 +168,8 @@ def _make(function: Any, out: Any, backward: Any, mutates: Any, name: Any, launc
     if name and (space in dir(type(torch.ops)) or stem in ("name", *dir(object))):
         raise ValueError(f"name: torch.ops.{space}.{stem} is an attribute of torch's own")
     outline = outline_of_extension(function) if extension_fingerprint(function) else None
-    if outline and launch is not None:
-        raise TypeError(f"{outline.name} is no kernel, so it takes no launch=")
+    if outline:
+        check_launch(outline.name, is_kernel=False, launch=launch)
     operation = Operation(function, out, backward, mutates, launch, outline)
     writes = any(each.is_written for each in operation.outline.parameters)
     if writes and any(each != "T" for each in operation.outline.results):

@@ -185,7 +185,6 @@ void DefineOperators(nb::module_& module) {
       .def_prop_ro("dtype", [](const Type& self) { return ToStr(ToString(self.dtype)); })
       .def_prop_ro("spelling", [](const Type& self) { return ToPrintable(self.spelling); })
       .def_prop_ro("is_written", IsAlwaysWritten)
-      .def_ro("length", &Type::length)
       .def_ro("elements", &Type::elements);
   nb::class_<Target>(module, "Target")
       .def("__init__", InitializeTarget, nb::arg("function"), nb::arg("launcher").none(),
