@@ -3,10 +3,8 @@
 import contextlib
 import gc
 import importlib
-import resource
 import sys
 import weakref
-from pathlib import Path
 
 import hotjit
 import jax
@@ -15,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 from support import producers
+from support.memory import allocated
 from support.processes import run_python
 
 SOURCE = """
@@ -225,10 +224,6 @@ def test_a_tensor_that_is_still_kept_at_exit_does_no_harm():
     assert run_python(code) == "[2.]"
 
 
-def resident_bytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
-
-
 def test_a_million_calls_leak_nothing_errors_included(module):
     array, tensor, names = np.ones(64, np.float32), torch.ones(64), ["a" * 50] * 3
     own = module.make(None, [64], "float32")
@@ -243,10 +238,14 @@ def test_a_million_calls_leak_nothing_errors_included(module):
                     module.churn(*arguments)
 
     churn(10_000)
-    references, resident = [sys.getrefcount(x) for x in watched], resident_bytes()
+    before = allocated()
+    references = [sys.getrefcount(x) for x in watched]
     churn(1_000_000)
+    after = allocated()
     assert [sys.getrefcount(x) for x in watched] == references
-    assert resident_bytes() - resident < 1 << 20
+    # One allocation lost in any of the five kinds of call would be 200,000 blocks, or 6 MB.
+    assert after.malloc_bytes - before.malloc_bytes < 1 << 20
+    assert after.python_blocks - before.python_blocks < 10_000
 
 
 def test_a_kept_torch_tensor_keeps_the_storage_that_it_had():
