@@ -32,6 +32,9 @@ template <size_t I> struct std::tuple_element<I, Swapped> { using type = long; }
 template <class T> static T align_up(T v, T a) { return (v + a - 1) & ~(a - 1); }
 template <class P> static int is_given(P&& p) { if (p) return 1; return 0; }
 static void pass_on(Tensor& y) { fill(y); }
+static Tensor handed_on(Tensor&& y) { return std::move(y); }
+static void bump(long&& n) { ++n; }
+static void steal(std::vector<int64_t>& s) { auto taken = std::move(s); }
 static long global = 2;
 #define VECTOR std::vector<int64_t> s(x.shape().begin(), x.shape().end())
 """
@@ -84,6 +87,12 @@ READABLE = [
     "std::optional<int> k; if (n > 2) k = std::optional(n); return make({k == std::nullopt}, x);",
     "long m; " + "if (n == 99) m = 1; else " * 250 + "m = 2; return x;",
     "DLDataType t = x.dtype(); t.bits = 64; return Tensor::Empty({n}, t, x.device());",
+    "return make({size_t(n - 3) < 9, 9 <= unsigned(n - 3), size_t(1 - n) > size_t(n - 4)}, x);",
+    "VECTOR; int axis = n - 3; if (axis >= s.size()) axis += 3; return make({s[axis]}, x);",
+    "VECTOR; auto t = std::move(s); auto y = make(t, x); return handed_on(std::move(y));",
+    "auto y = make({n}, x); if (n == 2) return std::move(y); return make({y.size(0), 2}, x);",
+    "x = handed_on(std::move(x)); return make({x.size(0), n}, x);",
+    "auto y = make({n}, x); ({ HOTJIT_CHECK(n); 0; }); return y;",
 ]
 UNREADABLE = {
     "return make({global}, x);": "'global' is no plain arithmetic",
@@ -120,6 +129,14 @@ UNREADABLE = {
     ),
     "return make({Odd() == x.shape()}, x);": "is no plain",
     "auto y = make({n}, x); auto& r = y; r = x; return y;": "may be changed",
+    "VECTOR; auto t = std::move(s); return make(s, x);": "'s' may be changed",
+    "VECTOR; auto t = static_cast<decltype(s)&&>(s); return make(s, x);": "'s' may be changed",
+    "VECTOR; auto f = [&] { return std::move(s); }; f(); return make(s, x);": "'s' may be changed",
+    "VECTOR; auto& r = s; auto t = std::move(r); return make(s, x);": "'s' may be changed",
+    "VECTOR; steal(s); return make(s, x);": "'s' may be changed",
+    "long m = n; bump(std::move(m)); return make({m}, x);": "'m' may be changed",
+    "({ if (n == 2) return x; 0; }); return make({n}, x);": "returns from inside an expression",
+    "int k = ({ if (n == 2) return x; 0; }); return make({n}, x);": "from inside an expression",
     "return make({forever(n)}, x);": "too long",
     "long m = n;" + "m = m + m * m;" * 40 + "return make({m}, x);": "too long",
 }

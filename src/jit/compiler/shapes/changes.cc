@@ -11,6 +11,7 @@ namespace {
 
 enum class Use : uint8_t {
   kAny,
+  kMove,   // which counts as a change only if something could see it
   kRead,   // of the object that the expression names
   kRange,  // and of all that it points to
 };
@@ -75,11 +76,14 @@ class ChangeFinder {
                         call.IsStandard({"make_tuple", "make_pair", "make_optional"}) ||
                         (is_known && call.IsNamed({"emplace_back", "operator=", "value_or"}));
     for (const auto [index, argument] : llvm::enumerate(call.arguments)) {
-      if (takes_range || ((call.family == Family::kPosition || call.IsStandard({"next", "prev"})) &&
-                          use == Use::kRange)) {
+      if (argument->isXValue() && FamilyOf(argument->getType()) == Family::kSequence) {
+        Add(argument, Use::kMove);
+      } else if (takes_range ||
+                 ((call.family == Family::kPosition || call.IsStandard({"next", "prev"})) &&
+                  use == Use::kRange)) {
         Add(argument, Use::kRange);
       } else if (call.IsStandard({"move", "forward", "get"})) {
-        Add(argument, call.name == "move" ? Use::kRead : use);
+        Add(argument, call.name == "move" ? std::max(use, Use::kMove) : use);
       } else {
         const bool is_kept = argument->isLValue() && !argument->getType().isConstQualified() &&
                              (copies || KeepsArgument(*call.callee, index));
@@ -107,16 +111,17 @@ class ChangeFinder {
     const std::optional<CallSite> call = CallSite::Of(cast.getSubExpr());
     const clang::QualType seen =
         call && call->name == "operator->" ? cast.getType()->getPointeeType() : cast.getType();
-    // What has been moved from is not used again.
     const bool reads = cast.getCastKind() == clang::CK_LValueToRValue ||
-                       cast.getCastKind() == clang::CK_ToVoid || cast.isXValue() ||
+                       cast.getCastKind() == clang::CK_ToVoid ||
                        (!seen.isNull() && seen.isConstQualified() && (cast.isLValue() || call));
     if (use != Use::kRange && !cast.isGLValue()) use = Use::kAny;
+    if (cast.isXValue()) use = std::max(use, Use::kMove);
     Add(cast.getSubExpr(), reads ? std::max(use, Use::kRead) : use);
   }
 
   void Visit(const clang::Stmt* statement, Use use) {
     if (const auto* mention = llvm::dyn_cast<clang::DeclRefExpr>(statement)) {
+      if (use == Use::kMove && !callees_.IsLastUse(*mention)) use = Use::kAny;
       if (use == Use::kAny && !mention->getType().isConstQualified() &&
           !llvm::isa<clang::FunctionDecl>(mention->getDecl()))
         found.push_back(mention);
@@ -158,6 +163,28 @@ class ChangeFinder {
   llvm::SmallVector<std::pair<const clang::Stmt*, Use>> waiting_;
 };
 
+// The mentions whose value may be used again. That is not so in what is returned, or in `x = f(x)`.
+llvm::DenseSet<const clang::Stmt*> FindEarlierMentions(const clang::Stmt* body) {
+  llvm::DenseSet<const clang::Stmt*> spent;
+  llvm::DenseSet<const clang::Stmt*> earlier;
+  Changes::Variables seen;
+  FindPart(body, [&](const clang::Stmt* part) {
+    if (llvm::isa<clang::ReturnStmt>(part)) spent.insert_range(FindMentions(part));
+    const auto* call = llvm::dyn_cast<clang::CXXOperatorCallExpr>(part);
+    if (call != nullptr && call->getOperator() == clang::OO_Equal) {
+      const auto* target = llvm::dyn_cast<clang::DeclRefExpr>(call->getArg(0));
+      for (const clang::DeclRefExpr* each : FindMentions(call->getArg(1))) {
+        if (target != nullptr && each->getDecl() == target->getDecl()) spent.insert(each);
+      }
+    }
+    const auto* mention = llvm::dyn_cast<clang::DeclRefExpr>(part);
+    if (mention != nullptr && !seen.insert(mention->getDecl()).second && !spent.contains(part))
+      earlier.insert(part);
+    return false;
+  });
+  return earlier;
+}
+
 }  // namespace
 
 std::vector<const clang::DeclRefExpr*> Changes::In(const clang::Stmt* statement,
@@ -177,15 +204,34 @@ const Changes::Variables* Changes::Of(const clang::FunctionDecl& definition) {
   return known->second ? &*known->second : nullptr;
 }
 
+bool Changes::IsLastUse(const clang::DeclRefExpr& mention) {
+  const clang::ValueDecl* variable = mention.getDecl();
+  if (variable->getType()->isLValueReferenceType() || mention.refersToEnclosingVariableOrCapture())
+    return false;
+  const clang::DeclContext* owner = variable->getDeclContext();
+  const auto [earlier, is_new] = earlier_mentions_.try_emplace(owner);
+  if (is_new) earlier->second = FindEarlierMentions(llvm::cast<clang::Decl>(owner)->getBody());
+  return !earlier->second.contains(&mention);
+}
+
 std::vector<const clang::DeclRefExpr*> FindMentions(const clang::Stmt* statement) {
   std::vector<const clang::DeclRefExpr*> mentions;
+  FindPart(statement, [&](const clang::Stmt* part) {
+    if (const auto* mention = llvm::dyn_cast<clang::DeclRefExpr>(part)) mentions.push_back(mention);
+    return false;
+  });
+  return mentions;
+}
+
+const clang::Stmt* FindPart(const clang::Stmt* statement,
+                            llvm::function_ref<bool(const clang::Stmt*)> passes) {
   for (llvm::SmallVector<const clang::Stmt*> waiting = {statement}; !waiting.empty();) {
     const clang::Stmt* next = waiting.pop_back_val();
     if (next == nullptr) continue;
-    if (const auto* mention = llvm::dyn_cast<clang::DeclRefExpr>(next)) mentions.push_back(mention);
+    if (passes(next)) return next;
     llvm::append_range(waiting, next->children());
   }
-  return mentions;
+  return nullptr;
 }
 
 }  // namespace hotjit::compiler

@@ -2,6 +2,7 @@
 #define HOTJIT_JIT_COMPILER_SHAPES_CHANGES_H_
 
 #include <clang/AST/Expr.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include <map>
 #include <vector>
@@ -19,24 +20,26 @@ class Changes {
                                             const clang::FunctionDecl& function);
   // All that a function with a body might change. Null if it is too deep among calls to tell.
   const Variables* Of(const clang::FunctionDecl& definition);
+  // Whether its variable is the function's own, and the function has no later use for it.
+  bool IsLastUse(const clang::DeclRefExpr& mention);
 
  private:
   std::map<const clang::FunctionDecl*, std::optional<Variables>> known_;
+  std::map<const clang::DeclContext*, llvm::DenseSet<const clang::Stmt*>> earlier_mentions_;
   int depth_ = 0;
 };
 
 std::vector<const clang::DeclRefExpr*> FindMentions(const clang::Stmt* statement);
 
+// Tries the statement and its parts at any depth, each before its own parts, and later parts before
+// earlier ones. Null if none passes.
+const clang::Stmt* FindPart(const clang::Stmt* statement,
+                            llvm::function_ref<bool(const clang::Stmt*)> passes);
+
 // Whether the statement holds one of these kinds, at any depth.
 template <class... Kinds>
 bool Contains(const clang::Stmt* statement) {
-  for (llvm::SmallVector<const clang::Stmt*> waiting = {statement}; !waiting.empty();) {
-    const clang::Stmt* next = waiting.pop_back_val();
-    if (next == nullptr) continue;
-    if (llvm::isa<Kinds...>(next)) return true;
-    llvm::append_range(waiting, next->children());
-  }
-  return false;
+  return FindPart(statement, llvm::IsaPred<Kinds...>) != nullptr;
 }
 
 }  // namespace hotjit::compiler

@@ -50,6 +50,14 @@ std::optional<Term> CalculateBits(clang::BinaryOperatorKind kind, const Term& va
                                : Term::Make(ShapeOp::kDivide, {rounded_down(power), power});
 }
 
+// An unsigned value that has wrapped around is a negative term, and above those that have not.
+Term IsLess(clang::QualType type, const Term& first, const Term& second) {
+  const auto less = [](const Term& a, const Term& b) { return Term::Make(ShapeOp::kLess, {a, b}); };
+  if (!type->isUnsignedIntegerType()) return less(first, second);
+  return Select(Term::Make(ShapeOp::kEqual, {less(first, 0), less(second, 0)}), less(first, second),
+                less(second, 0));
+}
+
 // What stands for the same value as its only operand.
 const clang::Expr* Unwrapped(const clang::Expr* expression) {
   if (const auto* given = llvm::dyn_cast<clang::CXXDefaultArgExpr>(expression))
@@ -72,7 +80,6 @@ std::optional<Term> ShapeReader::Calculate(clang::BinaryOperatorKind kind, clang
     return Moved(left, kind == clang::BO_Add ? ShapeOp::kAdd : ShapeOp::kSubtract, right);
   if (!type->isIntegralOrEnumerationType()) return std::nullopt;
   const auto make = [&](ShapeOp op) { return Term::Make(op, {left, right}); };
-  const auto swapped = [&](ShapeOp op) { return Term::Make(op, {right, left}); };
   switch (kind) {
     case clang::BO_Add:
       return make(ShapeOp::kAdd);
@@ -85,13 +92,13 @@ std::optional<Term> ShapeReader::Calculate(clang::BinaryOperatorKind kind, clang
     case clang::BO_Rem:
       return make(ShapeOp::kRemainder);
     case clang::BO_LT:
-      return make(ShapeOp::kLess);
+      return IsLess(type, left, right);
     case clang::BO_GT:
-      return swapped(ShapeOp::kLess);
+      return IsLess(type, right, left);
     case clang::BO_LE:
-      return Not(swapped(ShapeOp::kLess));
+      return Not(IsLess(type, right, left));
     case clang::BO_GE:
-      return Not(make(ShapeOp::kLess));
+      return Not(IsLess(type, left, right));
     case clang::BO_EQ:
       return make(ShapeOp::kEqual);
     case clang::BO_NE:

@@ -17,6 +17,11 @@ bool NeverReturns(const clang::Expr* expression) {
   return llvm::isa<clang::CXXThrowExpr>(expression) || (call && call->callee->isNoReturn());
 }
 
+// Such as a macro's `({ if (failed) return x; value; })`.
+bool LeavesExpression(const clang::Stmt* statement) {
+  return llvm::isa<clang::StmtExpr>(statement) && Contains<clang::ReturnStmt>(statement);
+}
+
 // Of a statement with an attribute, and of a macro's `do ... while (0)`. Else null.
 const clang::Stmt* BodyThatRunsOnce(const clang::Stmt& statement) {
   if (const auto* marked = llvm::dyn_cast<clang::AttributedStmt>(&statement))
@@ -62,6 +67,8 @@ Term ShapeReader::Run(const std::vector<Term>& arguments) {
     }
     return made;
   }
+  if (const clang::Stmt* exit = FindPart(definition_.getBody(), LeavesExpression))
+    return Term::Obstacle{exit, "returns from inside an expression"};
   Execute(definition_.getBody());
   if (obstacle_) return *obstacle_;
   if (returns_.empty()) return Term::Obstacle{nullptr, "it never returns"};
