@@ -79,6 +79,18 @@ def test_so_does_all_that_backward_can_reach(load):
     assert {by: set(map(gradient_of, each)) for by, each in operators.items()} == {2: {2}, 3: {3}}
 
 
+def test_an_operator_that_is_made_at_every_step_warns(load):
+    f = load().f
+
+    def make():
+        factor = torch.ones(1)
+        return op(f, backward=lambda grad, result, x: factor * grad)
+
+    with pytest.warns(RuntimeWarning, match="follows 100 operators .* make each once") as caught:
+        assert len({make() for _ in range(102)}) == 102
+    assert [each.filename for each in caught] == [__file__]
+
+
 def test_a_variable_that_shares_only_an_attributes_name_does_not(load):
     source = "lambda grad, result, x: grad.to(x.dtype)"
     first, second = (op(load().f, backward=eval(source, {"dtype": each})) for each in (1, 2))

@@ -80,6 +80,15 @@ def test_so_is_a_string(load, text):
     assert op(function)(torch.ones(1)).item() == function(torch.ones(1))
 
 
+def test_a_vector_of_cudas_is_a_list(load):
+    source = "float f(const float* x, int3 a, float2 b) { return a.x + 10 * a.z + b.y; }"
+    operator = op(load("", cuda_sources=source, arch="sm_90").f)
+    assert schema(operator) == "(Tensor x, SymInt[] a, float[] b) -> Tensor"
+    assert operator(torch.ones(1), (1, 2, 3), [0, 0.5]) == 31.5
+    with pytest.raises(ValueError, match=r"argument 'a'.* 3 items"):
+        operator(torch.ones(1), (1, 2), [0, 0.5])
+
+
 def test_tensors_arrive_contiguous_and_writes_go_back(mod):
     x = torch.arange(6.0).view(2, 3)
     assert_close(op(mod.scale)(x.T), 2 * x.T)
@@ -316,6 +325,24 @@ def test_a_call_keeps_no_tensor_alive(mod):
         except ValueError:
             results = []
         assert {each._use_count() for each in (x, *results)} == {1}
+
+
+def test_a_large_watched_tensor_warns_once_and_operators_outlast_the_native_entries():
+    code = """
+        import hotjit.torch, sys, torch
+        mod = hotjit.load_inline(sys.argv[1])
+        read = hotjit.torch.op(mod.read_without_const)
+        print(*(read(torch.ones(size)).item() for size in (1, 1 << 18, 1 << 18)))
+
+        spare = hotjit._core.TorchKernels()
+        while spare.register("spare", "f", "f", [], [], None, print, print):
+            spare.remove()
+        scale = hotjit.torch.op(mod.scale, backward=lambda grad, result, x, by: grad * by)
+        x = torch.ones(1, requires_grad=True)
+        print(scale(x, 3).item(), torch.autograd.grad(scale(x, 5), x)[0].item(), read(x.data))"""
+    output, errors = processes.run(processes.python(code, SOURCE))
+    assert output == "2.0 2.0 2.0\n3.0 5.0 tensor(2.)"
+    assert errors.count("read_without_const() takes a writable pointer to a large tensor") == 1
 
 
 def test_importing_hotjit_imports_neither_library():

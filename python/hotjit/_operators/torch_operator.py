@@ -136,32 +136,28 @@ class _Operator:
             config.unsafe_marked_cacheable_functions = keys | {self._name: key}
 
 
-def _find_or_register(operation: Operation, name: str | None) -> Any:
+def _find_or_register(operation: Operation, name: str | None) -> tuple[Any, int]:
+    """Also return how many operators it passed over, if it made a new one."""
     # Equal hashes may stand for different objects, such as the layers that own two methods.
     for number in itertools.count():
         full_name = name or f"hotjit::{operation.default_name}{f'_{number}' if number else ''}"
         known = _by_name.get(full_name)
         if known and known.operation.identity.is_same(operation.identity):
-            return known.overload
+            return known.overload, 0
         if name or not known:
             break
-    if number == _SUSPICIOUSLY_MANY:
-        warnings.warn(
-            f"{operation.outline.name}() has {number} operators that differ only in the objects "
-            "which their Python functions use. None is ever freed, so make each once",
-            RuntimeWarning,
-            stacklevel=4,
-        )
     operator = known or _Operator(full_name, is_named=name is not None)
     operator.register(operation)
     _by_name[full_name] = operator
     # What this process has compiled has the old shapes and the old backward pass.
     if known and "torch._dynamo" in sys.modules:
         torch.compiler.reset()
-    return operator.overload
+    return operator.overload, number
 
 
-def _make(function: Any, out: Any, backward: Any, mutates: Any, name: Any, launch: Any) -> Any:
+def _make(
+    function: Any, out: Any, backward: Any, mutates: Any, name: Any, launch: Any
+) -> tuple[Any, int]:
     if name is not None and not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", str(name), re.ASCII):
         raise ValueError(f"name must be of the form 'namespace::name', got {name!r}")
     space, _, stem = str(name).partition("::")
@@ -207,7 +203,14 @@ def op(
         return _bare[function]
     # torch.compile must not trace into this, and is not imported for that alone.
     make = torch.compiler.disable(_make) if "torch._dynamo" in sys.modules else _make
-    overload = make(function, out, backward, mutates, name, launch)
+    overload, alike = make(function, out, backward, mutates, name, launch)
+    if alike == _SUSPICIOUSLY_MANY:
+        warnings.warn(
+            f"{overload.name()} follows {alike} operators that differ only in the objects which "
+            "their Python functions use. None is ever freed, so make each once",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     if is_bare:
         _bare[function] = overload
     return overload
