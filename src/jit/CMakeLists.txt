@@ -1,5 +1,6 @@
 # Shared by libhotjit and the compiler process.
-add_library(hotjit_protocol STATIC client/protocol.cc request/flags/gpu_libraries.cc)
+add_library(hotjit_protocol STATIC client/protocol.cc client/serialization.cc
+            request/flags/gpu_libraries.cc)
 target_link_libraries(hotjit_protocol PUBLIC hotjit_cache PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(hotjit_jit OBJECT

@@ -5,8 +5,6 @@
 
 #include <cerrno>
 
-#include "src/jit/client/serialization.h"
-
 namespace hotjit {
 namespace {
 
@@ -40,17 +38,6 @@ bool ReceiveAll(int socket, char* data, size_t size, const std::function<void()>
 }
 
 }  // namespace
-
-template std::string Serialize(const Job&);
-template std::string Serialize(const Description&);
-template std::string Serialize(const Reply&);
-template std::string Serialize(const std::vector<NamedText>&);
-template std::string Serialize(const LateCode&);
-template LateCode Deserialize(std::string_view);
-template Job Deserialize(std::string_view);
-template Description Deserialize(std::string_view);
-template Reply Deserialize(std::string_view);
-template std::vector<NamedText> Deserialize(std::string_view);
 
 bool SendFrame(int socket, std::string_view frame) {
   const uint64_t size = frame.size();

@@ -93,12 +93,22 @@ struct Reply {
   LateCode late_code;                 // for kKernel
 };
 
-// For Job, Description, Reply, LateCode and std::vector<NamedText>. For other types, see
-// serialization.h.
+// For types other than those below, see serialization.h.
 template <class Message>
 std::string Serialize(const Message& message);
 template <class Message>
 Message Deserialize(std::string_view bytes);
+
+extern template std::string Serialize(const Job&);
+extern template std::string Serialize(const Description&);
+extern template std::string Serialize(const Reply&);
+extern template std::string Serialize(const std::vector<NamedText>&);
+extern template std::string Serialize(const LateCode&);
+extern template LateCode Deserialize(std::string_view);
+extern template Job Deserialize(std::string_view);
+extern template Description Deserialize(std::string_view);
+extern template Reply Deserialize(std::string_view);
+extern template std::vector<NamedText> Deserialize(std::string_view);
 
 // Both report failure if the other side has gone.
 bool SendFrame(int socket, std::string_view frame);

@@ -10,23 +10,9 @@
 #include "src/jit/client/protocol.h"
 #include "src/support/fields.h"
 
-// NOLINTBEGIN(readability-identifier-naming): the JSON library looks for these names
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DLDataType, code, bits, lanes)
-
-template <>
-struct nlohmann::adl_serializer<std::optional<hotjit::Record>> {
-  template <class Json>
-  static void to_json(Json& json, const std::optional<hotjit::Record>& record) {
-    if (record) json = *record;
-  }
-  template <class Json>
-  static void from_json(const Json& json, std::optional<hotjit::Record>& record) {
-    if (!json.is_null()) record = json.template get<hotjit::Record>();
-  }
-};
-
 namespace hotjit {
 
+// NOLINTBEGIN(readability-identifier-naming): the JSON library looks for these names
 template <HasFields Struct>
 void to_json(nlohmann::json& json, const Struct& value) {
   ForEachField(value, [&](const char* name, const auto& field) { json[name] = field; });
@@ -42,65 +28,20 @@ namespace compiler {
 using hotjit::from_json;
 using hotjit::to_json;
 }  // namespace compiler
-
-namespace cache {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Environment, tools, roots)
-}  // namespace cache
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuToolkit, root, header_root, compiler_library,
-                                   builtins_library, runtime_library, assembler_library,
-                                   math_bitcode, include_directories, library_directories,
-                                   major_version, minor_version)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Toolchain, root, gpu, environment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, request, toolchain, cache_directory, scratch_directory,
-                                   working_directory, task, index, lazy_source)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Field, name, bit_offset, bit_width, initial)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Record, size, alignment, fields, name, layout_hash)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Type, kind, dtype, writable, length, elements,
-                                                spelling, record)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, type, default_value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ShapeRule, words, obstacle)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Signature, name, is_kernel, result, parameters,
-                                                method_of, shapes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binding, signature, wrapper, may_launch, symbol)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TemplateParameter, name, is_type, is_pack,
-                                                has_default, default_value, value_type, needs_cast)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Step, name, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Deduction, from, parameter, argument, path)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Template, name, is_exported, is_defined, unit,
-                                                language, is_kernel, place, declaration, parameters,
-                                                arguments, deductions, result)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(UsedVariable, id, description, may_write, is_shared)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Interface, bindings, unbound, helpers, gpu_runtime,
-                                                targets, stream_mode, reads_stream_table,
-                                                has_foreign_code, templates, unbound_methods,
-                                                variables, lacks_lasting_pointers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelInfo, name, symbol, registers, shared_bytes,
-                                                spill_bytes, local_bytes, arch, source)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceImage, arch, offset, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Description, interface, extra_libraries,
-                                                user_libraries, device_compiler, fallback_reason,
-                                                kernels, device_images, log, lazy_sources,
-                                                eager_order, kernels_of_other_targets)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, file, line, column, message)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, diagnostics, description, inputs,
-                                   generated_sources, cache_write_errno, is_last, reused,
-                                   missing_parts, late_code)
 // NOLINTEND(readability-identifier-naming)
 
 // MessagePack and not JSON text, since sources, paths and logs need not be valid UTF-8.
+std::string ToMessagePack(const nlohmann::json& json);
+nlohmann::json FromMessagePack(std::string_view bytes);
+
 template <class Message>
 std::string Serialize(const Message& message) {
-  std::string bytes;
-  nlohmann::json::to_msgpack(message, bytes);
-  return bytes;
+  return ToMessagePack(message);
 }
 
 template <class Message>
 Message Deserialize(std::string_view bytes) {
-  return nlohmann::json::from_msgpack(bytes).get<Message>();
+  return FromMessagePack(bytes).get<Message>();
 }
 
 }  // namespace hotjit

@@ -1,8 +1,8 @@
 #include "src/jit/compiler/headers/prelude.h"
 
 #include <array>
-#include <nlohmann/json.hpp>
 
+#include "src/jit/client/serialization.h"
 #include "src/jit/compiler/frontend/file_system.h"
 
 namespace hotjit::compiler {
@@ -22,7 +22,7 @@ Prelude::Prelude(std::shared_ptr<const cache::MappedEntry> stored,
                  std::shared_ptr<const Prelude> parent)
     : stored(std::move(stored)), parent(std::move(parent)) {
   cache::EntryParts parts = this->stored->parts();
-  const nlohmann::json description = nlohmann::json::from_msgpack(parts.description);
+  const nlohmann::json description = FromMessagePack(parts.description);
   precompiled = parts.payload;
   description.at("macros").get_to(macros);
   description.at("changes_all_code").get_to(changes_all_code);
@@ -52,9 +52,8 @@ cache::Entry ToEntry(PreludeParts<std::string> parts) {
     sizes.push_back(attachment->size());
     entry.attachments += *attachment;
   }
-  nlohmann::json::to_msgpack(
-      {{"macros", parts.macros}, {"changes_all_code", parts.changes_all_code}, {"sizes", sizes}},
-      entry.description);
+  entry.description = ToMessagePack(
+      {{"macros", parts.macros}, {"changes_all_code", parts.changes_all_code}, {"sizes", sizes}});
   return entry;
 }
 

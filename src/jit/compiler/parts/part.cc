@@ -1,7 +1,7 @@
 #include "src/jit/compiler/parts/part.h"
 
 #include "cache/digest.h"
-#include "src/jit/client/serialization.h"
+#include "src/jit/client/protocol_fields.h"
 #include "src/jit/request/native_cpu.h"
 #include "src/support/text.h"
 
