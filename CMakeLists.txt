@@ -34,6 +34,7 @@ if(HOTJIT_BUILD_PYTHON)
 else()
   find_package(Python COMPONENTS Interpreter)
 endif()
+include(FolderUnits)
 include(Licenses)
 
 function(hotjit_add_extension)

@@ -4,6 +4,7 @@ add_library(hotjit_cache STATIC
   settings.cc store.cc tiers.cc unmet_conditions.cc
   remote/connection.cc remote/crypto.cc remote/directory_transport.cc remote/exit_delay.cc
   remote/http_transport.cc remote/objects.cc remote/remote.cc remote/s3_signature.cc remote/settings.cc)
+hotjit_compile_by_folder(hotjit_cache)
 # The remote tier takes only headers from curl and OpenSSL. It loads the machine's own at a miss.
 target_include_directories(hotjit_cache SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${SQLITE_INCLUDE_DIR}"
                            "${CURL_INCLUDE_DIR}" "${OPENSSL_INCLUDE_DIR}")

@@ -19,7 +19,7 @@ constexpr off_t kEmptyEveryBytes = 128 << 10;
 constexpr off_t kLargestBytes = 8 << 20;
 constexpr size_t kCheckDigits = 8;
 
-std::string CheckOf(std::string_view body) {
+std::string LineCheck(std::string_view body) {
   return Digest::Of(body).Hex().substr(0, kCheckDigits) + " ";
 }
 
@@ -28,7 +28,7 @@ void ParseLine(std::string_view line, std::vector<Event>& events) {
   if (line.size() < kCheckDigits + 3) return;
   const std::string_view body = line.substr(kCheckDigits + 1);
   const size_t space = body.find(' ', 2);
-  if (!line.starts_with(CheckOf(body)) || space == std::string_view::npos) return;
+  if (!line.starts_with(LineCheck(body)) || space == std::string_view::npos) return;
   Event& event = events.emplace_back(
       Event{static_cast<Event::Kind>(body[0]), std::string(body.substr(space + 1))});
   std::from_chars(body.data() + 2, body.data() + space, event.time_ns);
@@ -44,7 +44,7 @@ bool Journal::Append(Event::Kind kind, const std::string& subject) const {
   if (size > kLargestBytes) std::ignore = ftruncate(file.get(), 0);
   const std::string body = std::string{kind, ' '} + std::to_string(NowNs()) + " " + subject;
   // It starts with its own line break, so that a torn line before it does no harm.
-  const std::string line = "\n" + CheckOf(body) + body;
+  const std::string line = "\n" + LineCheck(body) + body;
   const ssize_t written = write(file.get(), line.data(), line.size());
   return (size + written) / kEmptyEveryBytes > size / kEmptyEveryBytes;
 }

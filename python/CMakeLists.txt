@@ -14,6 +14,7 @@ nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
   src/operators/target_memo.cc src/operators/torch_entries.cc src/operators/torch_operator.cc
   src/operators/torch_shim.cc src/operators/torch_stack.cc src/operators/torch_tensors.cc
   src/operators/write_watch.cc src/operators/xla_handler.cc src/operators/xla_memory.cc)
+hotjit_compile_by_folder(_core)
 target_include_directories(_core SYSTEM PRIVATE "${XLA_FFI_INCLUDE_DIR}")
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)

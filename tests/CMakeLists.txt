@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# Optimising the tests takes far longer than running them.
+if(NOT HOTJIT_FUZZ)
+  add_compile_options(-O0)
+endif()
+
 # The internals are hidden in libhotjit, so their tests link the object files.
 add_executable(internal_tests cpp/cache_test.cc cpp/capacity_test.cc cpp/property_test.cc
                cpp/directives_test.cc cpp/key_test.cc cpp/request_test.cc cpp/tiers_test.cc

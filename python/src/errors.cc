@@ -27,7 +27,7 @@ void Raise(PyObject* type, std::string_view message) {
   PyErr_SetObject(type, ToPrintable(message).ptr());
 }
 
-PyObject* TypeFor(Error::Kind kind) {
+PyObject* ExceptionFor(Error::Kind kind) {
   switch (kind) {
     case Error::Kind::kType:
       return PyExc_TypeError;
@@ -69,7 +69,7 @@ void Translate() {
   } catch (const LoadError& error) {
     RaiseLoadError(error);
   } catch (const Error& error) {
-    Raise(TypeFor(error.kind()), error.what());
+    Raise(ExceptionFor(error.kind()), error.what());
   } catch (const std::bad_alloc& error) {
     Raise(PyExc_MemoryError, error.what());
   } catch (const std::invalid_argument& error) {

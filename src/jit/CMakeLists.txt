@@ -20,6 +20,7 @@ add_library(hotjit_jit OBJECT
   request/toolkits/rocm_toolkit.cc request/toolkits/toolchain.cc
   request/toolkits/torch_hip_runtime.cc
   variants/choices.cc variants/element_types.cc variants/instances.cc variants/recipe.cc)
+hotjit_compile_by_folder(hotjit_jit)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")
 

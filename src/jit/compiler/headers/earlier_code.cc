@@ -7,13 +7,15 @@ namespace {
 
 namespace tok = clang::tok;
 
-llvm::StringRef NameOf(const clang::Token& token) { return token.getIdentifierInfo()->getName(); }
+llvm::StringRef IdentifierIn(const clang::Token& token) {
+  return token.getIdentifierInfo()->getName();
+}
 
 }  // namespace
 
 void EarlierCode::Add(const clang::Token& token) {
   if (last_.is(tok::identifier) && token.isOneOf(tok::l_paren, tok::less))
-    called_.insert(NameOf(last_));
+    called_.insert(IdentifierIn(last_));
   if (open_bodies_ == 0) AddOutsideBodies(token);
   if (token.is(tok::l_brace)) {
     const bool is_global = last_.is(tok::kw_namespace) ||
@@ -32,13 +34,13 @@ void EarlierCode::AddOutsideBodies(const clang::Token& token) {
     forbids_moves_ = true;
   // `namespace cg = cooperative_groups;` opens none.
   if (before_last_.is(tok::kw_namespace) && last_.is(tok::identifier) && token.isNot(tok::equal))
-    namespaces_.insert(NameOf(last_));
+    namespaces_.insert(IdentifierIn(last_));
   const bool ends_using = statement_ == tok::kw_using && token.isOneOf(tok::semi, tok::comma) &&
                           before_last_.is(tok::coloncolon);
   const bool starts_parameters = token.is(tok::l_paren) && open_parentheses_ == 0 &&
                                  before_last_.isNot(tok::coloncolon) && statement_ != tok::equal;
   if (last_.is(tok::identifier) && (ends_using || starts_parameters))
-    declared_.insert(NameOf(last_));
+    declared_.insert(IdentifierIn(last_));
   // A header's template finds an operator through its arguments only if their types are global too.
   if (statement_ == tok::kw_operator && open_parentheses_ > 0 && token.is(tok::coloncolon))
     forbids_moves_ = true;

@@ -27,8 +27,9 @@ bool StaysOnHost(const std::string& name) {
 }
 
 // `space` is empty for the global namespace.
-std::vector<const clang::NamedDecl*> LookUp(clang::ASTContext& context, const std::string& space,
-                                            const std::string& name) {
+std::vector<const clang::NamedDecl*> DeclarationsOf(clang::ASTContext& context,
+                                                    const std::string& space,
+                                                    const std::string& name) {
   const clang::DeclContext* scope = context.getTranslationUnitDecl();
   if (!space.empty()) {
     scope = scope->lookup(&context.Idents.get(space)).find_first<clang::NamespaceDecl>();
@@ -136,7 +137,8 @@ void Preamble::AddCopy(const clang::NamedDecl& declaration) {
 }
 
 void Preamble::AddDeclarations(const std::string& name, const std::string& space) {
-  for (const clang::NamedDecl* found : LookUp(unit_.compiler().getASTContext(), space, name)) {
+  for (const clang::NamedDecl* found :
+       DeclarationsOf(unit_.compiler().getASTContext(), space, name)) {
     const clang::NamedDecl* declaration = found->getUnderlyingDecl();
     // The user's own using-declaration stays in the text.
     if (unit_.origins().IsUser(found->getLocation())) found = declaration;
