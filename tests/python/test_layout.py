@@ -39,7 +39,7 @@ def includes(folder):
             [
                 *("src/support/", "cache/", "src/jit/request/"),
                 *("src/jit/client/protocol.h", "src/jit/client/serialization.h"),
-                "src/runtime/interface.h",
+                *("src/jit/client/protocol_fields.h", "src/runtime/interface.h"),
             ],
         ),
     ],
