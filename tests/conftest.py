@@ -9,6 +9,10 @@ from support import toolkit
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Inductor keeps its precompiled header in one folder for the whole machine, where it outlives a
+# reinstalled torch and then fails every build. It reads this as it is imported.
+os.environ["TORCHINDUCTOR_CPP_CACHE_PRECOMPILE_HEADERS"] = "0"
+
 # One replaces the GPU runtimes for its whole process, one the stream table, and one needs a wheel.
 RUN_ALONE = [Path(__file__).parent / name for name in ("recorded", "drop_ins", "install")]
 
