@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+import re
 from pathlib import Path
 
 import hotjit
@@ -12,6 +13,7 @@ from support.producers import Array
 SOURCES = sorted((Path(__file__).parent / "sources").glob("*.cu"))
 FLAGS = ["-O3", "-arch=sm_90", "--expt-relaxed-constexpr", "--extended-lambda"]
 PROBES = probes.read_all()
+MANGLED_LAMBDA = re.compile(r"Ul\w+E\d*_")
 # NVRTC makes variables of the library's constants, which moves the addresses that the first two
 # load. It has no alloca, and hotjit's is inline PTX.
 OTHER_CODE = {"string_view_hashed_at_compile_time", "compare_orderings", "builtin_alloca_in_kernel"}
@@ -31,6 +33,10 @@ def with_standard(flags):
 def observe(cuda, run):
     cuda.reset()
     run()
+    for launch in cuda.launches:
+        # A lambda with no captures is one byte of padding, which holds whatever was on the stack.
+        if MANGLED_LAMBDA.search(launch.symbol):
+            launch.arguments = [b"" if len(each) == 1 else each for each in launch.arguments]
     copies = [
         cuda.variables[call[2 if "FromSymbol" in call[0] else 1]][1]
         for call in cuda.calls
