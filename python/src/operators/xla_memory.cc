@@ -51,6 +51,26 @@ int64_t CountReferences(const HotjitTensorObject& tensor) {
   return __atomic_load_n(&tensor.references, __ATOMIC_ACQUIRE);
 }
 
+// XLA renamed this function from GetMessage to GetDetails, and added `code`. The header and the
+// running XLA may each be of either kind, so it is found by its place and given the longer form.
+std::string TextOfXlaError(const XLA_FFI_Api& api, XLA_FFI_Error* error) {
+  struct Details {
+    size_t struct_size = sizeof(Details);
+    void* extension_start = nullptr;
+    XLA_FFI_Error* error = nullptr;
+    const char* message = "";
+    XLA_FFI_Error_Code code = XLA_FFI_Error_Code_UNKNOWN;
+  };
+  void (*describe)(Details*) = nullptr;
+  constexpr size_t kPlace = offsetof(XLA_FFI_Api, XLA_FFI_Error_Create) + sizeof describe;
+  static_assert(kPlace + sizeof describe == offsetof(XLA_FFI_Api, XLA_FFI_Error_Destroy));
+  std::memcpy(static_cast<void*>(&describe), reinterpret_cast<const char*>(&api) + kPlace,
+              sizeof describe);
+  Details details = {.error = error};
+  describe(&details);
+  return details.message;
+}
+
 }  // namespace
 
 XlaMemory::XlaMemory(const XLA_FFI_CallFrame& frame, DLDeviceType type)
@@ -81,10 +101,7 @@ XlaMemory::~XlaMemory() {
 
 void XlaMemory::Check(XLA_FFI_Error* error) const {
   if (error == nullptr) return;
-  XLA_FFI_Error_GetMessage_Args text = {XLA_FFI_Error_GetMessage_Args_STRUCT_SIZE, nullptr, error,
-                                        ""};
-  frame_.api->XLA_FFI_Error_GetMessage(&text);
-  const std::string message = text.message;
+  const std::string message = TextOfXlaError(*frame_.api, error);
   XLA_FFI_Error_Destroy_Args failure = {XLA_FFI_Error_Destroy_Args_STRUCT_SIZE, nullptr, error};
   frame_.api->XLA_FFI_Error_Destroy(&failure);
   throw Error(Error::Kind::kRuntime, message);
