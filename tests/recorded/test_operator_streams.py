@@ -88,6 +88,13 @@ def test_a_temporary_is_xlas_too_and_a_misplaced_result_is_copied_on_the_stream(
     ]
 
 
+def test_an_error_of_xlas_keeps_its_text(run, cuda):
+    source = """__global__ void k() {}
+        void f(hotjit::Tensor x) { hotjit::Tensor::Empty({1 << 30}, x.dtype(), x.device()); }"""
+    (error,) = run(hotjit.jax.op(hotjit.load_inline(cuda_sources=source, arch="sm_90").f))
+    assert "XLA has no more memory" in error
+
+
 def test_a_kernel_template_gets_its_launch(module, run, cuda):
     assert run(hotjit.jax.op(module.copy, launch=lambda a: (len(a["x"]), 32, 8)), count=2) == []
     (launch,) = cuda.launches

@@ -14,6 +14,15 @@ static std::vector<std::string> events;
 static XLA_FFI_Api make_api() {
   XLA_FFI_Api api = {XLA_FFI_Api_STRUCT_SIZE};
   api.XLA_FFI_Error_Create = [](auto* args) { return new XLA_FFI_Error{args->message}; };
+  // Releases of the header have different names for the function after Error_Create.
+  struct Details {
+    void* head[2];
+    XLA_FFI_Error* error;
+    const char* message;
+  };
+  void (*describe)(Details*) = [](Details* args) { args->message = args->error->message.c_str(); };
+  __builtin_memcpy(&api.XLA_FFI_Error_Create + 1, &describe, sizeof describe);
+  api.XLA_FFI_Error_Destroy = [](auto* args) { delete args->error; };
   api.XLA_FFI_Stream_Get = [](auto* args) -> XLA_FFI_Error* {
     args->stream = reinterpret_cast<void*>(0x51);
     return nullptr;
@@ -23,6 +32,7 @@ static XLA_FFI_Api make_api() {
     return nullptr;
   };
   api.XLA_FFI_DeviceMemory_Allocate = [](auto* args) -> XLA_FFI_Error* {
+    if (args->size > 1 << 30) return new XLA_FFI_Error{"XLA has no more memory"};
     args->data = reinterpret_cast<void*>(0x9000);
     events.push_back("allocate " + std::to_string(args->size));
     return nullptr;
