@@ -1,9 +1,10 @@
-"""Time a hit and a build in a cache of ten entries, and in one of 100,000."""
+"""Time a hit and a build in a new cache of a given size. It prints its seconds as JSON."""
 
+import json
 import os
 import statistics
-import tempfile
-import time
+import sys
+import timeit
 from pathlib import Path
 
 import hotjit
@@ -19,24 +20,19 @@ def fill(cache: Path, count: int) -> None:
         (folder / f"{key}.so").write_bytes(b"filler")
 
 
-def median_ms(sources: list[str]) -> float:
-    return statistics.median(hotjit.build_inline(source).seconds for source in sources) * 1e3
+def median_seconds(sources: list[str]) -> float:
+    return statistics.median(hotjit.build_inline(source).seconds for source in sources)
 
 
-def main() -> None:
-    for count in (10, 100_000):
-        with tempfile.TemporaryDirectory() as cache:
-            os.environ["HOTJIT_CACHE_DIR"] = cache
-            hotjit.build_inline("int f() { return 0; }")
-            fill(Path(cache), count - 2)
-            Cache().stats()
-            start = time.perf_counter()
-            Cache().stats()
-            command = (time.perf_counter() - start) * 1e3
-            hit = median_ms(["int f() { return 0; }"] * 2000)
-            build = median_ms([f"int f() {{ return {n}; }}" for n in range(1, 40)])
-            print(f"{count} entries: hit {hit:.2f}, build {build:.1f}, stats {command:.0f} ms")
+def measure(count: int) -> list[float]:
+    """Return the time of a hit, of a build, and of reading the statistics."""
+    hotjit.build_inline("int f() { return 0; }")
+    fill(Path(Cache().directory), count - 2)
+    Cache().stats()
+    command = timeit.timeit(Cache().stats, number=1)
+    hit = median_seconds(["int f() { return 0; }"] * 2000)
+    return [hit, median_seconds([f"int f() {{ return {n}; }}" for n in range(1, 40)]), command]
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(measure(int(sys.argv[1]))))

@@ -34,6 +34,20 @@ def hit(loader: str, language: str, source: str) -> list[float]:
     return loads(loader, language, source)
 
 
+def module_file(way: str, file: str, source: str) -> list[float]:
+    """Save a CUDA module, or time its load."""
+    importlib.import_module("torch")  # as for a hit
+    import hotjit
+
+    options = {"cuda_sources": source, "functions": ["add_one"], "arch": workloads.ARCH}
+    ways = {
+        "save": lambda: hotjit.save_module(hotjit.load_inline(**options), file),
+        "alone": lambda: hotjit.load_module(file),
+        "prebuilt": lambda: hotjit.load_inline(**options, prebuilt=file),
+    }
+    return [timeit.timeit(ways[way], number=1)]
+
+
 def calls() -> dict[str, list[float]]:
     """hotjit's and the peer's median for each kind of call. They take turns, in one process."""
     import numpy as np

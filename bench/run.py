@@ -43,6 +43,10 @@ def spell_ratio(ours: float, theirs: float) -> str:
     return f"{ratio:.{1 if ratio < 9.95 else 0}f}x"
 
 
+def size_of_preludes(cache: Path) -> int:
+    return sum(path.stat().st_size for path in cache.glob("hotjit/*/entries/*/*/*.pch"))
+
+
 def print_cells(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -59,7 +63,7 @@ class Run:
         self.rounds = rounds
         self.cache = self.empty_cache()
         self.cold_builds: dict[str, tuple[float, float]] = {}
-        self.peaks: dict[str, tuple[float, float]] = {}
+        self.peaks: dict[str, tuple[float, float, float]] = {}
 
     def empty_cache(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -76,8 +80,11 @@ class Run:
         }
         return json.loads(subprocess.check_output([sys.executable, *arguments], env=environment))
 
+    def script(self, name: str, *arguments: str, cache: Path | None = None) -> Any:
+        return self.python(str(Path(__file__).with_name(name)), *arguments, cache=cache)
+
     def measure(self, *arguments: str, cache: Path | None = None) -> Any:
-        return self.python(str(Path(__file__).with_name("measure.py")), *arguments, cache=cache)
+        return self.script("measure.py", *arguments, cache=cache)
 
     def build(self, loader: str, language: str, count: int, cache: Path) -> list[float]:
         sources = [workloads.fresh_source(loader, language) for _ in range(count)]
@@ -110,7 +117,7 @@ class Run:
             *map(spell, (cold, median(floors), peer)),
             spell_ratio(cold, peer),
             *map(spell, (median(new), first)),
-            spell_bytes(peak),
+            *map(spell_bytes, (peak, size_of_preludes(cache))),
         )
         if source.file in CHARTED:
             self.cold_builds[source.title.replace("`", "")] = (cold, peer)
@@ -143,7 +150,7 @@ class Run:
         self.report(f"{name}: cold, new process", in_new, peer)
         self.report(f"{name}: very first", first, peer)
         self.cold_builds[name.replace("`", "")] = (median(warm), peer)
-        self.peaks[name] = (peak, first_peak)
+        self.peaks[name] = (peak, first_peak, size_of_preludes(cache))
 
     def hit(self, work: str, ours: str, language: str, start: str = "") -> None:
         source = start + workloads.fresh_source(ours, language)
@@ -153,6 +160,22 @@ class Run:
             for _ in range(2 + self.rounds)
         ]
         self.report(work, *map(median, zip(*turns[1:], strict=True)))
+
+    def module_files(self) -> None:
+        source = workloads.fresh_source("hotjit", "cuda")
+        file = str(self.scratch / "module.hotjit")
+        self.measure("module_file", "save", file, source)
+        turns = [
+            [
+                *self.measure("module_file", "alone", file, source, cache=self.empty_cache()),
+                *self.measure("module_file", "prebuilt", file, source, cache=self.empty_cache()),
+                *self.measure("hit", PEERS["hotjit"], "cuda", source),
+            ]
+            for _ in range(2 + self.rounds)
+        ]
+        alone, prebuilt, peer = map(median, zip(*turns[1:], strict=True))
+        self.report("A module file, CUDA, against a hit", alone, peer)
+        self.report("The same as `prebuilt`", prebuilt, peer)
 
     def hits(self, with_torch: bool) -> None:
         self.hit("Hit, C++", "hotjit", "cpp")
@@ -190,13 +213,29 @@ class Run:
 
     def templates(self) -> None:
         begin_table("Work with templates", "hotjit", "Against", "Ratio")
-        for work, medians in self.python(str(Path(__file__).with_name("templates.py"))).items():
+        for work, medians in self.script("templates.py").items():
             self.report(work, *medians)
 
     def operators(self) -> None:
         begin_table("Work with operators", "hotjit", "Against", "Ratio")
-        for work, medians in self.python(str(Path(__file__).with_name("operators.py"))).items():
+        for work, medians in self.script("operators.py").items():
             self.report(work, *medians)
+
+    def batches(self) -> None:
+        begin_table("1,000 variants", "`build_many`", "One by one", "Ratio", "Memory", "Later")
+        for language, title in LANGUAGES.items():
+            (alone, *_), (rate, *peaks) = (
+                self.script("batch.py", language, way, "1000", cache=self.empty_cache())
+                for way in ("loop", "build_many")
+            )
+            rates = f"{rate:.1f}/s", f"{alone:.1f}/s", spell_ratio(alone, rate)
+            print_cells(title, *rates, *map(spell_bytes, peaks))
+
+    def large_cache(self) -> None:
+        begin_table("Entries in the cache", "Hit", "Build", "`cache stats`")
+        for count in (10, 100_000):
+            seconds = self.script("cache_size.py", str(count), cache=self.empty_cache())
+            print_cells(f"{count:,}", *map(spell, seconds))
 
     def footprint(self) -> None:
         begin_table("Kernels in one source", "Build", "For each", "Peak memory")
@@ -209,7 +248,7 @@ class Run:
 
 def main() -> None:
     parts = ["real", *PEERS, "spellings", "hits", "calls", "templates", "operators"]
-    parts += ["projects", "footprint"]
+    parts += ["projects", "batches", "cache", "footprint"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="leave out torch's slow builds")
     parser.add_argument("--only", choices=parts, action="append", help="a part to run")
@@ -224,7 +263,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         run = Run(Path(directory), arguments.rounds)
         if "real" in chosen:
-            begin_table("Source", "Cold", "Floor", "Peer", "Ratio", "New process", "First", "Peak")
+            begin_table(
+                "Source", "Cold", "Floor", "Peer", "Ratio", "New process", "First", "Peak", "Disk"
+            )
             for source in SOURCES.values():
                 run.real_source(source)
         if chosen & {*PEERS, "hits", "calls"}:
@@ -234,12 +275,13 @@ def main() -> None:
                 run.builds(ours, language)
         if "hits" in chosen:
             run.hits(with_torch=not arguments.quick)
+            run.module_files()
         if "calls" in chosen:
             run.calls()
         if "spellings" in chosen:
             run.torch_spellings()
         if run.peaks:
-            begin_table("The compiler's peak memory", "Cold", "Very first")
+            begin_table("The compiler's peak memory", "Cold", "Very first", "Disk")
         for name, peaks in run.peaks.items():
             print_cells(name, *map(spell_bytes, peaks))
         if "templates" in chosen:
@@ -248,6 +290,10 @@ def main() -> None:
             run.operators()
         if "projects" in chosen:
             run.projects(with_torch=not arguments.quick)
+        if "batches" in chosen:
+            run.batches()
+        if "cache" in chosen:
+            run.large_cache()
         if "footprint" in chosen:
             run.footprint()
     if arguments.chart and run.cold_builds:
