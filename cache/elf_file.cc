@@ -5,6 +5,8 @@
 #include <cstring>
 #include <vector>
 
+#include "src/support/text.h"
+
 namespace hotjit::cache {
 namespace {
 
@@ -45,9 +47,25 @@ struct Table {
     }
   }
 
+  std::string StringAt(uint64_t offset) const {
+    return offset < strings.size() ? &strings[offset] : "";
+  }
+
   std::vector<Item> items;
   std::string strings;
 };
+
+// The tables of versions are chains, in which each record has the distance to the next.
+template <class Record>
+std::vector<std::pair<size_t, Record>> FollowChain(const Table<char>& table, size_t offset,
+                                                   Elf64_Word Record::* distance) {
+  std::vector<std::pair<size_t, Record>> chain;
+  for (size_t step = 1; step != 0 && offset < table.items.size(); offset += step) {
+    chain.emplace_back(offset, StructAt<Record>({table.items.data(), table.items.size()}, offset));
+    step = chain.back().second.*distance;
+  }
+  return chain;
+}
 
 size_t Padded(size_t size) { return (size + 3) / 4 * 4; }
 
@@ -81,9 +99,7 @@ bool IsSharedLibrary(const InputFile& file) { return ReadHeader(file).e_type == 
 std::string ReadSoname(const InputFile& file) {
   const Table<Elf64_Dyn> dynamic(file, SHT_DYNAMIC);
   for (const Elf64_Dyn& entry : dynamic.items) {
-    if (entry.d_tag == DT_SONAME && entry.d_un.d_val < dynamic.strings.size()) {
-      return &dynamic.strings[entry.d_un.d_val];
-    }
+    if (entry.d_tag == DT_SONAME) return dynamic.StringAt(entry.d_un.d_val);
   }
   return "";
 }
@@ -92,6 +108,42 @@ std::string ReadDynamicNames(const InputFile& file) {
   Table<Elf64_Sym> symbols(file, SHT_DYNSYM);
   std::string names = std::move(symbols.strings);
   for (const Elf64_Sym& symbol : symbols.items) names += symbol.st_shndx == SHN_UNDEF ? 'u' : 'd';
+  return names;
+}
+
+LibraryNeeds ReadNeeds(const InputFile& file) {
+  LibraryNeeds needs;
+  const Table<Elf64_Dyn> dynamic(file, SHT_DYNAMIC);
+  for (const Elf64_Dyn& entry : dynamic.items) {
+    if (entry.d_tag == DT_NEEDED) needs.libraries.push_back(dynamic.StringAt(entry.d_un.d_val));
+    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
+      Append(needs.run_path, Split(dynamic.StringAt(entry.d_un.d_val), ":"));
+  }
+  const Table<char> versions(file, SHT_GNU_verneed);
+  for (const auto& [offset, library] : FollowChain(versions, 0, &Elf64_Verneed::vn_next)) {
+    for (const auto& [unused, version] :
+         FollowChain(versions, offset + library.vn_aux, &Elf64_Vernaux::vna_next)) {
+      if ((version.vna_flags & VER_FLG_WEAK) != 0) continue;
+      needs.versions[versions.StringAt(library.vn_file)].push_back(
+          versions.StringAt(version.vna_name));
+    }
+  }
+  const Table<Elf64_Sym> symbols(file, SHT_DYNSYM);
+  for (const Elf64_Sym& symbol : symbols.items) {
+    if (symbol.st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL)
+      needs.symbols.push_back(symbols.StringAt(symbol.st_name));
+  }
+  return needs;
+}
+
+std::set<std::string> ReadDefinedVersions(const InputFile& file) {
+  std::set<std::string> names;
+  const Table<char> versions(file, SHT_GNU_verdef);
+  for (const auto& [offset, version] : FollowChain(versions, 0, &Elf64_Verdef::vd_next)) {
+    for (const auto& [unused, name] :
+         FollowChain(versions, offset + version.vd_aux, &Elf64_Verdaux::vda_next))
+      names.insert(versions.StringAt(name.vda_name));
+  }
   return names;
 }
 

@@ -97,6 +97,8 @@ std::optional<Manifest> Unpack(std::string_view bytes, const Footer& footer, boo
     if (fields.contains("requires") && !fields["requires"].empty()) return std::nullopt;
     auto manifest = fields.get<Manifest>();
     if (!IsHash(manifest.key)) return std::nullopt;
+    if (fields.contains("request")) fields["request"].get_to(manifest.request);
+    if (fields.contains("traits")) fields["traits"].get_to(manifest.traits);
     inputs.tools = std::move(manifest.inputs.tools);
     manifest.inputs = std::move(inputs);
     return manifest;
@@ -110,7 +112,10 @@ std::optional<Manifest> Unpack(std::string_view bytes, const Footer& footer, boo
 std::string Encode(const Entry& entry) { return entry.payload + EncodeTail(entry); }
 
 std::string EncodeTail(const Entry& entry) {
-  const std::string manifest = PackTables(entry.manifest.inputs) + Pack(entry.manifest);
+  json fields = entry.manifest;
+  if (!entry.manifest.request.empty()) fields["request"] = entry.manifest.request;
+  if (!entry.manifest.traits.empty()) fields["traits"] = entry.manifest.traits;
+  const std::string manifest = PackTables(entry.manifest.inputs) + Pack(fields);
   const Footer footer{entry.payload.size(),
                       entry.description.size(),
                       entry.attachments.size(),
@@ -142,6 +147,17 @@ std::optional<Manifest> ReadManifest(const std::string& path) {
   } catch (const std::system_error&) {
     return std::nullopt;
   }
+}
+
+std::string ReadDescription(const std::string& path) {
+  const std::optional<InputFile> file = InputFile::Open(path);
+  const uint64_t size = file ? file->stamp().size : 0;
+  if (size < sizeof(Footer)) return "";
+  const auto footer = ParseFooter(file->Read(size - sizeof(Footer), sizeof(Footer)), size);
+  const std::string bytes =
+      footer ? file->Read(footer->payload_size, footer->description_size) : "";
+  ShapeCheck check;
+  return json::sax_parse(bytes, &check, json::input_format_t::msgpack) ? bytes : "";
 }
 
 std::optional<Manifest> ParseManifest(std::string_view entry) {

@@ -3,9 +3,11 @@
 #define HOTJIT_CACHE_ENTRY_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cache/files.h"
 #include "cache/inputs.h"
@@ -13,6 +15,9 @@
 namespace hotjit::cache {
 
 inline constexpr uint32_t kFormatVersion = 1;
+
+// What was asked for, as lists of words under headings. The cache does not look into them.
+using Facts = std::map<std::string, std::vector<std::string>>;
 
 // Enough to decide on a hit, and to rebuild the entry's row in the index.
 struct Manifest {
@@ -22,6 +27,9 @@ struct Manifest {
   int64_t created_ns = 0;
   double build_seconds = 0;
   Inputs inputs;
+  // Only a module has these, and none of the first release does.
+  Facts request = {};
+  std::vector<std::string> traits = {};  // by which the index finds it for a similar request
 };
 
 struct Entry {
@@ -48,6 +56,8 @@ EntryParts PartsOf(std::string_view entry);
 // error, where the others throw.
 std::optional<Manifest> ReadManifest(const InputFile& file);
 std::optional<Manifest> ReadManifest(const std::string& path);
+// Not checked against the entry's hash, and so only for showing. Empty if it is no MessagePack.
+std::string ReadDescription(const std::string& path);
 // For the bytes of a whole entry that may come from anywhere.
 std::optional<Manifest> ParseManifest(std::string_view entry);
 // Takes what ParseManifest returned.

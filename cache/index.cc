@@ -18,6 +18,7 @@ namespace hotjit::cache {
 namespace {
 
 constexpr int kBusyTimeoutMs = 200;
+constexpr int kGlanceTimeoutMs = 20;
 // How often a build compares the index with the files. That finds the entry of a process that was
 // killed between publishing it and writing to the journal.
 constexpr int64_t kReconcileEveryNs = 24 * 3600 * kNsPerSecond;
@@ -44,6 +45,19 @@ constexpr const char* kSchema = R"(
   END;
   CREATE TRIGGER entry_removed AFTER DELETE ON entries BEGIN
     UPDATE counters SET value = value - old.size WHERE name = 'size';
+  END)";
+
+// Apart from the rest, since the first release's index lacks it.
+constexpr const char* kSchemaOfTraits = R"(
+  CREATE TABLE traits (
+    trait TEXT NOT NULL,
+    created_ns INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    PRIMARY KEY (trait, created_ns, path)
+  ) WITHOUT ROWID;
+  CREATE INDEX traits_by_entry ON traits (path);
+  CREATE TRIGGER traits_removed AFTER DELETE ON entries BEGIN
+    DELETE FROM traits WHERE path = old.path;
   END)";
 
 // Held across fork, so that a child never inherits an open connection.
@@ -101,7 +115,8 @@ void Index::Use(const std::string& root, const std::function<void(Index&)>& work
   const auto run = [&](Database& database, const std::vector<Event>& more) {
     events.insert(events.end(), more.begin(), more.end());
     Index index(root, database);
-    if (!index.HasTables()) database.RunScript(kSchema);
+    if (!index.HasTable("counters")) database.RunScript(kSchema);
+    if (!index.HasTable("traits")) database.RunScript(kSchemaOfTraits);
     const int64_t reconciled_ns = index.Counter("reconciled_ns");
     if (reconciled_ns > NowNs() + kReconcileEveryNs ||
         reconciled_ns < NowNs() - kReconcileEveryNs) {
@@ -136,6 +151,19 @@ void Index::Use(const std::string& root, const std::function<void(Index&)>& work
   }
 }
 
+void Index::Glance(const std::string& root, const std::function<void(Index&)>& work) {
+  const std::string path = root + "/index.sqlite";
+  if (!StampOf(path)) return;
+  const std::lock_guard lock(DatabaseMutex());
+  try {
+    Database database(path, VfsFor(root), kGlanceTimeoutMs);
+    database.RunScript("BEGIN");
+    Index index(root, database);
+    work(index);
+  } catch (const DatabaseError&) {  // NOLINT(bugprone-empty-catch): the next build sees to it
+  }
+}
+
 void Index::CatchUpIfIdle(const std::string& root) {
   const std::unique_lock lock(DatabaseMutex(), std::try_to_lock);
   if (!lock) return;
@@ -143,15 +171,15 @@ void Index::CatchUpIfIdle(const std::string& root) {
     Database database(root + "/index.sqlite", VfsFor(root), 0);
     database.RunScript(kBegin);
     Index index(root, database);
-    if (!index.HasTables()) return;
+    if (!index.HasTable("traits")) return;
     index.Apply(Journal(root).Take());
     database.RunScript("COMMIT");
   } catch (const DatabaseError&) {  // NOLINT(bugprone-empty-catch): the next build sees to it
   }
 }
 
-bool Index::HasTables() {
-  return database_.Run("SELECT 1 FROM sqlite_master WHERE name = 'counters'") != 0;
+bool Index::HasTable(const std::string& name) {
+  return database_.Run("SELECT 1 FROM sqlite_master WHERE name = ?", name) != 0;
 }
 
 void Index::Count(const std::string& counter, int64_t amount) {
@@ -202,6 +230,8 @@ void Index::Refresh(const std::string& place) {
       place, KeyOfEntry(place), manifest.kind, manifest.name, size, manifest.build_seconds,
       manifest.created_ns, stamp->modified_ns,
       std::string(place.ends_with(kImportedSuffix) ? "imported" : "built"));
+  for (const std::string& trait : manifest.traits)
+    database_.Run("REPLACE INTO traits VALUES (?, ?, ?)", trait, manifest.created_ns, place);
   added_bytes_ += size;
 }
 
@@ -280,6 +310,21 @@ std::vector<CacheEntry> Index::List() {
       },
       "SELECT path, kind, name, origin, size, build_seconds, created_ns, last_used_ns, hits "
       "FROM entries ORDER BY last_used_ns DESC");
+  return entries;
+}
+
+std::vector<Index::Relative> Index::ListWithTrait(const std::string& trait, int64_t most) {
+  std::vector<Relative> entries;
+  database_.Query(
+      [&](Database::Row row) {
+        const std::string place = row.text(0);
+        if (!IsEntryPlace(place)) throw DatabaseError(SQLITE_CORRUPT);
+        entries.push_back({root_ + "/" + place, row.text(1)});
+        return true;
+      },
+      "SELECT path, name FROM traits JOIN entries USING (path) WHERE trait = ? "
+      "ORDER BY traits.created_ns DESC LIMIT ?",
+      trait, most);
   return entries;
 }
 

@@ -4,10 +4,15 @@
 #include <hotjit/export.h>
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace hotjit {
+
+namespace cache {
+struct Entry;
+}
 
 struct KernelInfo {
   std::string name;    // as C++ spells it
@@ -49,6 +54,8 @@ struct HOTJIT_API BuildInfo {
   std::vector<std::string> headers;
   // The same kernels, for the targets before the last.
   std::vector<KernelInfo> kernels_of_other_targets;
+  // For hotjit's own use, so that the methods below work after the file at `path` is evicted.
+  std::shared_ptr<const cache::Entry> entry;
 
   // Lazy kernels are all compiled for each of these. They throw Error for a target that the module
   // lacks.

@@ -17,7 +17,7 @@ struct CacheEntry {
   // "module", "prelude", "unit", "device code", "choice", or "unknown" if this version cannot read
   // it.
   std::string kind;
-  std::string name;
+  std::string name;    // for a module that was given none, its first file or else its first export
   std::string origin;  // "built" or "imported"
   uint64_t size = 0;
   double build_seconds = 0;
@@ -32,6 +32,13 @@ struct CacheEntryInputs {
   std::vector<std::string> user_files;
   std::vector<std::string> toolchain_files;
   std::vector<std::string> absent_files;  // looked for and not found
+  // The rest is for a module. One that the first release built has only its targets.
+  std::vector<std::string> sources;
+  std::vector<std::string> targets;
+  // As the compilers got them, under headings such as "C++ flags" and "link flags".
+  std::map<std::string, std::vector<std::string>> flags;
+  std::vector<std::string> functions;  // empty if all are exported
+  std::vector<std::string> settings;
 };
 
 // Hits and misses are counted since the last Clear, for modules and not for precompiled headers.
@@ -74,6 +81,8 @@ class HOTJIT_API Cache {
   // Removes abandoned temporary files, and the least recently used entries until the rest fit in
   // a size such as "500M". The default is HOTJIT_CACHE_SIZE.
   CacheReport Prune(const std::string& size = "") const;
+  // Removes the entries with these keys, or nothing if one of the keys has no entry.
+  CacheReport Remove(const std::vector<std::string>& keys) const;
   // Removes every entry, and nothing that hotjit did not make.
   CacheReport Clear() const;
 

@@ -47,6 +47,9 @@ struct CompileOptions {
   bool lazy_kernels = false;
   // Whether an index outside an Accessor is an exception on the host and an assertion in a kernel.
   bool check_bounds = false;
+  // A module file for JitModule::Compile to load, if it was built from the same content, flags and
+  // exports, and covers the targets.
+  std::string prebuilt;
 };
 
 }  // namespace hotjit

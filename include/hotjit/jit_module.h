@@ -57,6 +57,12 @@ class HOTJIT_API JitModule {
   static JitModule Compile(const CompileOptions& options);
   // Compiles into the cache and loads nothing.
   static BuildInfo Build(const CompileOptions& options);
+  // Likewise, and writes the module to a file.
+  static BuildInfo BuildFile(const CompileOptions& options, const std::string& file);
+  // Loads a module file, with no sources or compiler. Throws Error if the file is damaged or too
+  // new, LoadError if this machine cannot run it, and std::system_error if it cannot be read. Of
+  // `here`, only `package_directories` and `verbose` count.
+  static JitModule Load(const std::string& file, const CompileOptions& here = {});
   // Builds in parallel, and equal requests once. The results are in the order of the requests.
   static std::vector<BuildResult> BuildMany(const std::vector<CompileOptions>& requests,
                                             const BatchOptions& batch = {});
@@ -87,6 +93,12 @@ class HOTJIT_API JitModule {
   // that says what was tuned, on what and for what. A cache that cannot be used keeps nothing.
   std::optional<std::string> FindChoice(const std::string& question) const;
   void KeepChoice(const std::string& question, const std::string& choice) const;
+
+  // Writes a module file, with the variants and the choices that this process has made or used. It
+  // compiles any lazy kernels first. `annotation` is any text that its reader should get.
+  void Save(const std::string& file, const std::string& annotation = "") const;
+  // Empty unless the module came from a file.
+  std::string annotation() const;
 
   // A hash of the request and of the user's headers and libraries. It is the same in each process.
   std::string fingerprint() const;

@@ -4,6 +4,7 @@ from hotjit import _core
 from hotjit._build import build_inline, load, load_inline
 from hotjit._core import BuildInfo, KernelInfo, Tensor
 from hotjit._module import Kernel, Module
+from hotjit._module_files import load_module, save_module
 from hotjit._streams import current_stream, use_stream
 
 # Importing `typing` alone would take longer than all of this package, so its modules do without.
@@ -84,5 +85,7 @@ __all__ = [
     "current_stream",
     "load",
     "load_inline",
+    "load_module",
+    "save_module",
     "use_stream",
 ]

@@ -35,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     config.add_argument("--ldflags", action="store_true", help="flags for the linker")
     config.add_argument("--cmake-dir", action="store_true", help="the value for hotjit_DIR")
     config.set_defaults(run=_config)
-    _build_command.define(commands.add_parser("build", help="compile files into the cache"))
+    _build_command.define(commands.add_parser("build", help="compile into the cache or a file"))
     _cache_commands.define(commands.add_parser("cache", help="list, trim or carry the cache"))
     run = commands.add_parser("run", help="run a script with torch's and TVM FFI's loaders ours")
     run.add_argument("script")

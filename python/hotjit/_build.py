@@ -85,6 +85,7 @@ def load_inline(
     release_gil: bool | Strings = False,
     lazy_kernels: bool = False,
     check_bounds: bool = False,
+    prebuilt: Path | None = None,
 ) -> Module:
     """Compile source strings, or find them in the cache, and load them.
 
@@ -108,6 +109,8 @@ def load_inline(
         release_gil: The functions that run without the GIL, or True for all.
         lazy_kernels: Compile each CUDA kernel's device code when it is first used.
         check_bounds: Report an index outside a `hotjit::Accessor`.
+        prebuilt: A file from `save_module`, to load if it was built from the same content, flags
+            and exports, and covers the targets.
 
     Raises:
         CompileError: The build failed.
@@ -159,6 +162,7 @@ def load(
     release_gil: bool | Strings = False,
     lazy_kernels: bool = False,
     check_bounds: bool = False,
+    prebuilt: Path | None = None,
 ) -> Module:
     """As `load_inline`, from .c, .cc, .cpp, .cxx, .cu and .hip files: a translation unit each."""
     return _load(locals())

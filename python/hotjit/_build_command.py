@@ -1,31 +1,54 @@
-"""`hotjit build`: compiles files into the cache, where `hotjit.load` will find them."""
+"""`hotjit build`: compiles files into the cache, where `hotjit.load` finds them, or into a file."""
 
 import argparse
 import json
+import os
 
 from hotjit import _build, _core
 
 
+def _build_module(arguments: argparse.Namespace) -> _core.BuildInfo:
+    options = _build.make_options(vars(arguments))
+    output = arguments.output
+    if output is not None and os.path.exists(output):
+        for source in arguments.files:
+            if os.path.exists(source) and os.path.samefile(source, output):
+                raise ValueError(f"the output would replace the source '{source}'")
+    if not arguments.instantiations:
+        return _core.build(options) if output is None else _core.build_file(options, output)
+    module = _core.compile(options)
+    for error in module.build_variants([(name, []) for name in arguments.instantiations], True):
+        if error is not None:
+            raise error
+    for name in arguments.instantiations:
+        module.instantiate(name, [])
+    if output is not None:
+        module.save(output, "")
+    return module.info
+
+
 def _run(arguments: argparse.Namespace) -> int:
-    info = _core.build(_build.make_options(vars(arguments)))
-    if not info.path.startswith(_core.Cache().directory + "/"):
+    info = _build_module(arguments)
+    if arguments.output is None and not info.path.startswith(_core.Cache().directory + "/"):
         raise RuntimeError("the module was built, but the cache could not keep it")
     if arguments.json:
         fields = ("key", "path", "cache_hit", "miss_reason", "seconds", "device_compiler")
         print(json.dumps({field: getattr(info, field) for field in fields}, indent=2))
     else:
         outcome = "already cached" if info.cache_hit else f"built in {info.seconds:.2f} s"
-        print(f"{info.key}  {outcome}  {info.path}")
+        print(f"{info.key}  {outcome}  {arguments.output or info.path}")
     return 0
 
 
 def define(parser: argparse.ArgumentParser) -> None:
-    """Each option is stored under the name of the `hotjit.load` argument that it stands for."""
+    """An option that stands for an argument of `hotjit.load` is stored under its name."""
     parser.epilog = 'Join flags to their option with "=", as in --cflags="-O3 -DN=4".'
     parser.add_argument("files", metavar="FILE", nargs="+", help="the sources of one module")
+    parser.add_argument("-o", "--output", metavar="FILE", help="also write a module file")
     parser.add_argument("--name", help="a label for listings")
     for option, argument, value, summary in (
         ("--function", "functions", "NAME", "a function to export (default: all)"),
+        ("--instantiate", "instantiations", "NAME", "an instantiation, such as 'scale<float>'"),
         ("--arch", "arch", "TARGET", "a GPU target, such as sm_90 or gfx942"),
         ("-I", "extra_include_paths", "FOLDER", "a folder to search for headers"),
         ("--cflags", "extra_cflags", "FLAGS", "flags for C and C++ files"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import shlex
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ from typing import Any
 from hotjit._core import Cache
 
 _KEY_DIGITS = 12
+_LISTS = ("targets", "functions", "settings")
 
 
 def _size(size: float) -> str:
@@ -74,6 +76,11 @@ def _matching(entries: list[dict[str, Any]], wanted: str) -> list[dict[str, Any]
     if len(keys) > 1:
         raise ValueError(f"{len(keys)} keys start with {wanted!r}; give more digits")
     return found
+
+
+def _keys_matching(cache: Cache, wanted: list[str]) -> list[str]:
+    entries = cache.entries() if wanted else []
+    return [entry["key"] for each in wanted for entry in _matching(entries, each)]
 
 
 def _ls(arguments: argparse.Namespace) -> int:
@@ -139,6 +146,9 @@ def _show(arguments: argparse.Namespace) -> int:
                 ("built", f"{_date(entry['created'])}, in {_duration(entry['build_seconds'])}"),
                 ("last used", _date(entry["last_used"])),
                 ("hits", entry["hits"]),
+                *(("source", source) for source in entry["sources"]),
+                *((kind, " ".join(entry[kind])) for kind in _LISTS if entry[kind]),
+                *((kind, shlex.join(flags)) for kind, flags in entry["flags"].items()),
                 *entry["tools"].items(),
                 *(("user file", path) for path in entry["user_files"]),
                 ("toolchain files", len(entry["toolchain_files"])),
@@ -160,6 +170,13 @@ def _prune(arguments: argparse.Namespace) -> int:
     return 1 if report["problems"] else 0
 
 
+def _rm(arguments: argparse.Namespace) -> int:
+    cache = Cache()
+    report = cache.remove(_keys_matching(cache, arguments.keys))
+    _print_report("removed", report, arguments)
+    return 1 if report["problems"] else 0
+
+
 def _clear(arguments: argparse.Namespace) -> int:
     report = Cache().clear()
     _print_report("removed", report, arguments)
@@ -168,8 +185,7 @@ def _clear(arguments: argparse.Namespace) -> int:
 
 def _export(arguments: argparse.Namespace) -> int:
     cache = Cache()
-    entries = cache.entries() if arguments.keys else []
-    keys = [entry["key"] for wanted in arguments.keys for entry in _matching(entries, wanted)]
+    keys = _keys_matching(cache, arguments.keys)
     _print_report("exported", cache.export_bundle(arguments.file, keys), arguments)
     return 0
 
@@ -198,6 +214,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     add("verify", _verify, "check every entry, and remove the damaged ones")
     prune = add("prune", _prune, "remove abandoned files and the least recently used entries")
     prune.add_argument("--size", default="", help="the size to keep (default: HOTJIT_CACHE_SIZE)")
+    add("rm", _rm, "remove entries").add_argument("keys", metavar="KEY", nargs="+", help=key_help)
     add("clear", _clear, "remove every entry, and reset the statistics")
     export = add("export", _export, "write modules to a bundle for another machine")
     export.add_argument("file", metavar="FILE")

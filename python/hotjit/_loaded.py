@@ -34,15 +34,29 @@ class Loaded:
     def __init__(
         self, options: dict[str, Any], docs: Mapping[str, str], release_gil: bool | list[str]
     ) -> None:
-        self.name: str = os.fsdecode(options["name"])
         self._options = options
         self._directory = _working_directory()
+        core = _core.compile(options | {"package_directories": package_directories()})
+        self._adopt(core, os.fsdecode(options["name"]), docs, release_gil)
+
+    def _adopt(
+        self,
+        core: _core.JitModule,
+        label: str,
+        docs: Mapping[str, str],
+        release_gil: bool | list[str],
+    ) -> None:
+        self.core = core
+        self.name = label
         self._docs = docs
         self._release_gil = release_gil
-        self.core = _core.compile(options | {"package_directories": package_directories()})
         for name in [] if isinstance(release_gil, bool) else release_gil:
             if self.template(name) is None:
                 self.core.find(name)
+
+    def settings(self) -> dict[str, Any]:
+        """Return what only Python knows of the module, as `_adopt` takes it."""
+        return {"label": self.name, "docs": dict(self._docs), "release_gil": self._release_gil}
 
     def names(self) -> list[str]:
         return self.core.names() + [each.name for each in self.core.templates() if each.is_exported]

@@ -88,10 +88,14 @@ def callable_of(function: object) -> _core.Function | _core.Template | None:
     return core if isinstance(core, (_core.Function, _core.Template)) and core.module else None
 
 
-def core_of(module: Module) -> _core.JitModule:
+def loaded_of(module: Module) -> Loaded:
     """This is no attribute of Module, since any name there could hide one of its functions."""
     loaded: Loaded = vars(module)["_Module__loaded"]
-    return loaded.core
+    return loaded
+
+
+def core_of(module: Module) -> _core.JitModule:
+    return loaded_of(module).core
 
 
 class Module:

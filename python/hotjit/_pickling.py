@@ -39,6 +39,8 @@ def portable(options: dict[str, Any], directory: str) -> dict[str, Any]:
     result.pop("package_directories", None)
     for name in set(_PATHS) & set(options):
         result[name] = [os.path.join(directory, os.fsdecode(path)) for path in options[name]]
+    if options.get("prebuilt"):
+        result["prebuilt"] = os.path.join(directory, os.fsdecode(options["prebuilt"]))
     for name in set(_FLAGS) & set(options):
         result[name] = [_anchor_all(os.fsdecode(flags), directory) for flags in options[name]]
     return result

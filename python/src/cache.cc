@@ -33,6 +33,13 @@ nb::dict ToDict(const CacheEntryInputs& inputs) {
   nb::dict tools;
   for (const auto& [tool, identity] : inputs.tools) tools[ToStr(tool)] = ToStr(identity);
   nb::dict fields;
+  nb::dict flags;
+  for (const auto& [kind, words] : inputs.flags) flags[ToStr(kind)] = ToList(words);
+  fields["sources"] = ToList(inputs.sources);
+  fields["targets"] = ToList(inputs.targets);
+  fields["flags"] = flags;
+  fields["functions"] = ToList(inputs.functions);
+  fields["settings"] = ToList(inputs.settings);
   fields["tools"] = tools;
   fields["user_files"] = ToList(inputs.user_files);
   fields["toolchain_files"] = ToList(inputs.toolchain_files);
@@ -103,6 +110,11 @@ void DefineCache(nb::module_& module) {
       .def("stats", CallForDict<&Cache::Stats>)
       .def("verify", CallForDict<&Cache::Verify>)
       .def("prune", CallWithText<&Cache::Prune>)
+      .def("remove",
+           [](const Cache& self, const nb::list& keys) {
+             const std::vector<std::string> wanted = ToStrings(keys);
+             return ToDict(RunWithoutGil([&] { return self.Remove(wanted); }));
+           })
       .def("clear", CallForDict<&Cache::Clear>)
       .def("import_bundle", CallWithText<&Cache::Import>)
       .def("export_bundle", [](const Cache& self, const nb::str& file, const nb::list& keys) {

@@ -53,6 +53,23 @@ nb::list BuildVariants(const JitModule& self, const nb::list& wanted, bool show_
   return list;
 }
 
+void SaveModule(const JitModule& self, const nb::str& file, const nb::str& annotation) {
+  const std::string path = ToBytes(file);
+  const std::string text = ToBytes(annotation);
+  const LogRelay relay;
+  const WithoutGil released;
+  self.Save(path, text);
+}
+
+template <class Work>
+auto WithFileWithoutGil(const nb::dict& values, const nb::str& file, Work work) {
+  const CompileOptions options = ToOptions(values);
+  const std::string path = ToBytes(file);
+  const LogRelay relay;
+  const WithoutGil released;
+  return work(options, path);
+}
+
 void DefineModule(nb::module_& module) {
   nb::class_<Instance>(module, "Instance")
       .def_ro("info", &Instance::info)
@@ -86,6 +103,8 @@ void DefineModule(nb::module_& module) {
              const LogRelay relay;
              self.KeepChoice(ToBytes(question), ToBytes(choice));
            })
+      .def("save", SaveModule)
+      .def("annotation", [](const JitModule& self) { return ToStr(self.annotation()); })
       .def("left_out",
            [](const JitModule& self) {
              nb::typed<nb::dict, nb::str, nb::str> reasons;
@@ -100,6 +119,15 @@ void DefineModule(nb::module_& module) {
              [](const nb::str& text) { return ToStr(ColorForStderr(ToBytes(text))); });
   module.def("compile", BuildWithoutGil<&JitModule::Compile>);
   module.def("build", BuildWithoutGil<&JitModule::Build>);
+  module.def("build_file", [](const nb::dict& values, const nb::str& file) {
+    return WithFileWithoutGil(values, file, JitModule::BuildFile);
+  });
+  module.def("load_file", [](const nb::dict& values, const nb::str& file) {
+    return WithFileWithoutGil(values, file,
+                              [](const CompileOptions& here, const std::string& path) {
+                                return JitModule::Load(path, here);
+                              });
+  });
 }
 
 void DefineMachine(nb::module_& module) {

@@ -52,9 +52,10 @@ std::vector<std::string> ListHeaders(const cache::Module& module, const Plan& pl
   return headers;
 }
 
-BuildInfo Finish(BuildInfo info, const cache::Module& module, const BuildNotes& notes,
+BuildInfo Finish(BuildInfo info, cache::Module module, const BuildNotes& notes,
                  const CompileOptions& options, const Stopwatch& stopwatch) {
   cache::CountIfHit(module);
+  info.entry = std::make_shared<const cache::Entry>(std::move(module.entry));
   info.seconds = stopwatch.seconds();
   info.reused = notes.reused;
   if (!HasListener(options)) return info;
@@ -68,10 +69,14 @@ BuildInfo Finish(BuildInfo info, const cache::Module& module, const BuildNotes& 
   return info;
 }
 
-BuildInfo FinishUnloaded(const Obtained& obtained, const CompileOptions& options,
+BuildInfo FinishUnloaded(Obtained obtained, const CompileOptions& options,
                          const Stopwatch& stopwatch) {
-  return Finish(Unpack(obtained.module, options).info, obtained.module, obtained.notes, options,
-                stopwatch);
+  BuildInfo info = Unpack(obtained.module, options).info;
+  cache::Entry entry = std::exchange(obtained.module.entry, {});
+  if (!info.device_images.empty()) {
+    obtained.module.entry = {{}, std::move(entry.payload), "", std::move(entry.attachments)};
+  }
+  return Finish(std::move(info), std::move(obtained.module), obtained.notes, options, stopwatch);
 }
 
 }  // namespace hotjit

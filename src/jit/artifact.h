@@ -24,11 +24,13 @@ Artifact Unpack(const cache::Module& module, const CompileOptions& options);
 std::vector<std::string> ListHeaders(const cache::Module& module, const Plan& plan);
 
 // The last step of a request: counts a hit, adds the time taken to `info`, and logs the outcome.
-BuildInfo Finish(BuildInfo info, const cache::Module& module, const BuildNotes& notes,
+// `info` keeps the entry.
+BuildInfo Finish(BuildInfo info, cache::Module module, const BuildNotes& notes,
                  const CompileOptions& options, const Stopwatch& stopwatch);
 
-// Unpack and Finish, for a module that will not be loaded.
-BuildInfo FinishUnloaded(const Obtained& obtained, const CompileOptions& options,
+// Unpack and Finish, for a module that will not be loaded. It keeps only what BuildInfo's methods
+// need, since a batch may have thousands of results.
+BuildInfo FinishUnloaded(Obtained obtained, const CompileOptions& options,
                          const Stopwatch& stopwatch);
 
 }  // namespace hotjit

@@ -11,8 +11,17 @@
 namespace hotjit {
 namespace {
 
+// A program may have filled in a BuildInfo itself.
+std::shared_ptr<const cache::Entry> EntryOf(const BuildInfo& info) {
+  if (info.entry) return info.entry;
+  std::string bytes = cache::ReadFile(info.path);
+  std::optional<cache::Manifest> manifest = cache::ParseManifest(bytes);
+  if (!manifest) throw Error(Error::Kind::kValue, "'" + info.path + "' is no entry of a cache");
+  return std::make_shared<cache::Entry>(cache::DecodeEntry(std::move(bytes), std::move(*manifest)));
+}
+
 std::optional<BuildInfo> EagerTwinOf(const BuildInfo& info) {
-  return info.is_lazy ? BuildEagerTwin(cache::ReadFile(info.path)) : std::nullopt;
+  return info.is_lazy ? BuildEagerTwin(cache::Encode(*EntryOf(info))) : std::nullopt;
 }
 
 const DeviceImage& FindImage(const BuildInfo& info, const std::string& arch, size_t source) {
@@ -53,7 +62,7 @@ std::string BuildInfo::device_code(const std::string& arch, size_t source) const
   if (const std::optional<BuildInfo> twin = EagerTwinOf(*this))
     return twin->device_code(arch, source);
   const DeviceImage& image = FindImage(*this, arch, source);
-  return cache::ReadFile(path).substr(image.offset, image.size);
+  return EntryOf(*this)->payload.substr(image.offset, image.size);
 }
 
 std::vector<KernelInfo> BuildInfo::kernels_for(const std::string& arch) const {
@@ -80,9 +89,8 @@ std::string BuildInfo::ptx(const KernelInfo& kernel) const {
     const std::string text = device_code(kernel.arch, kernel.source);
     return WithoutOtherKernels(text.substr(0, text.find('\0')), kernel.symbol);
   }
-  const std::string entry = cache::ReadFile(path);
   for (const auto& [name, text] :
-       Deserialize<std::vector<NamedText>>(cache::PartsOf(entry).attachments)) {
+       Deserialize<std::vector<NamedText>>(EntryOf(*this)->attachments)) {
     if (name == NameOfPtx(kernel.source, kernel.arch))
       return WithoutOtherKernels(text, kernel.symbol);
   }

@@ -4,11 +4,14 @@
 #include <stdexcept>
 #include <utility>
 
+#include "cache/layout.h"
 #include "src/jit/build_directory.h"
 #include "src/jit/client/parallel_parts.h"
 #include "src/jit/find_module.h"
 #include "src/jit/lazy/eager_twin.h"
+#include "src/jit/loading/load_check.h"
 #include "src/jit/module_log.h"
+#include "src/jit/nearest_entry.h"
 
 namespace hotjit {
 namespace {
@@ -56,10 +59,11 @@ Built BuildModule(const Plan& plan, const cache::Query& query, cache::Answer& mi
     if (plan.request.switches.lazy_kernels) reply.description.eager_order = WriteEagerOrder(plan);
     cache::Manifest manifest = {query.key,
                                 "module",
-                                plan.options.name,
+                                "",
                                 cache::NowNs(),
                                 attempt.timed.seconds,
                                 cache::DecodeInputs(reply.inputs)};
+    DescribeRequest(plan.request, plan.options.name, reply.description.interface, manifest);
     built.entry = {std::move(manifest), std::move(attempt.library), Serialize(reply.description),
                    Serialize(reply.generated_sources)};
     built.notes = {std::move(attempt.stage_times), std::move(reply.reused)};
@@ -67,11 +71,20 @@ Built BuildModule(const Plan& plan, const cache::Query& query, cache::Answer& mi
   return built;
 }
 
-Obtained GetOrBuild(const Plan& plan, const cache::Query& query, const BuildSettings& settings) {
-  cache::Answer answer = FindModule(plan, query, cache::OnMiss::kClaim);
+Obtained GetOrBuild(const Plan& plan, cache::Query query, const BuildSettings& settings) {
+  cache::Answer answer = FindLoadableModule(plan, query, cache::OnMiss::kClaim);
   if (answer.module) return {std::move(*answer.module)};
   Built built = BuildModule(plan, query, answer, settings);
-  return {cache::Put(query, answer, std::move(built.entry)), std::move(built.notes)};
+  cache::Module module = cache::Put(query, answer, std::move(built.entry));
+  // It may serve another machine. But each request for it would leave one more such entry.
+  if (!query.rejected.empty() && FindObstacleToLoading(module, plan)) {
+    for (const auto& [path, miss] : query.rejected) {
+      if (path != module.path && cache::IsUnder(path, module.store.root()) &&
+          !path.ends_with(cache::kImportedSuffix))
+        module.store.Remove(path);
+    }
+  }
+  return {std::move(module), std::move(built.notes)};
 }
 
 }  // namespace hotjit

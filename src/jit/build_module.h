@@ -36,8 +36,7 @@ struct Obtained {
 };
 
 // Get, build and put, as in JitModule::Compile, for callers that load nothing.
-Obtained GetOrBuild(const Plan& plan, const cache::Query& query,
-                    const BuildSettings& settings = {});
+Obtained GetOrBuild(const Plan& plan, cache::Query query, const BuildSettings& settings = {});
 
 }  // namespace hotjit
 

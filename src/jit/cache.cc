@@ -12,6 +12,8 @@
 #include "cache/settings.h"
 #include "cache/store.h"
 #include "src/jit/lazy/eager_twin.h"
+#include "src/jit/nearest_entry.h"
+#include "src/jit/request/summary.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
 
@@ -26,6 +28,20 @@ auto WithIndex(const cache::Store& store, Work work) {
     result = work(index);
   });
   return result;
+}
+
+std::vector<CacheEntry> ListIndex(const cache::Store& store) {
+  return WithIndex(store, [](cache::Index& index) { return index.List(); });
+}
+
+// Empty for an entry that is damaged, gone, or not for this version.
+Interface ReadInterface(const CacheEntry& entry) {
+  if (!cache::IsModuleEntry(entry.path)) return {};
+  try {
+    return Deserialize<Description>(cache::ReadDescription(entry.path)).interface;
+  } catch (const std::exception&) {
+    return {};
+  }
 }
 
 void Tally(CacheReport& report, uint64_t size) {
@@ -66,7 +82,13 @@ std::string Cache::FindFault() const {
 }
 
 std::vector<CacheEntry> Cache::List() const {
-  return WithIndex(cache::Store(directory_), [](cache::Index& index) { return index.List(); });
+  std::vector<CacheEntry> entries = ListIndex(cache::Store(directory_));
+  for (CacheEntry& entry : entries) {
+    // The first release left these unnamed.
+    if (entry.kind == "module" && entry.name.empty())
+      entry.name = NameOfFirstExport(ReadInterface(entry));
+  }
+  return entries;
 }
 
 CacheStats Cache::Stats() const {
@@ -77,8 +99,18 @@ CacheStats Cache::Stats() const {
 }
 
 CacheEntryInputs Cache::InputsOf(const CacheEntry& entry) {
-  const cache::Inputs inputs = cache::ReadManifest(entry.path).value_or(cache::Manifest()).inputs;
+  const cache::Manifest manifest = cache::ReadManifest(entry.path).value_or(cache::Manifest());
+  const cache::Inputs& inputs = manifest.inputs;
   CacheEntryInputs result;
+  result.sources = ListUnder(manifest.request, heading::kSources);
+  result.targets = ReadInterface(entry).targets;
+  for (const char* kind : heading::kFlags) {
+    if (manifest.request.contains(kind)) result.flags[kind] = manifest.request.at(kind);
+  }
+  const bool is_variant = manifest.request.contains(heading::kVariant);
+  result.functions =
+      ListUnder(manifest.request, is_variant ? heading::kVariant : heading::kExports);
+  result.settings = ListUnder(manifest.request, heading::kSettings);
   result.tools = inputs.tools;
   for (const cache::FileInput& file : inputs.files) {
     (cache::IsToolchainPath(file.path) ? result.toolchain_files : result.user_files)
@@ -95,7 +127,7 @@ CacheEntryInputs Cache::InputsOf(const CacheEntry& entry) {
 CacheReport Cache::Verify() const {
   const cache::Store store(directory_);
   CacheReport report;
-  for (const CacheEntry& entry : List()) {
+  for (const CacheEntry& entry : ListIndex(store)) {
     try {
       const std::optional<std::string> bytes = ReadIfPresent(entry.path);
       if (!bytes) continue;
@@ -117,6 +149,25 @@ CacheReport Cache::Prune(const std::string& size) const {
   const cache::Store store(directory_);
   store.RemoveAbandonedFiles();
   return WithIndex(store, [&](cache::Index& index) { return index.Evict(limit); });
+}
+
+CacheReport Cache::Remove(const std::vector<std::string>& keys) const {
+  const cache::Store store(directory_);
+  const std::set<std::string> wanted(keys.begin(), keys.end());
+  std::set<std::string> missing = wanted;
+  std::vector<CacheEntry> entries = ListIndex(store);
+  std::erase_if(entries, [&](const CacheEntry& entry) { return !wanted.contains(entry.key); });
+  for (const CacheEntry& entry : entries) missing.erase(entry.key);
+  if (!missing.empty()) throw std::invalid_argument("no entry has the key " + *missing.begin());
+  CacheReport report;
+  for (const CacheEntry& entry : entries) {
+    if (store.Remove(entry.path)) {
+      Tally(report, entry.size);
+    } else {
+      report.problems.push_back("cannot remove '" + entry.path + "'");
+    }
+  }
+  return report;
 }
 
 CacheReport Cache::Clear() const {
@@ -145,7 +196,7 @@ CacheReport Cache::Export(const std::string& file, const std::vector<std::string
   const cache::Store store(directory_);
   const std::set<std::string> wanted(keys.begin(), keys.end());
   std::set<std::string> missing = wanted;
-  std::vector<CacheEntry> entries = List();
+  std::vector<CacheEntry> entries = ListIndex(store);
   std::ranges::sort(entries, {}, &CacheEntry::path);
   cache::BundleWriter bundle(file);
   std::set<std::string> added;
@@ -165,8 +216,8 @@ CacheReport Cache::Export(const std::string& file, const std::vector<std::string
     try {
       const std::optional<BuildInfo> twin = BuildEagerTwin(*bytes);
       if (!added.insert(twin ? twin->path : entry.path).second) continue;
-      if (twin) bytes = cache::ReadFile(twin->path);
-      bundle.AddEntry(*bytes);
+      if (twin) bytes = cache::Encode(*twin->entry);
+      bundle.Add(cache::Record::kEntry, *bytes);
       Tally(report, bytes->size());
     } catch (const CompileError& error) {
       report.problems.push_back("skipped '" + entry.path + "': " + error.what());

@@ -5,17 +5,30 @@
 #include "src/jit/find_module.h"
 #include "src/jit/lazy/eager_twin.h"
 #include "src/jit/loading/load_module.h"
+#include "src/jit/module_file/open.h"
+#include "src/jit/module_file/save.h"
+#include "src/jit/module_log.h"
 #include "src/jit/request/debug_sources.h"
 #include "src/jit/variants/recipe.h"
 #include "src/runtime/library.h"
 #include "src/runtime/shared_object.h"
+#include "src/support/process_mutex.h"
 
 namespace hotjit {
 
 JitModule JitModule::Compile(const CompileOptions& options) {
   const Stopwatch stopwatch;
+  std::string why_not_prebuilt;
+  if (!options.prebuilt.empty()) {
+    std::variant<Opened, std::string> outcome = OpenPrebuilt(options);
+    if (auto* opened = std::get_if<Opened>(&outcome))
+      return {std::move(opened->loaded.info), opened->loaded.library, std::move(opened->recipe)};
+    why_not_prebuilt = std::move(std::get<std::string>(outcome));
+    Tell(options, "prebuilt", why_not_prebuilt);
+  }
   // The request: sources read, flags translated, targets and toolchain chosen.
   Plan plan = MakePlan(options);
+  plan.why_not_prebuilt = std::move(why_not_prebuilt);
   ChooseLaziness(plan);
   // Its key.
   cache::Query query = MakeQuery(plan, KeyOf(plan.request));
@@ -29,11 +42,12 @@ JitModule JitModule::Compile(const CompileOptions& options) {
       answer.module = cache::Put(query, answer, std::move(built.entry));
     }
     // Load it.
-    const cache::Module& module = *answer.module;
+    cache::Module& module = *answer.module;
     try {
       Loaded loaded = LoadEvenIfEvicted(module, plan);
-      return {Finish(std::move(loaded.info), module, built.notes, options, stopwatch),
-              loaded.library, KeepRecipe(plan, module)};
+      auto recipe = KeepRecipe(plan, module.entry.manifest.inputs);
+      return {Finish(std::move(loaded.info), std::move(module), built.notes, options, stopwatch),
+              loaded.library, std::move(recipe)};
     } catch (const LoadRefused&) {
       throw;
     } catch (const Error& error) {
@@ -44,9 +58,7 @@ JitModule JitModule::Compile(const CompileOptions& options) {
         throw;
       }
       // A build on this machine would link against this machine's libraries, and so may load.
-      query.rejected[module.path] = {
-          "cannot run here",
-          std::string("this machine cannot run the cached entry: ") + error.what()};
+      Reject(module, error.what(), query);
     }
   }
 }
@@ -54,11 +66,40 @@ JitModule JitModule::Compile(const CompileOptions& options) {
 BuildInfo JitModule::Build(const CompileOptions& options) {
   const Stopwatch stopwatch;
   const Plan plan = MakePlan(options);
-  const Obtained obtained = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request)));
+  Obtained obtained = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request)));
   WriteDebugSources(obtained.module.store, plan.request);
-  BuildInfo info = FinishUnloaded(obtained, options, stopwatch);
-  if (options.dialect.stands_in) info.headers = ListHeaders(obtained.module, plan);
+  std::vector<std::string> headers;
+  if (options.dialect.stands_in) headers = ListHeaders(obtained.module, plan);
+  BuildInfo info = FinishUnloaded(std::move(obtained), options, stopwatch);
+  info.headers = std::move(headers);
   return info;
+}
+
+BuildInfo JitModule::BuildFile(const CompileOptions& options, const std::string& file) {
+  const Stopwatch stopwatch;
+  Plan plan = MakePlan(options);
+  Obtained obtained = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request)));
+  const cache::Entry& entry = obtained.module.entry;
+  SaveModule(file, *KeepRecipe(plan, entry.manifest.inputs), entry, {}, "");
+  return FinishUnloaded(std::move(obtained), options, stopwatch);
+}
+
+JitModule JitModule::Load(const std::string& file, const CompileOptions& here) {
+  Opened opened = OpenModuleFile(file, here);
+  return {std::move(opened.loaded.info), opened.loaded.library, std::move(opened.recipe)};
+}
+
+void JitModule::Save(const std::string& file, const std::string& annotation) const {
+  std::unique_lock lock(ProcessMutex());
+  const History history = HistoryOf(*library_);
+  lock.unlock();
+  const BuildInfo whole =
+      info_.is_lazy ? BuildEagerTwin(cache::Encode(*info_.entry)).value() : info_;
+  SaveModule(file, *recipe_, *whole.entry, history, annotation);
+}
+
+std::string JitModule::annotation() const {
+  return recipe_->file ? recipe_->file->contents.annotation : "";
 }
 
 const Export& JitModule::GetExport(const std::string& name) const {

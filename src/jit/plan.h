@@ -21,6 +21,7 @@ struct Plan {
   // Set if the current rules refuse the options. `request` then follows the first release's rules,
   // and serves only to look for an entry that that release built.
   std::optional<CompileError> refusal = {};
+  std::string why_not_prebuilt = {};  // if the options name a module file
 
   bool can_build() const { return !is_compiling_forbidden && toolchain.missing.empty(); }
 };

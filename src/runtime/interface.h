@@ -32,7 +32,7 @@ struct Binding {
 
 // One of the user's variables, that a variant's code can reach.
 struct UsedVariable {
-  uint64_t id = 0;  // the same in each variant of a module
+  uint64_t id = 0;  // the same in each variant of a module, and in each release
   std::string description;
   bool may_write = true;
   bool is_shared = false;  // with the module's own functions, and one side may write it

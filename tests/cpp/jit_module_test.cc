@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <hotjit/jit_module.h>
 
+#include <filesystem>
 #include <random>
 #include <span>
 
@@ -39,6 +40,33 @@ TEST(JitModule, InstantiatesATemplateByName) {
               ThrowsMessage<CompileError>(StartsWith("cpp_sources[0]:1:")));
   EXPECT_THAT([&] { module.GetExport("times"); },
               ThrowsMessage<Error>(HasSubstr("name an instantiation")));
+}
+
+TEST(JitModule, SavesItsVariantsAndChoicesToAFile) {
+  const std::string file = ::testing::TempDir() + std::to_string(std::random_device()());
+  CompileOptions options;
+  options.cpp_sources = {"template <class T, int kBy = 2> T times(T x) { return x * kBy; } //" +
+                         file};
+  const JitModule module = JitModule::Compile(options);
+  module.GetExport("times<int>");
+  EXPECT_FALSE(module.BuildVariants({{"times<int64_t, 3>"}}).at(0));
+  module.KeepChoice("question", "answer");
+  module.Save(file, "note");
+
+  const JitModule loaded = JitModule::Load(file);
+  EXPECT_EQ(loaded.GetFunction<int(int)>("times<int, 2>")(5), 10);
+  EXPECT_EQ(loaded.GetFunction<long(long)>("times<long, 3>")(5), 15);
+  EXPECT_EQ(loaded.FindChoice("question"), "answer");
+  EXPECT_EQ(loaded.annotation(), "note");
+  EXPECT_EQ(loaded.fingerprint(), module.fingerprint());
+  EXPECT_THAT([&] { loaded.GetExport("times<short>"); },
+              ThrowsMessage<CompileError>(HasSubstr("does not hold 'times<short>'")));
+  options.prebuilt = file;
+  EXPECT_EQ(JitModule::Compile(options).info().path, loaded.info().path);
+
+  std::filesystem::resize_file(file, 100);
+  EXPECT_THAT([&] { JitModule::Load(file); }, ThrowsMessage<Error>(HasSubstr("is cut short")));
+  std::filesystem::remove(file);
 }
 
 TEST(JitModule, PassesStructsSpansAndAccessors) {

@@ -10,6 +10,8 @@
 
 #include "cache/files.h"
 #include "src/jit/request/request.h"
+#include "src/jit/request/summary.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
@@ -24,6 +26,7 @@ CompileOptions CudaOptions() {
 }
 
 void Change(bool& value) { value = !value; }
+void Change(size_t& value) { ++value; }
 void Change(std::string& value) { value += "x"; }
 void Change(std::vector<std::string>& value) { value.emplace_back("-I/x"); }
 void Change(std::map<std::string, std::string>& value) { value["x"] = "x"; }
@@ -72,7 +75,33 @@ TEST(Key, ChangesWithEveryFieldOfARequest) {
                   "request.dialect.is_saved",
                   // MakeRequest has turned these into units and targets, as the next test shows.
                   "request.dialect.has_implicit_headers", "request.dialect.epilogue",
-                  "request.dialect.targets"));
+                  "request.dialect.targets",
+                  // They only say where some flags came from.
+                  "request.implied.cpp_search_paths", "request.implied.gpu_search_paths",
+                  "request.implied.link_flags"));
+}
+
+// A module file serves a request by its summary, so that too must show all that can matter.
+TEST(Summary, ChangesWithEveryFieldOfANativeRequest) {
+  Request request = MakeRequest(CudaOptions());
+  const cache::Facts plain = Summarize(request);
+  std::vector<std::string> left_out;
+  VaryEachField(request, "request", [&](const std::string& path) {
+    if (!StartsWithAny(path, {"request.dialect.", "request.implied."}) &&
+        ListDifferences(plain, Summarize(request)).empty())
+      left_out.push_back(path);
+  });
+  EXPECT_THAT(left_out, UnorderedElementsAre(
+                            // Only a drop-in or a lookup of an old bundle changes these.
+                            "request.units[0].has_implicit_headers", "request.rules",
+                            // The flags show these, and the files are among the inputs.
+                            "request.relative_paths", "request.variant.macros",
+                            // Only messages show it.
+                            "request.units[0].parts[0].name",
+                            // It follows from the variant's name.
+                            "request.variant.unit",
+                            // The targets that a library has are compared instead.
+                            "request.optional_targets"));
 }
 
 TEST(Key, ChangesWithTheFieldsOfADialectThatBecomeUnitsAndTargets) {
@@ -136,7 +165,7 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
   // kernels join the key later, if no whole module is in the cache.
   EXPECT_THAT(unvaried,
               UnorderedElementsAre("name", "build_directory", "verbose", "check_interrupt",
-                                   "package_directories", "lazy_kernels"));
+                                   "package_directories", "lazy_kernels", "prebuilt"));
 }
 
 TEST(Key, IgnoresLabelsSpellingsAndLineEndings) {

@@ -34,7 +34,7 @@ def test_a_second_process_hits_and_starts_no_compiler(unseen):
 def test_info_describes_the_miss_and_the_hit(unseen):
     built = hotjit.build_inline("int f() { return 1; }" + unseen)
     loaded = hotjit.load_inline("int f() { return 1; }" + unseen, name="other").info
-    assert (built.cache_hit, built.miss_reason) == (False, "not in the cache")
+    assert (built.cache_hit, built.miss_reason.split(";")[0]) == (False, "not in the cache")
     assert (loaded.cache_hit, loaded.miss_reason) == (True, None)
     assert (loaded.key, loaded.path) == (built.key, built.path)
     assert len(built.key) == 32
@@ -262,7 +262,7 @@ def test_a_linked_toolkit_hits_and_another_nvrtc_or_target_misses(tmp_path, monk
     monkeypatch.setenv("HOTJIT_NO_COMPILE", "1")
     (tmp_path / "link").symlink_to(toolkit.home())
     assert reason(tmp_path / "link") is None
-    assert reason(tmp_path / "link", "sm_80") == "not in the cache"
+    assert reason(tmp_path / "link", "sm_80").endswith("its targets are sm_90, not sm_80")
 
     other = tmp_path / "other"
     nvrtc = next(toolkit.home().rglob("libnvrtc.so.1?"))

@@ -59,7 +59,7 @@ def test_a_bundle_loads_with_no_compiler_no_nvrtc_and_no_headers(tmp_path, bundl
 
     assert load() == "7 b'ELF'"
     assert load(HOTJIT_NO_COMPILE=None) == "7 b'ELF'"
-    assert load("-DN=2").endswith("missed: not in the cache")
+    assert load("-DN=2").endswith("but its flags have -DN=1, not -DN=2")
     assert "hotjit's compiler is missing" in load("-DN=2", HOTJIT_NO_COMPILE=None)
     header.write_text("#define VALUE 5\n")
     assert load().endswith(f"missed: '{header}' changed")
@@ -89,6 +89,28 @@ def test_an_entry_that_this_platform_cannot_run_is_a_miss(bundle, target):
     target["HOTJIT_NO_COMPILE"] = None
     assert run_python(LOAD, source, **target).startswith("1 this machine cannot run")
     assert run_python(LOAD, source, **target) == "1 None"
+
+
+def test_a_build_notices_such_an_entry_too(empty_cache, bundle, monkeypatch):
+    source = '#include <cstdlib>\nint f() { return std::getenv("PATH") != nullptr; }'
+    body, sizes, manifest = cache.read_entry(hotjit.build_inline(source).path)
+    monkeypatch.setenv("HOTJIT_NO_COMPILE", "1")
+    for old, new, reason in [
+        (b"GLIBC_2.", b"GLIBC_9.", "it needs GLIBC_9.*libc.so.6 lacks"),
+        (b"libc.so.6", b"libQ.so.6", "it needs libQ.so.6, which is missing"),
+        (b"getenv", b"getenQ", "it needs the symbol getenQ"),
+        (b"\x7fELF", b"\x7fELQ", "it is no shared library"),
+    ]:
+        foreign = body[: sizes[0]].replace(old, new) + body[sizes[0] :]
+        bundle.write_bytes(cache.encode_bundle((1, cache.encode_entry(foreign, sizes, manifest))))
+        entries(empty_cache)[0].unlink()
+        command("import", bundle)
+        with pytest.raises(hotjit.CompileError, match=f"cannot run the cached entry: {reason}"):
+            hotjit.build_inline(source)
+        assert isinstance(hotjit.build_many([{"cpp_sources": source}])[0], hotjit.CompileError)
+    monkeypatch.delenv("HOTJIT_NO_COMPILE")
+    assert "cannot run" in hotjit.build_inline(source).miss_reason
+    assert hotjit.build_inline(source).cache_hit
 
 
 def test_export_takes_keys_and_skips_the_damaged(bundle):

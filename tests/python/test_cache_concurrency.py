@@ -117,7 +117,7 @@ def test_a_holder_on_another_host_is_awaited_while_it_beats_and_no_longer(empty_
             time.sleep(0.5)
         assert waiter.poll() is None
         output, errors = waiter.communicate(timeout=60)
-    assert output == "3 not in the cache\n"
+    assert output.startswith("3 not in the cache")
     assert errors.count("waiting for process 1 on far") == 1
     assert list(lock.parent.iterdir()) == []
 
@@ -259,7 +259,7 @@ def test_a_wait_for_a_prelude_is_announced(empty_cache):
     with started(python(LOAD, returning(2))) as waiter:
         assert "process 1 on far, which is building a prelude" in waiter.stderr.readline()
         lock.unlink()
-        assert waiter.communicate(timeout=60)[0] == "2 not in the cache\n"
+        assert waiter.communicate(timeout=60)[0].startswith("2 not in the cache")
 
 
 def test_a_prelude_that_a_warm_compiler_holds_in_memory_counts_as_used(empty_cache):

@@ -59,7 +59,7 @@ def test_any_file_may_be_damaged(empty_cache, damage):
         assert files
         for path in files:
             DAMAGE[damage](path)
-        assert run_python(LOAD, returning(n)) == f"{n} not in the cache"
+        assert run_python(LOAD, returning(n)).split(";")[0] == f"{n} not in the cache"
         assert run_python(LOAD, returning(0)).split()[0] == "0"
         assert query("stats")["size"] == size_on_disk(empty_cache)
 

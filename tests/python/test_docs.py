@@ -72,7 +72,7 @@ def test_the_dask_example_works(tmp_path):
     with LocalCluster(n_workers=1, processes=True, **loopback) as cluster:
         exec(block.replace("tcp://scheduler:8786", cluster.scheduler_address), names)
         names["client"].close()
-    assert names["results"][0].miss_reason == "not in the cache"
+    assert names["results"][0].miss_reason.startswith("not in the cache")
 
 
 def test_the_commands_that_start_a_fleet_work(tmp_path):

@@ -186,3 +186,40 @@ def test_the_link_finds_the_symbol_that_the_systems_linker_would(name, command, 
     """The linker is shown only excerpts of shared libraries."""
     shell(f"{command} -o lib{name}.so")
     assert load(f"-L$PWD {flags} -l{name}") == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("soname", "flags"),
+    [
+        ("-Wl,-soname,libg.so", "-L{0} -lg -Wl,-rpath,{0}"),
+        ("", "-L{0} -lg"),
+        ("", "{0}/libg.so"),
+    ],
+)
+def test_a_library_in_site_packages_is_taken_from_the_callers_environment(soname, flags, unseen):
+    code = """import hotjit, sys
+for _ in range(2):
+    module = hotjit.load_inline(sys.argv[1], extra_ldflags=sys.argv[2], build_directory=sys.argv[3])
+print(module.f(), module.info.key)"""
+
+    def run_in(environment, value, build_directory="", **variables):
+        folder = Path(environment, "site-packages/p").absolute()
+        shell(
+            f"mkdir -p {folder}; object {value} g.o; gcc -shared g.o {soname} -o {folder}/libg.so"
+        )
+        arguments = SOURCE + unseen, flags.format(folder), build_directory
+        return run_python(code, *arguments, **variables).split()
+
+    _, key = run_in("first", 1)
+    assert run_in("second", 2, HOTJIT_NO_COMPILE=1) == ["2", key]
+    # A copy is loaded without hotjit's help, so it must be linked here.
+    run_in("third", 3, "copy")
+    assert b"third/site-packages" in Path("copy/module.so").read_bytes()
+
+
+def test_an_archive_in_site_packages_travels_only_if_it_is_the_same():
+    for environment, value in {"a": 1, "b": 1, "c": 2}.items():
+        folder = f"{environment}/site-packages"
+        shell(f"mkdir -p {folder}; object {value} g.o; ar rcD {folder}/libg.a g.o")
+    results = [load(f"$PWD/{environment}/site-packages/libg.a") for environment in "abc"]
+    assert results == [(1, False), (1, True), (2, False)]

@@ -75,9 +75,18 @@ def write_entry(cache, key, content):
     return path
 
 
-def encode_bundle(*records):
+def decode_bundle(bundle):
+    records, offset = [], bundle.index(b"\n") + 1
+    while offset < len(bundle):
+        kind, size = struct.unpack_from("<2Q", bundle, offset)
+        offset += 32 + size
+        records.append((kind, bundle[offset - size : offset]))
+    return records[:-1]
+
+
+def encode_bundle(*records, form="bundle"):
     """Each record is a type and its content."""
-    bundle = b"hotjit-bundle 1\n"
+    bundle = f"hotjit-{form} 1\n".encode()
     for kind, content in (*records, (2, str(len(records)).encode())):
         high, low = divmod(xxhash.xxh3_128_intdigest(content), 1 << 64)
         bundle += struct.pack("<4Q", kind, len(content), high, low ^ kind) + content

@@ -163,10 +163,10 @@ class Batch {
   void Advance(std::list<Task>& held) {
     Task& task = held.front();
     try {
-      const std::optional<Obtained> obtained = task.dispatch ? Resume(task) : Start(held);
+      std::optional<Obtained> obtained = task.dispatch ? Resume(task) : Start(held);
       if (!obtained) return;
       NoteBuilt(task);
-      Conclude(task, FinishUnloaded(*obtained, task.options, task.stopwatch));
+      Conclude(task, FinishUnloaded(std::move(*obtained), task.options, task.stopwatch));
     } catch (const CompileError& error) {
       Conclude(task, error);
     } catch (const std::runtime_error& error) {
@@ -182,7 +182,7 @@ class Batch {
     task.query = MakeQuery(plan, KeyOf(plan.request));
     if (WaitsForTwin(task)) return std::nullopt;
     if (!options_.executor) return GetOrBuildQuietly(task);
-    cache::Answer answer = FindModule(plan, task.query, cache::OnMiss::kReturn);
+    cache::Answer answer = FindLoadableModule(plan, task.query, cache::OnMiss::kReturn);
     if (answer.module) return Obtained{std::move(*answer.module)};
     if (const auto need = FindObstacleToSending(plan.request)) return BuildHere(task, *need);
     task.dispatch = WriteOrder(plan, task.query, std::move(answer.miss));

@@ -11,6 +11,7 @@
 #include "cache/settings.h"
 #include "src/jit/batch/order.h"
 #include "src/jit/build_module.h"
+#include "src/jit/nearest_entry.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
 
@@ -216,9 +217,12 @@ void Fill(const Order& order, const CompileOptions& here, Delivery& delivery) {
     if (!reply.error.empty()) failure.generated_sources = reply.generated_sources;
   };
   try {
-    cache::Module module = GetOrBuild(plan, query, {.amend = amend}).module;
+    cache::Module module = GetOrBuild(plan, std::move(query), {.amend = amend}).module;
     cache::CountIfHit(module);
     module.entry.manifest.key = order.key;
+    DescribeRequest(theirs.request, order.name,
+                    Deserialize<Description>(module.entry.description).interface,
+                    module.entry.manifest);
     RenameInputs(PackageDirectoryOf(theirs.request), module.entry.manifest.inputs);
     delivery.entry = cache::Encode(module.entry);
     delivery.was_compiled = !module.is_hit();

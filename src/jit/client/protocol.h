@@ -64,6 +64,7 @@ struct Description {
   std::vector<NamedText> lazy_sources;
   std::string eager_order;  // for such a module; see lazy/eager_twin.h
   std::vector<KernelInfo> kernels_of_other_targets;
+  std::vector<std::string> cpu_features;  // that its -m flags allow, as Clang names them
 };
 
 // Among an entry's generated sources.

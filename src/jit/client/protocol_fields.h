@@ -61,7 +61,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DeviceImage, arch, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Description, interface, extra_libraries,
                                                 user_libraries, device_compiler, fallback_reason,
                                                 kernels, device_images, log, lazy_sources,
-                                                eager_order, kernels_of_other_targets)
+                                                eager_order, kernels_of_other_targets, cpu_features)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Diagnostic, file, line, column, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, error, diagnostics, description, inputs,

@@ -11,6 +11,7 @@
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/device/vendor_compiler.h"
 #include "src/jit/compiler/gcc/tuning_flags.h"
+#include "src/jit/compiler/host/cpu_features.h"
 #include "src/jit/compiler/lazy/lazy_source.h"
 #include "src/jit/compiler/link/linker.h"
 #include "src/jit/compiler/parts/module_parts.h"
@@ -104,6 +105,7 @@ Description LinkModule(Session& session, ModuleParts& module) {
   description.interface.has_foreign_code = library.dependencies.has_foreign_code;
   description.extra_libraries = library.dependencies.extra_libraries;
   description.user_libraries = library.dependencies.user_libraries;
+  description.cpu_features = ListCpuFeatures(session);
   description.interface.lacks_lasting_pointers =
       std::ranges::none_of(parts, &Part::has_lasting_pointers);
   DescribeGpuUse(session.job, parts, calls, description.interface);

@@ -69,7 +69,9 @@ std::optional<BuildInfo> BuildEagerTwin(std::string_view entry) {
   const Plan plan = PlanFor(std::move(order.request), options);
   if (const auto change = cache::FindChange(manifest->inputs, plan.toolchain.environment))
     throw refuse(change->reason);
-  return FinishUnloaded(GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request))), options, {});
+  cache::Module module = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request))).module;
+  BuildInfo info = Unpack(module, options).info;
+  return Finish(std::move(info), std::move(module), {}, options, {});
 }
 
 }  // namespace hotjit

@@ -3,6 +3,7 @@
 
 #include <hotjit/build_info.h>
 
+#include "src/jit/loading/libraries.h"
 #include "src/jit/plan.h"
 
 namespace hotjit {
@@ -15,8 +16,9 @@ struct Loaded {
 };
 
 // Another process may evict the entry between the lookup and dlopen. Its bytes are still in memory
-// then, and a copy is loaded.
-Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan);
+// then, and a copy is loaded. By default, `relocate` is FollowPackages.
+Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan,
+                         const Relocate& relocate = {});
 
 }  // namespace hotjit
 

@@ -3,6 +3,7 @@
 
 #include "cache/digest.h"
 #include "cache/files.h"
+#include "src/jit/request/flags/flags.h"
 #include "src/jit/request/native_cpu.h"
 #include "src/jit/request/request.h"
 #include "src/support/text.h"
@@ -18,6 +19,19 @@ std::string Portable(std::string text, const std::string& packages) {
     return text;
   }
   return text.replace(start, packages.size(), std::string(1, '\0') + kPackagesRoot);
+}
+
+// What stands in for a compiler is loaded without hotjit, which alone can find a moved library.
+bool DoLinkFlagsTravel(const Request& request) {
+  return request.rules != Rules::kFirstRelease && !request.dialect.stands_in;
+}
+
+std::vector<std::string> PortableLinkFlags(const Request& request, const std::string& packages) {
+  std::vector<std::string> flags = request.link_flags;
+  if (!DoLinkFlagsTravel(request)) return flags;
+  for (std::string& flag : flags)
+    flag = ReplacePathsIn(flag, [&](const std::string& path) { return Portable(path, packages); });
+  return flags;
 }
 
 std::vector<std::string> Portable(std::vector<std::string> texts, const std::string& packages) {
@@ -42,6 +56,10 @@ std::string PackageDirectoryOf(const Request& request) {
     for (const std::string& flag : flags->search_paths)
       paths.push_back(DirectoryOfSearchPath(flag));
     Append(paths, flags->forced_includes);
+  }
+  if (DoLinkFlagsTravel(request)) {
+    for (const std::string& flag : request.link_flags)
+      ReplacePathsIn(flag, [&](const std::string& path) { return paths.emplace_back(path); });
   }
   for (const std::string& path : paths) {
     for (const std::string_view name : {"/site-packages/", "/dist-packages/"}) {
@@ -74,7 +92,8 @@ std::string KeyOf(const Request& request) {
   key.Add("functions", request.functions).Add("infer", request.infer_functions ? "1" : "0");
   AddToKey(request.cpp_flags, packages, key);
   AddToKey(request.gpu_host_flags, packages, key);
-  key.Add("device_flags", request.device_flags).Add("link_flags", request.link_flags);
+  key.Add("device_flags", request.device_flags);
+  key.Add("link_flags", PortableLinkFlags(request, packages));
   key.Add("relative_paths", request.relative_paths);
   key.Add("backend", std::to_string(static_cast<int>(request.backend)));
   key.Add("targets", request.targets).Add("device_compiler", request.device_compiler);

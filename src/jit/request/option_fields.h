@@ -15,7 +15,7 @@ HOTJIT_FIELDS(Dialect, name, identity, include_paths, macros, libraries, has_imp
 HOTJIT_FIELDS(CompileOptions, cpp_sources, cuda_sources, files, name, functions, infer_functions,
               extra_cflags, extra_cuda_cflags, extra_ldflags, extra_include_paths, build_directory,
               backend, arch, device_compiler, follow_stream, verbose, dialect, package_directories,
-              check_interrupt, lazy_kernels, check_bounds)
+              check_interrupt, lazy_kernels, check_bounds, prebuilt)
 
 }  // namespace hotjit
 

@@ -122,16 +122,19 @@ void AddSearchVariable(const char* name, std::string_view flag, const Request& r
   }
 }
 
-void AddSearchPaths(const CompileOptions& options, const Request& request, HostFlags& flags) {
+// Returns how many came from variables.
+size_t AddSearchPaths(const CompileOptions& options, const Request& request, HostFlags& flags) {
   for (const std::string& directory : options.extra_include_paths) {
     flags.search_paths.push_back("-I" + AbsolutePath(directory));
   }
+  const size_t given = flags.search_paths.size();
   AddSearchVariable("CPATH", "-I", request, flags);
   const bool serves_c = request.rules != Rules::kFirstRelease && &flags == &request.cpp_flags &&
                         std::ranges::count(request.units, Language::kC, &Unit::language) > 0;
   AddSearchVariable("CPLUS_INCLUDE_PATH", serves_c ? kSearchPathForCpp : "-isystem", request,
                     flags);
   if (serves_c) AddSearchVariable("C_INCLUDE_PATH", kSearchPathForC, request, flags);
+  return flags.search_paths.size() - given;
 }
 
 Backend ParseBackend(const std::string& name) {
@@ -205,12 +208,12 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
   CheckDeviceCompiler("device_compiler", options.device_compiler);
 
   AddHostFlags(SplitFlags(options.extra_cflags), request.cpp_flags, request.link_flags);
-  AddSearchPaths(options, request, request.cpp_flags);
+  request.implied.cpp_search_paths = AddSearchPaths(options, request, request.cpp_flags);
   const bool is_gpu = request.units[0].language == Language::kGpu;
   // nvcc also compiles C++ files, with the flags and the macros that it gives host code.
   if (is_gpu || (request.dialect.stands_in && !options.extra_cuda_cflags.empty())) {
     AddGpuFlagsAndTargets(options, request);
-    AddSearchPaths(options, request, request.gpu_host_flags);
+    request.implied.gpu_search_paths = AddSearchPaths(options, request, request.gpu_host_flags);
     request.device_compiler = ChooseDeviceCompiler(options, rules);
     if (!is_gpu) request.cpp_flags = request.gpu_host_flags;
   }
@@ -232,6 +235,7 @@ Request MakeRequest(const CompileOptions& options, Rules rules) {
   if (!request.link_flags.empty()) {
     for (const std::string& directory : Split(EnvironmentVariable("LIBRARY_PATH"), ":")) {
       request.link_flags.push_back("-L" + AbsolutePath(directory));
+      ++request.implied.link_flags;
     }
   }
   request.relative_paths = FindRelativePaths(request);

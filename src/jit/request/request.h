@@ -31,6 +31,9 @@ struct NamedText {
 };
 HOTJIT_FIELDS(NamedText, name, text)
 
+// The name of a part that hotjit appends to a unit, for a variant's sake.
+inline constexpr const char* kPartOfVariant = "instantiation";
+
 // One translation unit.
 struct Unit {
   Language language = Language::kCpp;
@@ -103,6 +106,14 @@ struct VariantRequest {
 };
 HOTJIT_FIELDS(VariantRequest, name, unit, macros)
 
+// How many flags at the end of each list came from variables such as CPATH and LIBRARY_PATH.
+struct ImpliedFlags {
+  size_t cpp_search_paths = 0;
+  size_t gpu_search_paths = 0;
+  size_t link_flags = 0;
+};
+HOTJIT_FIELDS(ImpliedFlags, cpp_search_paths, gpu_search_paths, link_flags)
+
 struct Request {
   Rules rules = Rules::kCurrent;
   std::vector<Unit> units;
@@ -126,12 +137,13 @@ struct Request {
   bool follow_stream = true;
   Dialect dialect;
   VariantRequest variant;
+  ImpliedFlags implied;
 
   bool is_native() const { return dialect.name.empty() && !dialect.stands_in; }
 };
 HOTJIT_FIELDS(Request, rules, units, functions, infer_functions, cpp_flags, gpu_host_flags,
               device_flags, link_flags, relative_paths, backend, targets, virtual_archs,
-              optional_targets, switches, device_compiler, follow_stream, dialect, variant)
+              optional_targets, switches, device_compiler, follow_stream, dialect, variant, implied)
 
 // Throws Error for an option that makes no sense, and CompileError for one that cannot be met.
 Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent);
@@ -139,8 +151,9 @@ Request MakeRequest(const CompileOptions& options, Rules rules = Rules::kCurrent
 // Throws Error if `name` could be compiled as anything but a name.
 void CheckFunctionName(const std::string& name);
 
-// The "site-packages" folder that the request takes sources or headers from, or "". Keys and
-// entries know it as kPackagesRoot, so that the same packages hit from another environment.
+// The "site-packages" folder that the request takes sources, headers or libraries from, or "".
+// Keys and entries know it as kPackagesRoot, so that the same packages hit from another
+// environment.
 inline constexpr const char* kPackagesRoot = "$site-packages";
 std::string PackageDirectoryOf(const Request& request);
 

@@ -6,6 +6,10 @@
 #include "src/jit/artifact.h"
 #include "src/jit/batch/batch.h"
 #include "src/jit/loading/load_module.h"
+#include "src/jit/module_file/open.h"
+#include "src/jit/module_file/relocation.h"
+#include "src/jit/variants/history.h"
+#include "src/jit/variants/names.h"
 #include "src/jit/variants/recipe.h"
 #include "src/runtime/library.h"
 #include "src/support/process_mutex.h"
@@ -35,15 +39,6 @@ Family& FamilyOf(const Library& module, const std::vector<std::string>& macros) 
   return (*kFamilies)[{&module, macros}];
 }
 
-std::string WithoutSpaces(std::string name) {
-  for (size_t i = name.size(); i-- > 0;) {
-    const bool parts_words =
-        i > 0 && i + 1 < name.size() && IsWordLetter(name[i - 1]) && IsWordLetter(name[i + 1]);
-    if (name[i] == ' ' && !parts_words) name.erase(i, 1);
-  }
-  return name;
-}
-
 const Export* FindListed(const Library& module, const std::string& name) {
   const std::string wanted = WithoutSpaces(name);
   for (const Export& listed : module.exports()) {
@@ -59,13 +54,54 @@ Plan PlanOf(const Library& module, const ModuleRecipe& recipe, Variant variant,
     variant.name = listed->signature.name;
     return PlanVariant(recipe, variant, nullptr, options);
   }
-  std::string stem = WithoutSpaces(variant.name.substr(0, variant.name.find('<')));
-  if (stem.starts_with("::")) stem.erase(0, 2);
-  const std::vector<Template>& templates = module.interface().templates;
-  const auto source = std::ranges::find(templates, stem, &Template::name);
-  if (source == templates.end() || !variant.name.ends_with('>')) module.Find(variant.name);
-  return PlanVariant(recipe, variant, &*source, options);
+  const Template* source = FindTemplate(module.interface().templates, variant.name);
+  if (source == nullptr) module.Find(variant.name);
+  return PlanVariant(recipe, variant, source, options);
 }
+
+// A variant's library, from the module's file or else from the cache. It is not yet loaded, since
+// another library may have the same function.
+class Candidate {
+ public:
+  Candidate(const Library& module, const ModuleRecipe& recipe, const Variant& variant,
+            const CompileOptions& options)
+      : recipe_(recipe), options_(options) {
+    const SavedVariant* saved = FindSavedVariant(recipe, module.interface(), variant);
+    if (saved != nullptr) {
+      library_ = recipe.file->libraries[saved->library];
+    } else {
+      const Plan& plan = plan_.emplace(PlanOf(module, recipe, variant, options));
+      obtained_ = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request)));
+      RequireSameInputs(recipe, plan);
+      library_ = {std::make_shared<cache::Entry>(obtained_->module.entry),
+                  PlacesOf(recipe.request)};
+    }
+    interface_ = Deserialize<Description>(library_.entry->description).interface;
+    symbol_ = saved == nullptr ? interface_.bindings.at(0).symbol : saved->symbol;
+  }
+
+  const Interface& interface() const { return interface_; }
+  const std::string& symbol() const { return symbol_; }
+  MadeVariant made() const { return {library_, symbol_}; }
+
+  Loaded Load(const Stopwatch& stopwatch) const {
+    if (!obtained_) return LoadSaved(recipe_, library_, options_, stopwatch);
+    Loaded loaded = LoadEvenIfEvicted(obtained_->module, *plan_);
+    loaded.info =
+        Finish(std::move(loaded.info), obtained_->module, obtained_->notes, options_, stopwatch);
+    loaded.info.entry = library_.entry;  // so that the process keeps one copy
+    return loaded;
+  }
+
+ private:
+  const ModuleRecipe& recipe_;
+  const CompileOptions& options_;
+  std::optional<Plan> plan_;
+  std::optional<Obtained> obtained_;
+  SavedLibrary library_;
+  Interface interface_;
+  std::string symbol_;
+};
 
 [[noreturn]] void RefuseCopy(const Variant& variant, const UsedVariable& variable,
                              const std::string& other_user) {
@@ -115,31 +151,31 @@ const Instance& JitModule::Instantiate(const Variant& variant,
 
   CompileOptions options = recipe_->options;
   options.check_interrupt = check_interrupt;
-  const Plan plan = PlanOf(*library_, *recipe_, variant, options);
-  const Obtained obtained = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request)));
-  RequireSameInputs(*recipe_, plan);
-  const Interface interface = Unpack(obtained.module, options).description.interface;
-  const std::string& symbol = interface.bindings.at(0).symbol;
+  const Candidate candidate(*library_, *recipe_, variant, options);
+  const std::string& symbol = candidate.symbol();
+  const auto keep = [&](const Export& function, const BuildInfo& info) -> const Instance& {
+    HistoryOf(*library_).variants[{variant.name, variant.macros}] = candidate.made();
+    return remember(symbol, function, info);
+  };
 
   lock.lock();
   if (const Export* listed = variant.macros.empty() ? library_->FindSymbol(symbol) : nullptr)
-    return remember(symbol, *listed, info_);
+    return keep(*listed, info_);
   if (const auto twin = family.by_symbol.find(symbol); twin != family.by_symbol.end())
-    return remember(symbol, *twin->second.function, twin->second.info);
-  ClaimVariables(variant, interface, family);
+    return keep(*twin->second.function, twin->second.info);
+  ClaimVariables(variant, candidate.interface(), family);
   lock.unlock();
 
-  Loaded loaded = LoadEvenIfEvicted(obtained.module, plan);
-  const BuildInfo info =
-      Finish(std::move(loaded.info), obtained.module, obtained.notes, options, stopwatch);
+  const Loaded loaded = candidate.Load(stopwatch);
   lock.lock();
-  return remember(symbol, loaded.library.exports().at(0), info);
+  return keep(loaded.library.exports().at(0), loaded.info);
 }
 
 std::vector<std::optional<CompileError>> JitModule::BuildVariants(
     const std::vector<Variant>& variants, const BatchOptions& batch) const {
   std::vector<size_t> unbuilt;
   for (size_t i = 0; i < variants.size(); ++i) {
+    if (FindSavedVariant(*recipe_, library_->interface(), variants[i]) != nullptr) continue;
     const std::lock_guard lock(ProcessMutex());
     const bool is_listed =
         variants[i].macros.empty() && FindListed(*library_, variants[i].name) != nullptr;
@@ -152,8 +188,14 @@ std::vector<std::optional<CompileError>> JitModule::BuildVariants(
                      return PlanOf(*library_, *recipe_, variants[unbuilt[index]], options);
                    });
   std::vector<std::optional<CompileError>> errors(variants.size());
+  const std::lock_guard lock(ProcessMutex());
   for (size_t i = 0; i < results.size(); ++i) {
-    if (const auto* error = std::get_if<CompileError>(&results[i])) errors[unbuilt[i]] = *error;
+    const Variant& variant = variants[unbuilt[i]];
+    if (const auto* error = std::get_if<CompileError>(&results[i])) {
+      errors[unbuilt[i]] = *error;
+    } else {
+      HistoryOf(*library_).variants.try_emplace({variant.name, variant.macros});
+    }
   }
   return errors;
 }

@@ -1,6 +1,9 @@
 #include "src/jit/variants/recipe.h"
 
+#include <set>
+
 #include "src/jit/request/flags/flags.h"
+#include "src/jit/request/summary.h"
 #include "src/jit/variants/element_types.h"
 #include "src/support/text.h"
 
@@ -59,7 +62,7 @@ void IncludeElementTypes(const ModuleRecipe& recipe, const std::string& language
     if (unit.language == Language::kGpu && !recipe.has_element_headers) {
       request.gpu_host_flags.forced_includes.emplace_back(type.header);
     } else {
-      unit.parts.push_back({"instantiation", std::string("#include <") + type.header + ">\n"});
+      unit.parts.push_back({kPartOfVariant, std::string("#include <") + type.header + ">\n"});
     }
   }
 }
@@ -77,16 +80,69 @@ bool HasElementHeaders(const Request& request, const cache::Inputs& inputs) {
   });
 }
 
+// The sources of a module file may have other names now. A cached entry may have come from another
+// folder of packages, so the longest common ending decides.
+size_t FindUnitOf(const Template& source, const ModuleRecipe& recipe) {
+  std::vector<std::string> names;
+  names.reserve(recipe.request.units.size());
+  for (const Unit& unit : recipe.request.units) names.push_back(unit.name());
+  if (recipe.file) names = ListUnder(recipe.file->contents.request, heading::kSources);
+  const auto common_ending = [&](const std::string& name) {
+    return std::mismatch(name.rbegin(), name.rend(), source.unit.rbegin(), source.unit.rend())
+               .first -
+           name.rbegin();
+  };
+  return std::ranges::max_element(names, {}, common_ending) - names.begin();
+}
+
+[[noreturn]] void RefuseUnsaved(const ModuleFile& file, const Variant& variant) {
+  const auto spell = [](const std::string& name, const std::vector<std::string>& macros) {
+    return "'" + name + "'" + (macros.empty() ? "" : " with " + Join(macros, " "));
+  };
+  const auto stem_of = [](const std::string& name) { return name.substr(0, name.find('<')); };
+  constexpr size_t kMostNamed = 8;
+  std::vector<std::string> held;
+  std::set<std::pair<std::string, size_t>> seen;
+  for (const auto& [name, saved] : file.contents.variants) {
+    if (stem_of(name.first) == stem_of(variant.name) && held.size() <= kMostNamed &&
+        seen.emplace(saved.symbol, saved.library).second)
+      held.push_back(held.size() == kMostNamed ? "more" : spell(name.first, name.second));
+  }
+  throw CompileError("'" + file.path + "' does not hold " + spell(variant.name, variant.macros) +
+                     (held.empty() ? "" : ", but only " + Join(held, ", ")) +
+                     ". Use it once before the module is saved, or load the sources with "
+                     "prebuilt= so that it can be compiled");
+}
+
 }  // namespace
 
-std::shared_ptr<const ModuleRecipe> KeepRecipe(Plan& plan, const cache::Module& module) {
+// The module's key does not cover its headers, so their content joins it here.
+std::string KeyOfChoice(const ModuleRecipe& recipe, const std::string& question) {
+  cache::KeyBuilder key;
+  key.Add("choice", question);
+  if (!recipe.has_sources()) {
+    // The choice is among the variants that this file holds.
+    for (const SavedLibrary& library : recipe.file->libraries)
+      key.Add("library", library.entry->manifest.key);
+    return key.Add("module file", recipe.file->contents.fingerprint).Finish();
+  }
+  key.Add("module", KeyOf(recipe.request));
+  for (const cache::FileInput& file : recipe.user_inputs.files)
+    key.Add("input", file.content.Hex());
+  return key.Finish();
+}
+
+std::string FingerprintOf(const ModuleRecipe& recipe) {
+  return recipe.has_sources() ? KeyOfChoice(recipe, "") : recipe.file->contents.fingerprint;
+}
+
+std::shared_ptr<ModuleRecipe> KeepRecipe(Plan& plan, const cache::Inputs& inputs) {
   auto recipe = std::make_shared<ModuleRecipe>();
   recipe->options.name = plan.options.name;
   recipe->options.verbose = plan.options.verbose;
   recipe->options.package_directories = plan.options.package_directories;
   recipe->request = std::move(plan.request);
   recipe->request.switches.lazy_kernels = false;
-  const cache::Inputs& inputs = module.entry.manifest.inputs;
   recipe->has_element_headers = HasElementHeaders(recipe->request, inputs);
   // A hit pays for this, so each run of files in one folder is judged once.
   std::optional<std::string_view> folder;
@@ -106,21 +162,16 @@ std::shared_ptr<const ModuleRecipe> KeepRecipe(Plan& plan, const cache::Module& 
 Plan PlanVariant(const ModuleRecipe& recipe, const Variant& variant, const Template* source,
                  const CompileOptions& options) {
   CheckFunctionName(variant.name);
+  if (!recipe.has_sources()) RefuseUnsaved(*recipe.file, variant);
   Request request = recipe.request;
   request.switches.is_variant = true;
   request.variant.name = variant.name;
   for (const std::string& definition : variant.macros) AddMacro(definition, request);
   SettleHostFlags(request);
   if (source != nullptr) {
-    // A cached entry may have come from another folder of packages.
-    const auto unit = std::ranges::max_element(request.units, {}, [&](const Unit& each) {
-      const std::string name = each.name();
-      return std::mismatch(name.rbegin(), name.rend(), source->unit.rbegin(), source->unit.rend())
-                 .first -
-             name.rbegin();
-    });
-    request.variant.unit = unit->name();
-    IncludeElementTypes(recipe, source->language, *unit, request);
+    Unit& unit = request.units.at(FindUnitOf(*source, recipe));
+    request.variant.unit = unit.name();
+    IncludeElementTypes(recipe, source->language, unit, request);
   }
   Plan plan = PlanFor(std::move(request), options);
   RequireSameInputs(recipe, plan);

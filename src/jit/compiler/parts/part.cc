@@ -21,6 +21,7 @@ void Narrow(Request& request, bool is_alone) {
     request.variant.name.clear();
     request.variant.unit.clear();
   }
+  request.implied = {};
   request.dialect.epilogue.clear();
   request.dialect.is_saved = false;
   if (unit.language == Language::kGpu) {

@@ -239,7 +239,7 @@ Interface DescribeVariant(const Request& request, const ExportTable& module, con
       const bool may_write = ours.contains(variable.node);
       if (may_write && variable.is_setting) continue;
       interface.variables.push_back(
-          {variable.node, variable.description, may_write,
+          {variable.id, variable.description, may_write,
            may_write ? Uses(theirs, variable) : theirs.contains(variable.node)});
     }
   }

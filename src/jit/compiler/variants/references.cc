@@ -54,10 +54,23 @@ class Finder {
            "' (" + place.file + ":" + std::to_string(place.line) + ")";
   }
 
+  // Unlike a node, it is the same wherever the sources lie. So it holds for a module file too.
+  uint64_t IdOf(llvm::StringRef name, bool is_internal) {
+    if (!hash_of_text_) {
+      hash_of_text_ = 0;
+      for (const NamedText& part : unit_.unit().parts) {
+        if (part.name != kPartOfVariant) *hash_of_text_ += NodeOfExternal(part.text);
+      }
+    }
+    return NodeOfExternal(name) + (is_internal ? *hash_of_text_ : 0);
+  }
+
   Variable OnDevice(const clang::NamedDecl& declaration) {
-    Node node = NodeOfExternal("on the device: " + declaration.getQualifiedNameAsString());
-    if (!declaration.isExternallyVisible()) node += NodeOfExternal(unit_.source().symbol_prefix);
-    Variable variable = {node, Describe(declaration)};
+    const std::string name = "on the device: " + declaration.getQualifiedNameAsString();
+    const bool is_internal = !declaration.isExternallyVisible();
+    Node node = NodeOfExternal(name);
+    if (is_internal) node += NodeOfExternal(unit_.source().symbol_prefix);
+    Variable variable = {node, Describe(declaration), false, IdOf(name, is_internal)};
     if (on_device_.insert(node).second) found_.variables.push_back(variable);
     return variable;
   }
@@ -74,12 +87,14 @@ class Finder {
       // The host may write even a const one, through the runtime.
       Add(node, OnDevice(*variable).node);
     } else if (!global.isConstant() && !global.isDeclaration()) {
+      const uint64_t id = IdOf(global.getName(), global.hasLocalLinkage());
       if (variable != nullptr && !IsRepeatableConstant(*variable))
-        found_.variables.push_back({node, Describe(*variable)});
+        found_.variables.push_back({node, Describe(*variable), false, id});
       // Clang keeps no declaration for a C function's static variable.
       if (variable == nullptr && unit_.unit().language == Language::kC &&
           !global.getName().starts_with("llvm."))
-        found_.variables.push_back({node, "the variable '" + global.getName().str() + "'"});
+        found_.variables.push_back(
+            {node, "the variable '" + global.getName().str() + "'", false, id});
     }
   }
 
@@ -138,10 +153,11 @@ class Finder {
     for (const llvm::GlobalValue& global : unit_.module().global_values()) {
       const clang::ValueDecl* kernel = unit_.DeclarationOf(global.getName());
       if (kernel == nullptr || !IsKernel(*kernel)) continue;
+      const Node node = NodeOfExternal("the settings of " + SpellName(*kernel));
       const Variable setting = {
-          NodeOfExternal("the settings of " + SpellName(*kernel)),
+          node,
           "the kernel '" + SpellName(*kernel) + "', without the attributes that are set on it",
-          true};
+          true, node};
       found_.variables.push_back(setting);
       Add(NodeOf(global, unit_), setting.reading());
       for (const llvm::Use& use : global.uses()) {
@@ -157,6 +173,7 @@ class Finder {
   const TranslationUnit& unit_;
   References found_;
   Nodes on_device_;
+  std::optional<uint64_t> hash_of_text_;
 };
 
 }  // namespace

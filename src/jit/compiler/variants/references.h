@@ -15,11 +15,12 @@ struct Variable {
   Node node = 0;  // stands for any use that may write it
   std::string description;
   bool is_setting = false;  // the last of those, which code that sets it for itself need not share
+  uint64_t id = 0;          // as in UsedVariable
 
   // A kernel can only read a __constant__ variable.
   Node reading() const { return node + 1; }
 };
-HOTJIT_FIELDS(Variable, node, description, is_setting)
+HOTJIT_FIELDS(Variable, node, description, is_setting, id)
 
 struct References {
   std::vector<Node> pairs;  // a function or a variable, and one that it refers to

@@ -202,6 +202,23 @@ std::vector<std::string> RelativePathsIn(const std::string& flag) {
   return paths;
 }
 
+std::string ReplacePathsIn(const std::string& link_flag,
+                           const std::function<std::string(const std::string&)>& replace) {
+  // Outside a list for the linker, a comma is a part of the path.
+  const char* separators = StartsWithAny(link_flag, {"/", "-L/"}) ? "" : ",:";
+  std::string result;
+  for (size_t begin = 0, end = 0; begin < link_flag.size(); begin = end + 1) {
+    end = std::min(link_flag.find_first_of(separators, begin), link_flag.size());
+    const std::string piece = link_flag.substr(begin, end - begin);
+    const size_t slash = piece.find('/');
+    const std::string option = piece.substr(0, slash);
+    const bool has_path = slash != std::string::npos &&
+                          (IsOneOf(option, {"", "-L", "-R", "-T", "@"}) || option.ends_with('='));
+    result += (has_path ? option + replace(piece.substr(slash)) : piece) + link_flag.substr(end, 1);
+  }
+  return result;
+}
+
 void RefuseFlag(const std::string& flag, const std::string& reason) {
   throw CompileError("cannot use the flag '" + flag + "': " + reason);
 }

@@ -2,6 +2,7 @@
 #ifndef HOTJIT_JIT_REQUEST_FLAGS_FLAGS_H_
 #define HOTJIT_JIT_REQUEST_FLAGS_FLAGS_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,10 @@ void SettleHostFlags(Request& request);
 bool MayHoldPath(const std::string& flag);
 // The files and folders that such a flag, or a linker's, may mean by a relative path.
 std::vector<std::string> RelativePathsIn(const std::string& flag);
+
+// One of Request::link_flags, with each absolute path in it as `replace` gives it.
+std::string ReplacePathsIn(const std::string& link_flag,
+                           const std::function<std::string(const std::string&)>& replace);
 
 [[noreturn]] void RefuseFlag(const std::string& flag, const std::string& reason);
 

@@ -110,8 +110,8 @@ class GpuChoice {
   void Check(const Words& targets) const {
     if (targets.empty()) {
       const std::string example(vendor().example_target);
-      throw CompileError("no GPU is visible, so the target must be named: pass arch=\"" + example +
-                         "\", or set HOTJIT_ARCH=" + example);
+      throw NoTargetError("no GPU is visible, so the target must be named: pass arch=\"" + example +
+                          "\", or set HOTJIT_ARCH=" + example);
     }
     for (const std::string& target : targets) {
       if (BackendOfTarget(target) == request_.backend) continue;
