@@ -8,7 +8,7 @@
 namespace hotjit {
 namespace {
 
-void Summarize(Description& description, BuildInfo& info) {
+void CopyToInfo(Description& description, BuildInfo& info) {
   constexpr const char* kStreamModes[] = {"off", "redirect", "fence"};
   info.stream_mode = kStreamModes[static_cast<int>(description.interface.stream_mode)];
   info.device_compiler = std::move(description.device_compiler);
@@ -34,7 +34,7 @@ Artifact Unpack(const cache::Module& module, const CompileOptions& options) {
   info.path = module.path;
   info.cache_hit = module.is_hit();
   info.miss_reason = module.miss.reason;
-  Summarize(artifact.description, info);
+  CopyToInfo(artifact.description, info);
   if (!options.build_directory.empty()) {
     auto files = Deserialize<std::vector<NamedText>>(module.entry.attachments);
     files.push_back({"module.so", module.entry.payload});

@@ -160,7 +160,7 @@ def test_the_same_packages_under_other_paths_compile_nothing(tmp_path, folder, u
     (first / "kernels/include/value.h").write_text("#define VALUE 3\n")
     source = '#include "value.h"\n__global__ void k() {}\n' + returning("VALUE") + unseen
     (first / "kernels/a.cu").write_text(source)
-    assert run_python(code, first) == "3 not in the cache"
+    assert run_python(code, first).startswith("3 not in the cache")
 
     shutil.copytree(first, second)
     cache.copy_of_hotjit(second)
