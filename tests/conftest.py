@@ -29,14 +29,15 @@ def pytest_ignore_collect(collection_path, config):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _private_cache(tmp_path_factory):
+def shared_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("HOTJIT_")]:
             if name not in ("HOTJIT_CUDA_HOME", "HOTJIT_ROCM_HOME"):
                 patch.delenv(name)
-        patch.setenv("HOTJIT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        cache = tmp_path_factory.mktemp("cache")
+        patch.setenv("HOTJIT_CACHE_DIR", str(cache))
         patch.setenv("TORCH_EXTENSIONS_DIR", str(tmp_path_factory.mktemp("torch_extensions")))
-        yield
+        yield cache
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <hotjit/jit_module.h>
 
@@ -6,11 +5,10 @@
 #include <filesystem>
 #include <random>
 
+#include "tests/cpp/matchers.h"
+
 namespace hotjit {
 namespace {
-
-using ::testing::HasSubstr;
-using ::testing::UnorderedElementsAre;
 
 class Batch : public ::testing::Test {
  protected:

@@ -1,4 +1,3 @@
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <hotjit/cache.h>
 
@@ -10,14 +9,10 @@
 #include "cache/owner.h"
 #include "cache/store.h"
 #include "src/support/environment.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit::cache {
 namespace {
-
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
-using ::testing::ThrowsMessage;
 
 auto ChangeThatSays(const std::string& text) {
   return ::testing::Optional(::testing::Field(&Miss::reason, HasSubstr(text)));

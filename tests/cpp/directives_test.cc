@@ -1,18 +1,15 @@
 #include "src/jit/request/directives.h"
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
 
 #include "cache/files.h"
 #include "src/jit/batch/user_files.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit {
 namespace {
-
-using ::testing::ElementsAre;
-using ::testing::IsEmpty;
 
 // Each as "name|operand".
 std::vector<std::string> DirectivesIn(std::string_view source,

@@ -1,4 +1,3 @@
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <hotjit/jit_module.h>
 
@@ -6,13 +5,10 @@
 #include <random>
 #include <span>
 
+#include "tests/cpp/matchers.h"
+
 namespace hotjit {
 namespace {
-
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::StartsWith;
-using ::testing::ThrowsMessage;
 
 JitModule Compile(const std::string& source) {
   CompileOptions options;

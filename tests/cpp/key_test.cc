@@ -1,7 +1,6 @@
 // A field that can change the library, and that the key leaves out, would give a wrong cache hit.
 // These tests go through the structs' own lists of fields, so they fail for a new field until it is
 // in the key or is named here as one that cannot matter.
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <functional>
@@ -12,13 +11,12 @@
 #include "src/jit/request/request.h"
 #include "src/jit/request/summary.h"
 #include "src/support/text.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit {
 namespace {
 
-using ::testing::UnorderedElementsAre;
-
-CompileOptions CudaOptions() {
+CompileOptions OneKernel() {
   CompileOptions options;
   options.cuda_sources = {"__global__ void k() {}"};
   options.arch = {"sm_90"};
@@ -57,7 +55,7 @@ void VaryEachField(Value& value, const std::string& path,
 }
 
 TEST(Key, ChangesWithEveryFieldOfARequest) {
-  Request request = MakeRequest(CudaOptions());
+  Request request = MakeRequest(OneKernel());
   std::set<std::string> keys = {KeyOf(request)};
   std::vector<std::string> left_out;
   VaryEachField(request, "request", [&](const std::string& path) {
@@ -83,7 +81,7 @@ TEST(Key, ChangesWithEveryFieldOfARequest) {
 
 // A module file serves a request by its summary, so that too must show all that can matter.
 TEST(Summary, ChangesWithEveryFieldOfANativeRequest) {
-  Request request = MakeRequest(CudaOptions());
+  Request request = MakeRequest(OneKernel());
   const cache::Facts plain = Summarize(request);
   std::vector<std::string> left_out;
   VaryEachField(request, "request", [&](const std::string& path) {
@@ -149,7 +147,7 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
       {"check_bounds", [](auto& options) { options.check_bounds = true; }},
       {"dialect", [](auto& options) { options.dialect.name = "torch"; }},
   };
-  const CompileOptions plain = CudaOptions();
+  const CompileOptions plain = OneKernel();
   std::set<std::string> keys = {KeyOf(MakeRequest(plain))};
   for (const auto& [name, change] : changes) {
     CompileOptions options = plain;
@@ -169,9 +167,9 @@ TEST(Key, ChangesWithEverythingThatCanChangeTheLibrary) {
 }
 
 TEST(Key, IgnoresLabelsSpellingsAndLineEndings) {
-  CompileOptions plain = CudaOptions();
+  CompileOptions plain = OneKernel();
   plain.cuda_sources = {"int a;\nint b;"};
-  CompileOptions dressed = CudaOptions();
+  CompileOptions dressed = OneKernel();
   dressed.extra_cuda_cflags = {"", "--threads=2"};
   dressed.cuda_sources = {"\xEF\xBB\xBFint a;\r\nint b;"};
   dressed.arch = {"9.0"};

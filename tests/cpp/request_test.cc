@@ -1,6 +1,5 @@
 #include "src/jit/request/request.h"
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <hotjit/compile_error.h>
 #include <hotjit/error.h>
@@ -8,14 +7,10 @@
 #include "cache/files.h"
 #include "src/jit/request/flags/flags.h"
 #include "src/jit/request/flags/targets.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit {
 namespace {
-
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::IsEmpty;
-using ::testing::ThrowsMessage;
 
 CompileOptions CudaOptions(const std::vector<std::string>& flags = {}) {
   CompileOptions options;

@@ -1,6 +1,5 @@
 #include "cache/tiers.h"
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <hotjit/compile_error.h>
 
@@ -9,14 +8,10 @@
 #include <filesystem>
 
 #include "src/support/environment.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit::cache {
 namespace {
-
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::Ne;
-using ::testing::ThrowsMessage;
 
 class Tiers : public ::testing::Test {
  protected:

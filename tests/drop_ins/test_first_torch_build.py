@@ -6,6 +6,7 @@ import hotjit
 import pytest
 from hotjit.torch import load_inline
 from support.cache import query
+from support.machines import share_preludes
 from support.processes import compilers, python, started, wait_for
 
 BUILD_UNTIL_INTERRUPTED = """
@@ -27,7 +28,7 @@ def test_a_second_process_helps_if_there_is_room_and_ends_with_the_build(empty_c
         assert compilers(process.pid) == []
 
 
-def test_a_typo_precompiles_no_more_of_torch(empty_cache):
+def test_a_typo_precompiles_no_more_of_torch(shared_cache, empty_cache):
     typos = [("misspelt();", ""), ("f()", ""), ("", "*x = misspelt;"), ("", "*x = BLOCK_SIZE;")]
     for host, device in typos:
         source = f"void f() {{ {host} }} __global__ void k(float* x) {{ {device} }}"
@@ -36,3 +37,4 @@ def test_a_typo_precompiles_no_more_of_torch(empty_cache):
     names = {entry["name"] for entry in query("ls")}
     assert "cuda+torch" in names
     assert [name for name in names if "torch_" in name or "(device)" in name] == []
+    share_preludes(empty_cache, shared_cache)  # so that the later tests need not make them again

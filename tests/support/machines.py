@@ -17,12 +17,16 @@ def forget(info):
 
 def cache_with_preludes(folder):
     """A cache with no module, which need not spend seconds on the preludes that the tests have."""
-    cache = Path(os.environ["HOTJIT_CACHE_DIR"])
-    for prelude in entries(cache, ".pch"):
-        link = folder / prelude.relative_to(cache)
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.hardlink_to(prelude)
+    share_preludes(Path(os.environ["HOTJIT_CACHE_DIR"]), folder)
     return folder
+
+
+def share_preludes(cache, other):
+    for prelude in entries(cache, ".pch"):
+        link = other / prelude.relative_to(cache)
+        if not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.hardlink_to(prelude)
 
 
 def hiding(folder, then="true"):

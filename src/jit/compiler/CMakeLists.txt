@@ -2,7 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
 list(REMOVE_ITEM sources main.cc)
 add_library(hotjit_compiler OBJECT ${sources})
-hotjit_compile_by_folder(hotjit_compiler)
+hotjit_compile_by_folder(hotjit_compiler libraries)
 target_link_libraries(hotjit_compiler PUBLIC hotjit_protocol StaticLLVM
                       PRIVATE nlohmann_json::nlohmann_json)
 target_precompile_headers(hotjit_compiler PRIVATE <clang/Frontend/CompilerInstance.h>

@@ -1,13 +1,8 @@
-#include <gmock/gmock.h>
-
 #include "src/jit/compiler/libraries/cutlass/patches.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit::compiler {
 namespace {
-
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
 
 const std::string kLimits = "template <> struct numeric_limits<cutlass::half_t> {};";
 

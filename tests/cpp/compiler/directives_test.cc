@@ -1,14 +1,10 @@
 #include "src/jit/compiler/frontend/directives.h"
 
-#include <gmock/gmock.h>
-
 #include "src/support/text.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit::compiler {
 namespace {
-
-using testing::ElementsAre;
-using testing::IsEmpty;
 
 std::vector<std::string> Scan(const std::string& text) {
   std::vector<std::string> lines;

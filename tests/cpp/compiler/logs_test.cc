@@ -1,16 +1,12 @@
 // The readers of what NVRTC, its assembler, hiprtc and LLD print.
-#include <gmock/gmock.h>
-
 #include "src/jit/compiler/backends/cuda/nvrtc_log.h"
 #include "src/jit/compiler/backends/cuda/ptxas_report.h"
 #include "src/jit/compiler/backends/hip/hiprtc_log.h"
 #include "src/jit/compiler/link/lld.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit::compiler {
 namespace {
-
-using testing::ElementsAre;
-using testing::IsEmpty;
 
 // The slice had blanked `host();`, so a log's excerpt of line 2 lacks it.
 constexpr const char* kSource = "__device__ int f(int);\r\n  x = y; host();\r\n  g<int>();\r\n";

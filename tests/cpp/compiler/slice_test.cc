@@ -1,8 +1,6 @@
 // Runs the stages up to the slice, and no device compiler.
 #include "src/jit/compiler/slice/slice.h"
 
-#include <gmock/gmock.h>
-
 #include <regex>
 
 #include "cache/files.h"
@@ -10,14 +8,10 @@
 #include "src/jit/compiler/device/vendor_compiler.h"
 #include "src/support/environment.h"
 #include "src/support/text.h"
+#include "tests/cpp/matchers.h"
 
 namespace hotjit::compiler {
 namespace {
-
-using testing::ElementsAre;
-using testing::Field;
-using testing::HasSubstr;
-using testing::Not;
 
 Slice SliceOf(const std::string& text, CompileOptions options = {}) {
   options.cuda_sources = {text};
@@ -70,7 +64,8 @@ template <class T> __global__ void fill(T* x, int64_t n) {
 )");
   EXPECT_EQ(BodyOf(slice).size(), slice.originals.at("cuda_sources[0]").size());
   EXPECT_THAT(PreambleOf(slice), HasSubstr("\ntypedef long int64_t;\n"));
-  EXPECT_THAT(slice.entities, ElementsAre(Field(&SlicedEntity::address, HasSubstr("fill<float>"))));
+  EXPECT_THAT(slice.entities,
+              ElementsAre(testing::Field(&SlicedEntity::address, HasSubstr("fill<float>"))));
   EXPECT_FALSE(slice.obstacle);
 }
 
