@@ -174,6 +174,26 @@ def test_a_tuned_function_is_tuned_by_an_eager_call(mod, empty_cache):
     assert len(tuned.trials) == 2
 
 
+def test_tuning_writes_copies_of_arrays_that_jax_exports_as_read_only(
+    mod, empty_cache, monkeypatch
+):
+    x, y = jnp.arange(3.0), jnp.ones(3)
+    export = type(x).__dlpack__
+
+    def as_in_jax_0_12(array, *, max_version=None, **options):
+        if max_version is None:
+            return export(array, **options)
+        return np.asarray(array).__dlpack__(max_version=max_version)
+
+    monkeypatch.setattr(type(x), "__dlpack__", as_in_jax_0_12)
+    with pytest.raises(ValueError, match="read-only"):
+        mod.negate(x, y, 3, kStep=1)
+    tuned = hotjit.autotune(mod.negate, {"kStep": [1, 2]}, writes=lambda args: [args["y"]])
+    assert_array_equal(op(tuned)(x, y, 3), [0, -1, -2])
+    assert [trial.error for trial in tuned.trials] == [None, None]
+    assert_array_equal(y, [1, 1, 1])
+
+
 def test_a_function_with_no_results_still_runs(unseen):
     mod = hotjit.load_inline("int n; void f(const float*) { ++n; } int g() { return n; }" + unseen)
     jax.jit(op(mod.f))(jnp.ones(1))

@@ -17,7 +17,7 @@ from hotjit._autotune.tuned import ask_directly
 from hotjit._operators.native import Choice, Native
 from hotjit._operators.operation import Arithmetic, Declared, Operation
 from hotjit._operators.outline import REQUIRED, Outline, Values
-from hotjit._operators.placeholders import Placeholder
+from hotjit._operators.placeholders import Description, Placeholder
 from hotjit._operators.xla_call import attributes_of, check_values
 
 _ARITHMETIC = Arithmetic(jax.core.min_dim, jax.core.max_dim)
@@ -76,11 +76,28 @@ def _signature_of(outline: Outline) -> inspect.Signature:
     )
 
 
-def _placeholder(array: Any) -> Placeholder:
+def _describe(array: Any) -> Description:
     is_traced = isinstance(array, jax.core.Tracer)
     device = _default_device() if is_traced else next(iter(array.devices()))
-    description = array.dtype.name, str(_libraries.device_name(device)), array.shape
-    return Placeholder(_abstract(array), description)
+    return array.dtype.name, str(_libraries.device_name(device)), array.shape
+
+
+def _placeholder(array: Any) -> Placeholder:
+    return Placeholder(_abstract(array), _describe(array))
+
+
+class _WritableCopy(Placeholder):
+    """A copy of an array that nothing else sees, so that a tuned function's trials may write it."""
+
+    def __init__(self, array: Any) -> None:
+        super().__init__(jnp.array(array), _describe(array))
+
+    def __dlpack__(self, *, stream: int | None = None, max_version: object = None) -> Any:
+        # JAX marks a versioned capsule as read-only. The older kind has no such flag.
+        return self._tensor.__dlpack__(stream=stream)
+
+    def __dlpack_device__(self) -> Any:
+        return self._tensor.__dlpack_device__()
 
 
 class Operator:
@@ -109,7 +126,7 @@ class Operator:
         placeholders = outline.map_tensors(_placeholder, values)
 
         def with_copies() -> Values:
-            return outline.map_tensors(jnp.array, values)
+            return outline.map_tensors(_WritableCopy, values)
 
         with jax.ensure_compile_time_eval():
             return self._native.choose(placeholders, ask_directly, with_copies if is_real else None)
@@ -155,7 +172,7 @@ class Operator:
             # Done here and not by the call, so that the gradient of a shared array is summed.
             axes = frozenset().union(*map(_varying_axes, arrays))
             return self._prepare(values, axes)(*(_vary(array, axes) for array in arrays))
-        described = outline.map_tensors(lambda each: _placeholder(each).hotjit_description, values)
+        described = outline.map_tensors(_describe, values)
         key = repr((described, jax.config.jax_enable_x64))
         if len(self._prepared) >= _MOST_PREPARED:
             self._prepared.clear()
