@@ -33,6 +33,7 @@ hotjit::Tensor tag(hotjit::Tensor x) {
     ("release_gil", "meets"), [(False, False), ("tag", False), (["meet"], True), (True, True)]
 )
 def test_only_the_named_functions_release_the_gil(release_gil, meets, unseen):
+    meets = meets or not getattr(sys, "_is_gil_enabled", lambda: True)()
     module = hotjit.load_inline(SOURCE + unseen, release_gil=release_gil)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(module.meet, [20_000 if meets else 50] * 2)) == [meets] * 2
@@ -62,6 +63,15 @@ def test_threads_build_at_the_same_time(unseen):
 
     with ThreadPoolExecutor(12) as pool:
         assert list(pool.map(build, range(12))) == [n % 6 for n in range(12)]
+
+
+def test_threads_that_call_a_tuned_function_at_once_tune_it_once_and_lose_no_write(unseen):
+    source = "template <int N> void count(int64_t* counts, int i) { ++counts[i]; }" + unseen
+    count = hotjit.autotune(hotjit.load_inline(source).count, {"N": [1, 2]})
+    counts = np.zeros(8, np.int64)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(count, [counts] * 8, range(8)))
+    assert (counts.tolist(), len(count.trials)) == ([1] * 8, 2)
 
 
 def test_a_modules_own_thread_may_drop_the_last_handle():

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 import logging
+import os
+import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -152,6 +154,7 @@ class Tuned:
 
         self._variants = [self._make_variant(config) for config in configs]
         self._chosen: dict[Hashable, _Variant] = {}
+        self._turns: dict[tuple[int, Situation], threading.RLock] = {}
         self.best: Config | None = None
         self.trials = Trials()
 
@@ -226,6 +229,20 @@ class Tuned:
         named: Arguments,
         can_run: bool = True,
     ) -> _Variant:
+        """Threads take turns, or one's trials would undo another's writes and spoil its times."""
+        # A forked child must not wait for a thread of its parent's.
+        with self._turns.setdefault((os.getpid(), situation), threading.RLock()):
+            known = self._chosen.get(situation)
+            return known or self._tune(situation, args, kwargs, named, can_run)
+
+    def _tune(
+        self,
+        situation: Situation,
+        args: tuple[Any, ...],
+        kwargs: Arguments,
+        named: Arguments,
+        can_run: bool,
+    ) -> _Variant:
         """Remember the choice, if it holds for later calls."""
         core = self._loaded.core
         kinds, key = situation
@@ -285,7 +302,7 @@ class Tuned:
             f"{self.__name__}() cannot be tuned {when}, so the graph gets "
             f"{spell_config(variant.config)}, untimed and unchecked. Call it once beforehand",
             RuntimeWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
         entrants.clear()
         return variant
