@@ -79,6 +79,13 @@ def test_so_does_all_that_backward_can_reach(load):
     assert {by: set(map(gradient_of, each)) for by, each in operators.items()} == {2: {2}, 3: {3}}
 
 
+def test_a_slice_counts_by_its_bounds():
+    first, again, other = (Identity(eval(f"lambda x: x[:{end}]", {})) for end in (1, 1, 2))
+    assert first.digest == again.digest != other.digest
+    assert not first.unseen
+    assert Identity(slice(1)).digest != Identity(slice(2)).digest
+
+
 def test_an_operator_that_is_made_at_every_step_warns(load):
     f = load().f
 

@@ -35,6 +35,8 @@ def code_of(function: Any) -> Hashable:
     code = getattr(function, "__code__", function)
     if isinstance(code, tuple):
         return tuple(map(code_of, code))
+    if isinstance(code, slice):  # a constant from Python 3.14 on
+        return repr(code)
     if not isinstance(code, CodeType):
         return code if type(code) in _SCALARS else None
     return code.co_code, code.co_names, code_of(code.co_consts)

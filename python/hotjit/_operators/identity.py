@@ -80,9 +80,10 @@ class Identity:
 
     def _members(self) -> Iterator[tuple[int, str, object]]:
         for index, module in enumerate(self._modules):
-            for name in sorted(self._names & vars(module).keys()):
-                yield index, name, vars(module)[name]
-        for name in sorted(named_definitions):
+            members = vars(module).copy()  # another thread may be changing it
+            for name in sorted(self._names & members.keys()):
+                yield index, name, members[name]
+        for name in sorted(named_definitions.copy()):
             if self._names.issuperset(name.split("::")):
                 yield -1, name, named_definitions[name]
 
@@ -90,7 +91,7 @@ class Identity:
         if isinstance(value, _SCALARS):
             return self._hash.update(ascii((value,)).encode())
         # Equal tuples may or may not be one object, so only what can be in a circle is numbered.
-        if not isinstance(value, (tuple, frozenset, CodeType)):
+        if not isinstance(value, (tuple, frozenset, slice, CodeType)):
             if id(value) in self._order:
                 return self._add(self._order[id(value)][0], depth)
             self._order[id(value)] = len(self._order), value
@@ -110,6 +111,8 @@ class Identity:
         if isinstance(value, (set, frozenset)):
             is_plain = all(isinstance(each, _SCALARS) for each in value)
             return sorted(map(ascii, value)) if is_plain else None
+        if isinstance(value, slice):  # a constant from Python 3.14 on
+            return value.start, value.stop, value.step
         if isinstance(value, ModuleType):
             self._modules += [] if _is_library(value.__name__) else [value]
             return [value.__name__]
@@ -125,10 +128,10 @@ class Identity:
         return self._parts_of_ours(value) or self._parts_of_named(value)
 
     def _parts_of_function(self, function: FunctionType) -> Iterable[object]:
-        variables = function.__globals__
+        variables = function.__globals__.copy()  # another thread may be changing it
         names = _operands(function.__code__, "LOAD_GLOBAL", "LOAD_NAME")
-        if names - variables.keys() - vars(builtins).keys():
-            self.unbound.append(variables)
+        if any(name not in variables and name not in vars(builtins) for name in names):
+            self.unbound.append(function.__globals__)
         if not all(map(_is_library, _operands(function.__code__, "IMPORT_NAME"))):
             self.unseen.append(function.__code__)
         used = [(name, variables[name]) for name in sorted(names & variables.keys())]
