@@ -4,7 +4,7 @@ find_package(nanobind CONFIG REQUIRED)
 find_package(XlaFfi REQUIRED)
 
 # A domain of its own keeps our exception translator away from other nanobind extensions.
-nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
+nanobind_add_module(_core NB_DOMAIN hotjit FREE_THREADED NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arguments.cc src/batch.cc src/build_info.cc src/cache.cc src/callback.cc src/caller.cc
   src/errors.cc src/function.cc src/gil.cc src/launch.cc src/log_relay.cc src/module.cc
   src/numpy_array.cc src/objects.cc src/options.cc src/producer.cc src/results.cc
@@ -15,13 +15,18 @@ nanobind_add_module(_core NB_DOMAIN hotjit NOMINSIZE NB_SUPPRESS_WARNINGS
   src/operators/torch_shim.cc src/operators/torch_stack.cc src/operators/torch_tensors.cc
   src/operators/write_watch.cc src/operators/xla_handler.cc src/operators/xla_memory.cc)
 hotjit_compile_by_folder(_core)
+# nanobind allows its own files to be one unit too. Its library's name depends on the Python.
+get_target_property(nanobind_library _core LINK_LIBRARIES)
+list(FILTER nanobind_library INCLUDE REGEX "^nanobind")
+set_target_properties(${nanobind_library} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(_core SYSTEM PRIVATE "${XLA_FFI_INCLUDE_DIR}")
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 # A call passes through small functions in many files. Inlining across them saves about a tenth.
 get_filename_component(compiler_directory "${CMAKE_CXX_COMPILER}" DIRECTORY)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND EXISTS "${compiler_directory}/ld.lld")
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND EXISTS "${compiler_directory}/ld.lld"
+   AND CMAKE_BUILD_TYPE MATCHES "Rel")
   target_compile_options(_core PRIVATE -flto)
   target_link_options(_core PRIVATE -flto "--ld-path=${compiler_directory}/ld.lld")
 endif()

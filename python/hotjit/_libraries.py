@@ -160,6 +160,11 @@ def _is_subclass(cls: type, package: str, name: str) -> bool:
     return isinstance(base, type) and issubclass(cls, base)
 
 
+def is_numpy_scalar(cls: type) -> bool:
+    """Newer releases give their scalars `__dlpack__`, but here they are numbers and no tensors."""
+    return _is_subclass(cls, "numpy", "generic")
+
+
 def library_of(cls: type) -> Library:
     for package, name, library in (
         ("numpy", "ndarray", NumPy),
@@ -228,7 +233,8 @@ def address_of(value: Any) -> int | None:
         return int(value.cuda_stream)
     if cls.__module__.startswith("cupy.cuda.stream"):
         return int(value.ptr)
-    is_integer = hasattr(cls, "__index__") and cls is not bool and not hasattr(cls, "__dlpack__")
+    is_tensor = hasattr(cls, "__dlpack__") and not is_numpy_scalar(cls)
+    is_integer = hasattr(cls, "__index__") and cls is not bool and not is_tensor
     return int(value.__index__()) if is_integer else None
 
 

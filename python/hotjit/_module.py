@@ -115,7 +115,8 @@ class Module:
             raise TypeError(f"a module is indexed by a function's name, got {type(name).__name__}")
         if name not in self.__bound:
             try:
-                self.__bound[name] = _bind(self.__loaded, name)
+                # Threads that race must all get the same object.
+                self.__bound.setdefault(name, _bind(self.__loaded, name))
             except ValueError as error:
                 raise KeyError(str(error)) from None
         return self.__bound[name]

@@ -18,18 +18,11 @@ struct Callable {
   PyMethodDef launch_definition = {};
 };
 
-// `Self` has a Callable named `callable`. `kInvoke(self, launch, given, positional, names)` calls
-// it.
+// `Self` has a Callable named `callable`, and its `__init__` must pass that here.
+// `kInvoke(self, launch, given, positional, names)` calls it.
 template <class Self, auto kInvoke>
-nb::class_<Self> DefineCallable(nb::module_& module, const char* name) {
+void FillDefinitions(Callable& callable) {
   using Entry = PyObject* (*)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*);
-  static constexpr auto kBuiltin = [](const Callable& callable, PyMethodDef& definition,
-                                      Entry entry, nb::handle self) {
-    definition = {callable.name.c_str(),
-                  reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(entry)),
-                  METH_FASTCALL | METH_KEYWORDS, callable.doc.c_str()};
-    return Own(PyCFunction_New(&definition, self.ptr()));
-  };
   static constexpr Entry kCall = [](PyObject* object, PyObject* const* given, Py_ssize_t positional,
                                     PyObject* names) {
     Self& self = *nb::inst_ptr<Self>(object);
@@ -42,17 +35,28 @@ nb::class_<Self> DefineCallable(nb::module_& module, const char* name) {
     return kInvoke(*nb::inst_ptr<Self>(launcher.kernel), &launcher.config, given, positional,
                    names);
   };
+  const auto define = [&](Entry entry) -> PyMethodDef {
+    return {callable.name.c_str(), reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(entry)),
+            METH_FASTCALL | METH_KEYWORDS, callable.doc.c_str()};
+  };
+  callable.definition = define(kCall);
+  callable.launch_definition = define(kLaunch);
+}
+
+template <class Self>
+nb::class_<Self> DefineCallable(nb::module_& module, const char* name) {
   static constexpr auto kConfigure = [](nb::pointer_and_handle<Self> self, nb::handle subscript,
                                         bool cooperative, nb::handle cluster) {
     Callable& callable = self.p->callable;
-    return kBuiltin(callable, callable.launch_definition, kLaunch,
-                    nb::cast(MakeLauncher(self.h, callable.name, subscript, cooperative, cluster)));
+    const nb::object launcher =
+        nb::cast(MakeLauncher(self.h, callable.name, subscript, cooperative, cluster));
+    return Own(PyCFunction_New(&callable.launch_definition, launcher.ptr()));
   };
   nb::class_<Self> type(module, name);
   type.def(
           "builtin",
           [](nb::pointer_and_handle<Self> self) {
-            return kBuiltin(self.p->callable, self.p->callable.definition, kCall, self.h);
+            return Own(PyCFunction_New(&self.p->callable.definition, self.h.ptr()));
           },
           nb::sig("def builtin(self) -> collections.abc.Callable[..., typing.Any]"))
       .def(

@@ -15,6 +15,7 @@ struct PythonCallback : HotjitCallback {
   CallableArgument argument;
   const Export& target;
   std::atomic<bool> has_ended = false;
+  nb::ft_mutex ending = {};  // while it is held, the call cannot end
 };
 
 namespace {
@@ -27,16 +28,31 @@ void RequireLive(const PythonCallback& callback) {
                                          "' was called after that call had returned");
 }
 
+// What a run needs of the call, which may end on its own thread meanwhile.
+struct CopyOfCall {
+  nb::object callable;
+  PythonCaller caller;
+  nb::object example;  // keeps the caller's alive
+  void* stream;
+};
+
+CopyOfCall CopyFromCall(PythonCallback& callback) {
+  const nb::ft_lock_guard lock(callback.ending);
+  RequireLive(callback);
+  const CallableArgument& lent = callback.argument;
+  return {nb::borrow(lent.callable), lent.caller, nb::borrow(lent.caller.example()),
+          lent.call.stream()};
+}
+
 void Run(HotjitCallback* self, void* context, void (*write)(void*, HotjitCall*, HotjitValue*),
          void (*read)(void*, const HotjitValue*)) {
-  const auto& callback = *static_cast<PythonCallback*>(self);
+  auto& callback = *static_cast<PythonCallback*>(self);
   // Python itself may be gone by now, and the call may end while this waits for the GIL.
   RequireLive(callback);
   const WithGil gil;
-  RequireLive(callback);
+  const CopyOfCall copy = CopyFromCall(callback);
   const CallableArgument& lent = callback.argument;
-  const nb::object callable = nb::borrow(lent.callable);
-  const ResultContext outer = {callback.target, lent.caller, lent.call.stream()};
+  const ResultContext outer = {callback.target, copy.caller, copy.stream};
   const std::vector<Type>& types = lent.type.elements;
 
   PythonCaller caller;
@@ -44,13 +60,11 @@ void Run(HotjitCallback* self, void* context, void (*write)(void*, HotjitCall*, 
   HotjitValue* values = call.NewValues(types.size());
   write(context, call.handle(), values + 1);
   nb::list given;
-  for (size_t i = 1; i < types.size(); ++i) {
-    RequireLive(callback);
+  for (size_t i = 1; i < types.size(); ++i)
     given.append(ResultToPython(types[i], values[i], outer));
-  }
   const nb::tuple positional(given);
   const nb::object result =
-      RunPython([&] { return PyObject_Call(callable.ptr(), positional.ptr(), nullptr); });
+      RunPython([&] { return PyObject_Call(copy.callable.ptr(), positional.ptr(), nullptr); });
 
   Arguments converter(call, caller);
   converter.ConvertResultOf(lent.index, types[0], result, values[0]);
@@ -69,6 +83,9 @@ PythonCallback* LendCallback(const CallableArgument& argument, HotjitValue& slot
   return callback;
 }
 
-void EndCallback(PythonCallback& callback) { callback.has_ended = true; }
+void EndCallback(PythonCallback& callback) {
+  const nb::ft_lock_guard lock(callback.ending);
+  callback.has_ended = true;
+}
 
 }  // namespace hotjit::python

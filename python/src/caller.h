@@ -17,6 +17,9 @@ class PythonCaller final : public Caller {
   // Whether the program asked for that. The methods of a result then do so too.
   bool releases_gil() const { return releases_gil_; }
 
+  // Null, or the one argument that this refers to.
+  nb::handle example() const { return example_; }
+
   // Call this for each tensor argument, in order. `object` must outlive the call.
   void SeeTensor(const Producer& producer, nb::handle object, DLDevice device);
 

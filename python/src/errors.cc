@@ -136,6 +136,24 @@ nb::object Own(PyObject* object) {
   return nb::steal(object);
 }
 
+nb::object FindInDict(nb::handle dict, const char* key) {
+#ifdef Py_GIL_DISABLED
+  PyObject* value = nullptr;
+  if (PyDict_GetItemStringRef(dict.ptr(), key, &value) < 0) PyErr_Clear();
+  return nb::steal(value);
+#else
+  return nb::borrow(PyDict_GetItemString(dict.ptr(), key));
+#endif
+}
+
+nb::object FindInListOrTuple(nb::handle sequence, Py_ssize_t index) {
+  const nb::ft_object_guard locked(sequence);
+  if (index < 0 || index >= PySequence_Fast_GET_SIZE(sequence.ptr())) return {};
+  return nb::borrow(PySequence_Fast_GET_ITEM(sequence.ptr(), index));
+}
+
+nb::object Interned(const char* name) { return Own(PyUnicode_InternFromString(name)); }
+
 nb::str ToStr(std::string_view bytes) { return Decode(bytes, "surrogateescape"); }
 
 nb::str ToPrintable(std::string_view bytes) { return Decode(bytes, "backslashreplace"); }

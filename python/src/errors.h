@@ -27,6 +27,15 @@ void DefineErrors(nb::module_& module);
 // Takes a new reference from the C API, and throws the pending Python exception for a null one.
 nb::object Own(PyObject* object);
 
+// These give null for an item that is not there. Another thread may change the dict or the list, so
+// the reference is a new one.
+nb::object FindInDict(nb::handle dict, const char* key);
+nb::object FindInListOrTuple(nb::handle sequence, Py_ssize_t index);
+
+// For a name that is used on every call. Never keep it in a function's static: its initialiser
+// would hold a lock while Python may pause the thread, and a second thread would deadlock on that.
+nb::object Interned(const char* name);
+
 // Bytes that are not UTF-8 survive the trip both ways, as surrogates.
 nb::str ToStr(std::string_view bytes);
 std::string ToBytes(nb::handle str_or_bytes);

@@ -106,6 +106,11 @@ std::vector<PyObject*> MatchArguments(const Function& function, PyObject* const*
   return nullptr;
 }
 
+PyObject* InvokeUnwatched(const Function& function, const LaunchConfig* launch,
+                          PyObject* const* given, size_t positional, PyObject* names) {
+  return InvokeInline(function, launch, given, positional, names, nullptr);
+}
+
 bool HoldsCallback(const Type& type) {
   return type.kind == Type::Kind::kCallback ||
          (type.is_container() && std::ranges::any_of(type.elements, HoldsCallback));
@@ -122,12 +127,8 @@ void Initialize(Function* self, const Export& target, const List<nb::str>& keywo
                       releases_gil,
                       takes_callback,
                       CallWarnings(target)};
+  FillDefinitions<Function, InvokeUnwatched>(self->callable);
   for (const nb::handle keyword : keywords) self->keywords.push_back(nb::borrow(keyword));
-}
-
-PyObject* InvokeUnwatched(const Function& function, const LaunchConfig* launch,
-                          PyObject* const* given, size_t positional, PyObject* names) {
-  return InvokeInline(function, launch, given, positional, names, nullptr);
 }
 
 }  // namespace
@@ -166,7 +167,7 @@ void DefineFunctionTypes(nb::module_& module) {
       .def_prop_ro("shapes_obstacle",
                    [](const Export& self) { return ToPrintable(self.signature.shapes.obstacle); });
   const nb::class_<Launcher> launcher(module, "Launcher");
-  DefineCallable<Function, InvokeUnwatched>(module, "Function")
+  DefineCallable<Function>(module, "Function")
       .def("__init__", Initialize, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_prop_ro(
           "export", [](const Function& self) { return self.target; }, nb::rv_policy::reference);

@@ -1,3 +1,5 @@
+// In a free-threaded Python, "having the GIL" only means that a thread may use Python's API. It
+// keeps no other thread out, so what threads share needs its own protection.
 #ifndef HOTJIT_PYTHON_GIL_H_
 #define HOTJIT_PYTHON_GIL_H_
 

@@ -1,6 +1,8 @@
 #ifndef HOTJIT_PYTHON_LIBRARIES_H_
 #define HOTJIT_PYTHON_LIBRARIES_H_
 
+#include <atomic>
+
 #include "python/src/errors.h"
 
 namespace hotjit::python {
@@ -10,9 +12,9 @@ namespace hotjit::python {
 inline nb::handle Libraries() {
   // A static's initialiser runs under a lock. An import may let go of the GIL, and a second thread
   // that then waited for that lock, holding the GIL, would deadlock.
-  static nb::handle module;
-  if (!module) module = nb::module_::import_("hotjit._libraries").release();
-  return module;
+  static std::atomic<PyObject*> module = nullptr;
+  if (module == nullptr) module = nb::module_::import_("hotjit._libraries").release().ptr();
+  return module.load();
 }
 
 }  // namespace hotjit::python

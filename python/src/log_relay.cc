@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "python/src/errors.h"
@@ -22,6 +23,10 @@ struct Message {
 
 // The newest first. It has no mutex, which a forked child could inherit locked.
 std::atomic<Message*> queue = nullptr;
+
+// Guards the next two. Its holder is a running Python thread that calls nothing of Python's, so
+// os.fork waits for it, even with no GIL.
+std::mutex relays_mutex;
 int active_relays = 0;
 LogHandler displaced_handler = nullptr;
 
@@ -33,8 +38,8 @@ void Enqueue(LogLevel level, const std::string& text) {
 
 // Null if the program has not imported `logging`. Importing it would take longer than a cache hit.
 nb::object FindLogger() {
-  PyObject* logging = PyDict_GetItemString(PyImport_GetModuleDict(), "logging");
-  if (logging == nullptr || !nb::hasattr(logging, "getLogger")) return {};
+  const nb::object logging = FindInDict(PyImport_GetModuleDict(), "logging");
+  if (!logging || !nb::hasattr(logging, "getLogger")) return {};
   return CallPython(nb::getattr(logging, "getLogger"), ToStr("hotjit"));
 }
 
@@ -46,12 +51,15 @@ bool LoggerHasHandlers() {
 }  // namespace
 
 LogRelay::LogRelay() : is_active_(LoggerHasHandlers()) {
-  if (is_active_ && active_relays++ == 0) displaced_handler = SetLogHandler(Enqueue);
+  if (!is_active_) return;
+  const std::lock_guard lock(relays_mutex);
+  if (active_relays++ == 0) displaced_handler = SetLogHandler(Enqueue);
 }
 
 LogRelay::~LogRelay() {
   if (!is_active_) return;
-  if (--active_relays == 0) SetLogHandler(displaced_handler);
+  if (const std::lock_guard lock(relays_mutex); --active_relays == 0)
+    SetLogHandler(displaced_handler);
   try {
     Deliver();
   } catch (nb::python_error& error) {

@@ -3,9 +3,9 @@
 #include <hotjit/error.h>
 
 #include <algorithm>
-#include <map>
 
 #include "python/src/gil.h"
+#include "python/src/growing_list.h"
 
 namespace hotjit::python {
 namespace {
@@ -16,15 +16,24 @@ struct Object {
   const Library* library;
 };
 
-// Neither is ever released, and the GIL guards both.
+struct KnownClass {
+  const Library* library;
+  std::string name;
+  bool releases_gil;
+  nb::object type;
+};
+
+// Both are set as the package is imported, and neither is ever released.
 nb::handle class_factory;
 PyTypeObject* object_type = nullptr;
 
 nb::handle ClassFor(const Export& maker, const std::string& name, bool releases_gil) {
-  static auto* const kClasses =
-      new std::map<std::tuple<const Library*, std::string, bool>, nb::object>;
-  const auto key = std::tuple(maker.library, name, releases_gil);
-  if (const auto known = kClasses->find(key); known != kClasses->end()) return known->second;
+  static auto* const kClasses = new GrowingTable<KnownClass>;
+  GrowingList<KnownClass>& alike = kClasses->ListFor(reinterpret_cast<uintptr_t>(maker.library));
+  const auto is_wanted = [&](const KnownClass& each) {
+    return each.library == maker.library && each.releases_gil == releases_gil && each.name == name;
+  };
+  if (const KnownClass* known = alike.Find(is_wanted)) return known->type;
   const Methods& methods = MethodsOf(maker, name);
   nb::list bound;
   for (const Export& method : methods.bound)
@@ -34,7 +43,9 @@ nb::handle ClassFor(const Export& maker, const std::string& name, bool releases_
     left_out[ToStr(method)] = ToPrintable(reason);
   nb::object made =
       CallPython(class_factory, ToPrintable(name), bound, left_out, nb::bool_(releases_gil));
-  return kClasses->try_emplace(key, std::move(made)).first->second;
+  alike.Add({maker.library, name, releases_gil, std::move(made)});
+  // Another thread may have been first, and all objects must have the same class.
+  return alike.Find(is_wanted)->type;
 }
 
 }  // namespace

@@ -2,10 +2,8 @@
 
 #include <hotjit/error.h>
 
-#include <memory>
-#include <unordered_map>
-
 #include "python/src/gil.h"
+#include "python/src/growing_list.h"
 #include "python/src/numpy_array.h"
 #include "python/src/shared_tensor.h"
 #include "python/src/tensor_object.h"
@@ -76,6 +74,7 @@ Producer::Producer(nb::handle example)
       library_(Libraries().attr("library_of")(type_)),
       api_(FindExchangeApi(type_)),
       is_numpy_(nb::cast<bool>(library_.attr("is_numpy"))),
+      is_numpy_scalar_(nb::cast<bool>(Libraries().attr("is_numpy_scalar")(type_))),
       is_capsule_(PyCapsule_CheckExact(example.ptr())),
       has_python_stream_(nb::cast<bool>(library_.attr("has_stream"))),
       type_has_protocol_(nb::hasattr(type_, "__dlpack__")) {
@@ -84,19 +83,14 @@ Producer::Producer(nb::handle example)
 }
 
 const Producer* Producer::Of(nb::handle object) {
-  // The GIL guards these. Each producer keeps its type alive, so no other type can get its address.
-  static auto* const kProducers = new std::unordered_map<PyObject*, std::unique_ptr<Producer>>;
-  static const Producer* latest = nullptr;
+  // Each producer keeps its type alive, so no other type can get its address.
+  static auto* const kProducers = new GrowingTable<Producer>;
   const nb::handle type = object.type();
-  if (latest == nullptr || !latest->type_.is(type)) {
-    auto known = kProducers->find(type.ptr());
-    if (known == kProducers->end()) {
-      known =
-          kProducers->emplace(type.ptr(), std::unique_ptr<Producer>(new Producer(object))).first;
-    }
-    latest = known->second.get();
-  }
-  const Producer* producer = latest;
+  GrowingList<Producer>& alike = kProducers->ListFor(reinterpret_cast<uintptr_t>(type.ptr()));
+  const Producer* producer = alike.Find([&](const Producer& each) { return each.type_.is(type); });
+  if (producer == nullptr) [[unlikely]]
+    producer = &alike.Add(Producer(object));
+  if (producer->is_numpy_scalar_) return nullptr;
   const bool is_tensor = producer->is_numpy_ || producer->api_ != nullptr ||
                          producer->type_has_protocol_ || producer->is_capsule_ ||
                          (!PyType_Check(object.ptr()) && nb::hasattr(object, "__dlpack__"));

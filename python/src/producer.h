@@ -62,6 +62,7 @@ class Producer {
   const DLPackExchangeAPI* api_ = nullptr;
   std::optional<TorchType> torch_;
   bool is_numpy_ = false;
+  bool is_numpy_scalar_ = false;
   bool is_capsule_ = false;
   bool has_python_stream_ = false;
   bool type_has_protocol_ = false;

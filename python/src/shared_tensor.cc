@@ -11,16 +11,31 @@ namespace {
 
 // Tensor objects that earlier calls have given back, for reuse. There is a list for each number of
 // dimensions, linked through `owner`.
-std::array<HotjitTensorObject*, 9> spares = {};
+using Spares = std::array<HotjitTensorObject*, 9>;
 
-bool HasSpares(int32_t ndim) { return static_cast<uint32_t>(ndim) < spares.size(); }
+#ifdef Py_GIL_DISABLED
+struct SparesOfThread : Spares {
+  ~SparesOfThread() {
+    for (HotjitTensorObject*& first : *this) {
+      while (HotjitTensorObject* tensor = first) {
+        first = static_cast<HotjitTensorObject*>(tensor->owner);
+        tensor->release_owner = nullptr;
+        HotjitDestroyTensor(tensor);
+      }
+    }
+  }
+};
+
+thread_local SparesOfThread spares = {};
+#else
+// The GIL guards them, which is quicker than reaching a thread's own.
+Spares spares = {};
+#endif
+
+bool HasSpares(int32_t ndim) { return static_cast<uint32_t>(ndim) < std::tuple_size_v<Spares>; }
 
 uint64_t FlagsOf(const BorrowedTensor& borrowed) {
   return borrowed.flags | (borrowed.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0);
-}
-
-void ReleaseObject(void* object) {
-  ReleaseWithGil(object, [](void* held) { Py_DECREF(static_cast<PyObject*>(held)); });
 }
 
 struct ExportedObject {
@@ -29,19 +44,36 @@ struct ExportedObject {
   nb::object storage = {};
 };
 
-void ReleaseExportedObject(void* owner) {
-  ReleaseWithGil(owner, [](void* held) { delete static_cast<ExportedObject*>(held); });
+// A tensor's `owner` is a PyObject, or an ExportedObject with this bit set. PinStorage turns one
+// into the other while other threads may be reading it, so one word must tell which it is.
+constexpr uintptr_t kIsExported = 1;
+
+void* ToOwner(ExportedObject* exported) {
+  return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(exported) | kIsExported);
+}
+
+// Null if it is a PyObject.
+ExportedObject* AsExported(void* owner) {
+  const auto word = reinterpret_cast<uintptr_t>(owner);
+  return (word & kIsExported) == 0 ? nullptr
+                                   : reinterpret_cast<ExportedObject*>(word - kIsExported);
+}
+
+void ReleaseOwner(void* owner) {
+  if (ExportedObject* exported = AsExported(owner)) {
+    ReleaseWithGil(exported, [](void* held) { delete static_cast<ExportedObject*>(held); });
+  } else {
+    ReleaseWithGil(owner, [](void* held) { Py_DECREF(static_cast<PyObject*>(held)); });
+  }
 }
 
 }  // namespace
 
 Tensor Share(nb::handle object, const BorrowedTensor& borrowed) {
-  const uint64_t flags = FlagsOf(borrowed);
-  if (!borrowed.owner.defined()) {
-    return Tensor::View(borrowed.view, flags, object.inc_ref().ptr(), ReleaseObject);
-  }
-  return Tensor::View(borrowed.view, flags, new ExportedObject{nb::borrow(object), borrowed.owner},
-                      ReleaseExportedObject);
+  void* owner = borrowed.owner.defined()
+                    ? ToOwner(new ExportedObject{nb::borrow(object), borrowed.owner})
+                    : object.inc_ref().ptr();
+  return Tensor::View(borrowed.view, FlagsOf(borrowed), owner, ReleaseOwner);
 }
 
 HotjitTensorObject* Lend(nb::handle object, const BorrowedTensor& borrowed) {
@@ -70,7 +102,7 @@ HotjitTensorObject* Lend(nb::handle object, const BorrowedTensor& borrowed) {
 
 void GiveBack(HotjitTensorObject* tensor, int32_t ndim) {
   if (__atomic_load_n(&tensor->references, __ATOMIC_ACQUIRE) == 1 && HasSpares(ndim) &&
-      tensor->release_owner == ReleaseObject) {
+      AsExported(tensor->owner) == nullptr) {
     void* source = std::exchange(tensor->owner, std::exchange(spares[ndim], tensor));
     Py_DECREF(static_cast<PyObject*>(source));
   } else if (__atomic_sub_fetch(&tensor->references, 1, __ATOMIC_ACQ_REL) == 0) {
@@ -79,19 +111,22 @@ void GiveBack(HotjitTensorObject* tensor, int32_t ndim) {
 }
 
 void PinStorage(HotjitTensorObject& tensor) {
-  if (tensor.release_owner != ReleaseObject) return;
+  if (AsExported(tensor.owner) != nullptr) return;
   const nb::handle source = static_cast<PyObject*>(tensor.owner);
   nb::object storage = TorchStorageOf(source);
   if (!storage) return;
-  tensor.owner = new ExportedObject{nb::steal(source), {}, std::move(storage)};
-  tensor.release_owner = ReleaseExportedObject;
+  __atomic_store_n(&tensor.owner,
+                   ToOwner(new ExportedObject{nb::steal(source), {}, std::move(storage)}),
+                   __ATOMIC_RELEASE);
 }
 
 nb::handle SourceOf(const Tensor& tensor) {
   const HotjitTensorObject& object = *tensor.object();
-  if (object.release_owner == ReleaseObject) return static_cast<PyObject*>(object.owner);
-  if (object.release_owner != ReleaseExportedObject) return {};
-  const nb::handle source = static_cast<ExportedObject*>(object.owner)->source;
+  if (object.release_owner != ReleaseOwner) return {};
+  void* owner = __atomic_load_n(&object.owner, __ATOMIC_ACQUIRE);
+  const ExportedObject* exported = AsExported(owner);
+  if (exported == nullptr) return static_cast<PyObject*>(owner);
+  const nb::handle source = exported->source;
   return source && PyCapsule_CheckExact(source.ptr()) ? nb::handle() : source;
 }
 

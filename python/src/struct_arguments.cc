@@ -129,11 +129,11 @@ void Arguments::FillStruct(const Type& type, nb::handle object, char* bytes) {
   size_t used = 0;
   for (size_t i = 0; i < record.fields.size(); ++i) {
     const Field& field = record.fields[i];
-    PyObject* found = i < count && !is_named ? PyTuple_GET_ITEM(given.ptr(), i) : nullptr;
-    if (is_named) found = PyDict_GetItemString(given.ptr(), field.name.c_str());
-    if (found != nullptr) {
+    const nb::object value =
+        is_named ? FindInDict(given, field.name.c_str())
+                 : nb::borrow(i < count ? PyTuple_GET_ITEM(given.ptr(), i) : nullptr);
+    if (value) {
       ++used;
-      const nb::object value = nb::borrow(found);
       Within([&] { return "field '" + field.name + "': "; },
              [&] { FillField(type.elements[i], field, value, bytes); });
     } else if (!field.initial.empty()) {

@@ -8,16 +8,20 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <list>
 #include <map>
 
 #include "python/src/function.h"
 #include "python/src/gil.h"
+#include "python/src/growing_list.h"
 
 namespace hotjit::python {
 namespace {
 
 using From = Deduction::From;
+
+// Both are set as the package is imported, and neither is ever released.
+nb::handle dtype_attribute;
+nb::handle rank_attribute;
 
 // A Deduction, with the place of its argument in a call.
 struct Probe {
@@ -59,7 +63,7 @@ class Traits {
   bool is_whole() const { return is_whole_; }
   uint64_t hash() const { return hash_; }
   bool Equals(const Traits& other) const {
-    if (count_ != other.count_) return false;
+    if (hash_ != other.hash_ || count_ != other.count_) return false;
     for (size_t i = 0; i < count_; ++i) {
       const auto [word, value] = items_[i];
       PyObject* other_value = other.items_[i].value;
@@ -83,6 +87,11 @@ class Traits {
   bool is_whole_ = true;
 };
 
+struct Chosen {
+  Traits traits;
+  nb::object function;
+};
+
 // The calls that have this many positional arguments and these keywords.
 struct Form {
   size_t positional;
@@ -91,8 +100,7 @@ struct Form {
   std::vector<size_t> template_arguments = {};
   std::vector<size_t> other_keywords = {};
   nb::object other_names = {};  // null if there are none
-  // Its items never move, so another thread may add one while a comparison runs Python.
-  std::multimap<uint64_t, std::pair<Traits, nb::object>> functions = {};
+  std::unique_ptr<GrowingTable<Chosen>> chosen = std::make_unique<GrowingTable<Chosen>>();
 };
 
 struct TemplateObject {
@@ -101,7 +109,7 @@ struct TemplateObject {
   std::vector<nb::object> keywords;  // of the function's parameters
   std::vector<nb::object> template_keywords;
   nb::object choose;  // takes a tuple and a dict of arguments, and returns a Function
-  std::unique_ptr<std::list<Form>> forms = std::make_unique<std::list<Form>>();
+  GrowingList<Form> forms = {};
 };
 
 // Null where the path leads nowhere.
@@ -112,15 +120,14 @@ nb::object Follow(nb::handle argument, const std::vector<Step>& path) {
       if (nb::object fields = Libraries().attr("fields_of")(value); !fields.is_none())
         value = std::move(fields);
     }
-    PyObject* inner = nullptr;
     if (PyDict_Check(value.ptr())) {
-      inner = PyDict_GetItemString(value.ptr(), name.c_str());
-    } else if ((PyTuple_Check(value.ptr()) || PyList_Check(value.ptr())) && index >= 0 &&
-               index < PySequence_Fast_GET_SIZE(value.ptr())) {
-      inner = PySequence_Fast_GET_ITEM(value.ptr(), index);
+      value = FindInDict(value, name.c_str());
+    } else if (PyTuple_Check(value.ptr()) || PyList_Check(value.ptr())) {
+      value = FindInListOrTuple(value, index);
+    } else {
+      return {};
     }
-    if (inner == nullptr) return {};
-    value = nb::borrow(inner);
+    if (!value) return {};
   }
   return value;
 }
@@ -146,10 +153,8 @@ bool AddTrait(From from, nb::handle value, Traits& traits) {
   }
   // Only NumPy's arrays are quicker to read than to ask.
   if (!producer->is_numpy()) {
-    static PyObject* const kDType = PyUnicode_InternFromString("dtype");
-    static PyObject* const kRank = PyUnicode_InternFromString("ndim");
-    if (const nb::object known =
-            nb::steal(PyObject_GetAttr(value.ptr(), from == From::kRank ? kRank : kDType))) {
+    const nb::handle name = from == From::kRank ? rank_attribute : dtype_attribute;
+    if (const nb::object known = nb::steal(PyObject_GetAttr(value.ptr(), name.ptr()))) {
       traits.AddValue(known);
       return true;
     }
@@ -202,21 +207,30 @@ Form MakeForm(const TemplateObject& self, size_t positional, nb::handle names) {
 }
 
 // A call with ** brings a new tuple each time, of strings that are mostly the same objects.
-Form& FormOf(TemplateObject& self, size_t positional, PyObject* names) {
-  for (Form& form : *self.forms) {
-    if (form.positional == positional && form.names.ptr() == names) return form;
+bool AreSameObjects(PyObject* names, PyObject* others) {
+  if (names == others) return true;
+  if (names == nullptr || others == nullptr || PyTuple_GET_SIZE(names) != PyTuple_GET_SIZE(others))
+    return false;
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); ++i) {
+    if (PyTuple_GET_ITEM(names, i) != PyTuple_GET_ITEM(others, i)) return false;
   }
-  for (Form& form : *self.forms) {
-    if (form.positional == positional && form.names && names != nullptr &&
-        form.names.equal(nb::handle(names))) {
-      form.names = nb::borrow(names);
-      return form;
-    }
-  }
-  return self.forms->emplace_back(MakeForm(self, positional, names));
+  return true;
 }
 
-nb::object ChooseFunction(const TemplateObject& self, Form& form, PyObject* const* given) {
+const Form& FormOf(TemplateObject& self, size_t positional, PyObject* names) {
+  const auto is_same = [&](const Form& form) {
+    return form.positional == positional && AreSameObjects(form.names.ptr(), names);
+  };
+  const auto is_equal = [&](const Form& form) {
+    return form.positional == positional && form.names && names != nullptr &&
+           form.names.equal(nb::handle(names));
+  };
+  if (const Form* form = self.forms.Find(is_same)) return *form;
+  if (const Form* form = self.forms.Find(is_equal)) return *form;
+  return self.forms.Add(MakeForm(self, positional, names));
+}
+
+nb::object ChooseFunction(const TemplateObject& self, const Form& form, PyObject* const* given) {
   Traits traits;
   for (const std::vector<Probe>& probes : form.probes) {
     for (const auto& [index, from, path] : probes) {
@@ -226,24 +240,22 @@ nb::object ChooseFunction(const TemplateObject& self, Form& form, PyObject* cons
     }
   }
   for (const size_t index : form.template_arguments) traits.AddValue(given[index]);
-  const uint64_t hash = traits.hash();
-  for (auto known = form.functions.lower_bound(hash);
-       traits.is_whole() && known != form.functions.end() && known->first == hash; ++known) {
-    if (known->second.first.Equals(traits)) return known->second.second;
-  }
+  GrowingList<Chosen>& alike = form.chosen->ListFor(traits.hash());
+  const auto fits = [&](const Chosen& each) { return each.traits.Equals(traits); };
+  if (const Chosen* known = traits.is_whole() ? alike.Find(fits) : nullptr) return known->function;
   nb::list positional;
   for (size_t i = 0; i < form.positional; ++i) positional.append(nb::handle(given[i]));
   const nb::dict keywords;
   for (size_t i = 0; form.names && i < nb::len(form.names); ++i)
     keywords[form.names[i]] = nb::handle(given[form.positional + i]);
   nb::object function = CallPython(self.choose, nb::tuple(positional), keywords);
-  if (traits.is_whole()) form.functions.emplace(hash, std::pair(std::move(traits), function));
+  if (traits.is_whole()) alike.Add({std::move(traits), function});
   return function;
 }
 
 PyObject* InvokeTemplate(TemplateObject& self, const LaunchConfig* launch, PyObject* const* given,
                          size_t positional, PyObject* names) try {
-  Form& form = FormOf(self, positional, names);
+  const Form& form = FormOf(self, positional, names);
   const nb::object chosen = ChooseFunction(self, form, given);
   const Function& function = *nb::inst_ptr<Function>(chosen);
   if (form.other_keywords.empty() || form.template_arguments.empty())
@@ -269,6 +281,7 @@ void InitializeTemplate(TemplateObject* self, const Template& description,
                      {},
                      {},
                      std::move(choose)};
+  FillDefinitions<TemplateObject, InvokeTemplate>(self->callable);
   for (const nb::handle name : keywords) self->keywords.push_back(nb::borrow(name));
   for (const nb::handle name : template_keywords)
     self->template_keywords.push_back(nb::borrow(name));
@@ -316,6 +329,8 @@ void DefineDescriptions(nb::module_& module) {
 }  // namespace
 
 void DefineTemplateTypes(nb::module_& module) {
+  dtype_attribute = Interned("dtype").release();
+  rank_attribute = Interned("ndim").release();
   DefineDescriptions(module);
   module.def("is_dtype", [](const nb::str& name) {
     try {
@@ -324,8 +339,7 @@ void DefineTemplateTypes(nb::module_& module) {
       return false;
     }
   });
-  DefineCallable<TemplateObject, InvokeTemplate>(module, "Template")
-      .def("__init__", InitializeTemplate);
+  DefineCallable<TemplateObject>(module, "Template").def("__init__", InitializeTemplate);
 }
 
 }  // namespace hotjit::python

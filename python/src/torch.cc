@@ -12,11 +12,6 @@
 namespace hotjit::python {
 namespace {
 
-// For a name that is used on every call. It is never released.
-PyObject* Interned(const char* name) {
-  return Own(PyUnicode_InternFromString(name)).release().ptr();
-}
-
 template <class Function>
 void Find(void* library, const char* symbol, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, symbol));
@@ -63,16 +58,11 @@ const TorchType::AtTensor* TorchType::AtTensorOf(nb::handle tensor) const {
   return reinterpret_cast<const AtTensor*>(tensor.ptr() + 1) + word_;
 }
 
-bool TorchType::IsRocm() const {
-  static PyObject* const kHip = Interned("hip");
-  return !nb::getattr(version_, kHip, nb::none()).is_none();
-}
+bool TorchType::IsRocm() const { return !nb::getattr(version_, hip_name_, nb::none()).is_none(); }
 
 void TorchType::CheckAndCorrect(nb::handle tensor, DLTensor& view) const {
-  if (view.dtype.code == kDLComplex) {
-    static PyObject* const kIsConj = Interned("is_conj");
-    if (tensor.attr(kIsConj)().is(Py_True)) RefusePendingBit("conjugate", "resolve_conj");
-  }
+  if (view.dtype.code == kDLComplex && tensor.attr(is_conj_name_)().is(Py_True))
+    RefusePendingBit("conjugate", "resolve_conj");
   if (is_neg_ != nullptr ? is_neg_(AtTensorOf(tensor)) : tensor.attr("is_neg")().is(Py_True))
     RefusePendingBit("negation", "resolve_neg");
   if (view.device.device_type == kDLCUDA && IsRocm()) view.device.device_type = kDLROCM;

@@ -37,6 +37,8 @@ class TorchType {
   const AtTensor* AtTensorOf(nb::handle tensor) const;
 
   nb::object version_;
+  nb::object hip_name_ = Interned("hip");
+  nb::object is_conj_name_ = Interned("is_conj");
   size_t word_ = 0;  // which word after the object's header is the at::Tensor
   // Each is null if it was not found.
   bool (*is_neg_)(const AtTensor* tensor) = nullptr;

@@ -3,6 +3,8 @@
 
 #include <hotjit/call.h>
 
+#include <atomic>
+
 #include "python/src/arguments.h"
 
 namespace hotjit::python {
@@ -27,8 +29,9 @@ class CallWarnings {
   void Warn(const std::string& message) const;
 
   const Export* target_;
-  bool has_warned_of_pointers_ = false;
-  bool may_cut_graph_;  // the function returns tensors, and this warning is still to be given
+  std::atomic<bool> has_warned_of_pointers_ = false;
+  // The function returns tensors, and this warning is still to be given.
+  std::atomic<bool> may_cut_graph_;
 };
 
 }  // namespace hotjit::python

@@ -27,6 +27,8 @@ _SUSPICIOUSLY_MANY = 100
 _THIS_PROCESS = uuid.uuid4().hex
 
 _lock = threading.RLock()
+# Not `_lock`, whose holder may be waiting for torch's compiler, which takes this one.
+_cache_keys_lock = threading.Lock()
 _by_name: dict[str, _Operator] = {}
 # For `op(function)` inside a `backward`, which runs at every step.
 _bare: dict[Any, Any] = {}
@@ -42,7 +44,7 @@ def has_shim() -> bool:
         plain = plain | dispatch.DispatchKeySet(getattr(dispatch.DispatchKey, name))
     with torch.utils._python_dispatch._disable_current_modes():
         example = torch.empty(0, device="cpu")
-    dtypes = {str(each) for each in vars(torch).values() if isinstance(each, torch.dtype)}
+    dtypes = {str(each) for each in vars(torch).copy().values() if isinstance(each, torch.dtype)}
     names = [name.removeprefix("torch.") for name in dtypes]
     return _core.find_torch_shim(
         example,
@@ -128,12 +130,14 @@ class _Operator:
         `backward` reads and that was set later.
         """
         config: Any = sys.modules.get("torch._inductor.config")
-        keys = getattr(config, "unsafe_marked_cacheable_functions", None)
-        if keys is not None and (self._is_named or self.operation.out or self.operation.backward):
+        has_keys = hasattr(config, "unsafe_marked_cacheable_functions")
+        if has_keys and (self._is_named or self.operation.out or self.operation.backward):
             identity = Identity(*self.operation.definition)
             key = identity.digest + (_THIS_PROCESS if identity.unseen else "")
-            # torch keeps a copy of its settings, and would not see a change in place.
-            config.unsafe_marked_cacheable_functions = keys | {self._name: key}
+            with _cache_keys_lock:
+                # torch keeps a copy of its settings, and would not see a change in place.
+                keys = config.unsafe_marked_cacheable_functions
+                config.unsafe_marked_cacheable_functions = keys | {self._name: key}
 
 
 def _find_or_register(operation: Operation, name: str | None) -> tuple[Any, int]:

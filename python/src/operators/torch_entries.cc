@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 
 #include <array>
+#include <atomic>
 
 #include "python/src/gil.h"
 
@@ -45,7 +46,7 @@ constexpr size_t kEntryCount = 16384;
 constexpr size_t kEntryBytes = 16;
 
 std::array<const std::function<void(Word*)>*, kEntryCount> boxed_kernels = {};
-size_t boxed_kernel_count = 0;
+std::atomic<size_t> boxed_kernel_count = 0;
 
 class ForwardedError final : public pybind11::builtin_exception {
  public:
@@ -82,9 +83,10 @@ extern char hotjit_boxed_entries[];
 }  // extern "C"
 
 BoxedKernel MakeBoxedKernel(std::function<void(Word*)> kernel) {
-  if (boxed_kernel_count == kEntryCount) return nullptr;
-  boxed_kernels[boxed_kernel_count] = new std::function(std::move(kernel));
-  return reinterpret_cast<BoxedKernel>(hotjit_boxed_entries + kEntryBytes * boxed_kernel_count++);
+  const size_t number = boxed_kernel_count++;
+  if (number >= kEntryCount) return nullptr;
+  boxed_kernels[number] = new std::function(std::move(kernel));
+  return reinterpret_cast<BoxedKernel>(hotjit_boxed_entries + kEntryBytes * number);
 }
 
 }  // namespace hotjit::python

@@ -9,7 +9,6 @@ namespace hotjit::python {
 
 // torch's shim takes a bare function, with no room for state. This gives one that calls `kernel`,
 // or null once there are none left. Any exception reaches Python as it would from a direct call.
-// It needs the GIL.
 BoxedKernel MakeBoxedKernel(std::function<void(Word* stack)> kernel);
 
 }  // namespace hotjit::python
