@@ -3,7 +3,6 @@
 #include <hotjit/error.h>
 
 #include "python/src/gil.h"
-#include "python/src/growing_list.h"
 #include "python/src/numpy_array.h"
 #include "python/src/shared_tensor.h"
 #include "python/src/tensor_object.h"
@@ -82,14 +81,17 @@ Producer::Producer(nb::handle example)
     torch_.emplace(example, std::move(version));
 }
 
+const Producer& Producer::AddTo(GrowingList<Producer>& list, nb::handle example) {
+  return list.Add(Producer(example));
+}
+
 const Producer* Producer::Of(nb::handle object) {
   // Each producer keeps its type alive, so no other type can get its address.
   static auto* const kProducers = new GrowingTable<Producer>;
   const nb::handle type = object.type();
   GrowingList<Producer>& alike = kProducers->ListFor(reinterpret_cast<uintptr_t>(type.ptr()));
   const Producer* producer = alike.Find([&](const Producer& each) { return each.type_.is(type); });
-  if (producer == nullptr) [[unlikely]]
-    producer = &alike.Add(Producer(object));
+  if (producer == nullptr) producer = &AddTo(alike, object);
   if (producer->is_numpy_scalar_) return nullptr;
   const bool is_tensor = producer->is_numpy_ || producer->api_ != nullptr ||
                          producer->type_has_protocol_ || producer->is_capsule_ ||

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "python/src/errors.h"
+#include "python/src/growing_list.h"
 #include "python/src/libraries.h"
 #include "python/src/torch.h"
 
@@ -55,6 +56,8 @@ class Producer {
 
  private:
   explicit Producer(nb::handle example);
+  // This is kept out of an ordinary call's code.
+  [[gnu::noinline]] static const Producer& AddTo(GrowingList<Producer>& list, nb::handle example);
   void BorrowThroughApi(nb::handle object, BorrowedTensor& tensor) const;
 
   nb::object type_;
