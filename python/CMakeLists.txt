@@ -18,7 +18,8 @@ hotjit_compile_by_folder(_core)
 # nanobind allows its own files to be one unit too. Its library's name depends on the Python.
 get_target_property(nanobind_library _core LINK_LIBRARIES)
 list(FILTER nanobind_library INCLUDE REGEX "^nanobind")
-set_target_properties(${nanobind_library} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(${nanobind_library} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                      EXPORT_COMPILE_COMMANDS OFF)  # or clang-tidy would take the unit for ours
 target_include_directories(_core SYSTEM PRIVATE "${XLA_FFI_INCLUDE_DIR}")
 target_include_directories(_core PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(_core PRIVATE hotjit::hotjit Python::NumPy)
