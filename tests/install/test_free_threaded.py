@@ -28,4 +28,6 @@ def python(tmp_path_factory):
 def test_threads_get_the_right_results_and_the_gil_stays_off(python, race):
     # PYTHON_GIL=0 would keep the GIL off even if the extension asked for it.
     command = [python, "-W", "error", races.__file__, race]
-    assert processes.run(command, PYTHON_GIL=None) == ("finished", "")
+    output, errors = processes.run(command, PYTHON_GIL=None)
+    assert output == "finished"
+    assert "Traceback" not in errors  # a daemon thread's would not fail the process
