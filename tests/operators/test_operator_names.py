@@ -6,6 +6,7 @@ import types
 import hotjit
 import pytest
 import torch
+from hotjit._autotune.situation import code_of
 from hotjit._operators.identity import Identity
 from hotjit.torch import op
 
@@ -80,7 +81,9 @@ def test_so_does_all_that_backward_can_reach(load):
 
 
 def test_a_slice_counts_by_its_bounds():
-    first, again, other = (Identity(eval(f"lambda x: x[:{end}]", {})) for end in (1, 1, 2))
+    functions = [eval(f"lambda x: x[:{end}]", {}) for end in (1, 1, 2)]
+    assert code_of(functions[0]) == code_of(functions[1]) != code_of(functions[2])
+    first, again, other = map(Identity, functions)
     assert first.digest == again.digest != other.digest
     assert not first.unseen
     assert Identity(slice(1)).digest != Identity(slice(2)).digest
