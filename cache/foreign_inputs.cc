@@ -10,6 +10,7 @@ namespace {
 Inputs WithoutAbsentTools(Inputs inputs, const Environment& environment) {
   std::erase_if(inputs.tools,
                 [&](const auto& tool) { return !environment.tools.contains(tool.first); });
+  inputs.tools.erase(kSystemHeadersTool);
   std::erase_if(inputs.files, [&](const FileInput& file) {
     // When the module loads, the dynamic linker checks all that it needs of a shared library.
     if (file.aspect == Aspect::kInterface) return true;

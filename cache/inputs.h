@@ -23,6 +23,9 @@ struct Environment {
   std::map<std::string, std::string> roots;
 };
 
+// Among the tools. Only a build needs it, so a machine that cannot build may have another.
+inline constexpr const char* kSystemHeadersTool = "set of system headers";
+
 // What about a path the build depended on. Entries store these numbers.
 enum class Aspect : uint8_t {
   kContent,
