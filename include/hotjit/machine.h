@@ -33,6 +33,9 @@ HOTJIT_API ToolkitInfo DescribeToolkit(const std::string& backend,
 HOTJIT_API ToolkitInfo FindToolkit(const std::string& backend,
                                    const std::vector<std::string>& package_directories = {});
 
+// The folder of the `sysroot` extra, if builds take their C and C++ headers from there, or else "".
+HOTJIT_API std::string FindSysroot(const std::vector<std::string>& package_directories = {});
+
 // How nvcc reads a word of its command line.
 struct NvccOption {
   std::string name;  // its short one, without the dash; empty if nvcc has no such option

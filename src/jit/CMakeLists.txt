@@ -21,7 +21,7 @@ add_library(hotjit_jit OBJECT
   request/flags/targets.cc
   request/toolkits/binary_identity.cc request/toolkits/cuda_toolkit.cc request/toolkits/machine.cc
   request/toolkits/rocm_toolkit.cc request/toolkits/toolchain.cc
-  request/toolkits/torch_hip_runtime.cc
+  request/toolkits/system_headers.cc request/toolkits/torch_hip_runtime.cc
   variants/choices.cc variants/element_types.cc variants/instances.cc variants/names.cc
   variants/recipe.cc)
 hotjit_compile_by_folder(hotjit_jit)

@@ -1,6 +1,4 @@
-import json
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -34,23 +32,6 @@ print(json.dumps({
     "mapped": [line.split(None, 5)[-1].strip() for line in open("/proc/self/maps")],
 }))
 """
-
-
-@pytest.fixture
-def run_bare(environment, tmp_path):
-    def run(program, *arguments, **variables):
-        result = subprocess.run(
-            [environment / "bin" / program, *arguments],
-            env={"PATH": "", "HOTJIT_CACHE_DIR": str(tmp_path / "cache"), **variables},
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert result.returncode == 0, result.stdout + result.stderr
-        return json.loads(result.stdout)
-
-    return run
 
 
 def binary(packages, pattern):
@@ -135,8 +116,10 @@ def test_a_binary_loads_under_the_libstdcxx_11_of_anaconda(packages, pattern):
 
 
 @pytest.mark.parametrize("cuda_major", [13, 12], indirect=True)
-def test_it_compiles_cpp_and_cuda_with_nothing_on_path(run_bare, packages, cuda_major):
-    result = run_bare("python", "-c", PROGRAM)
+def test_it_compiles_cpp_and_cuda_with_nothing_on_path(run_bare, no_headers, packages, cuda_major):
+    # To save time, one release is tried with the system's headers, and one with the extra's.
+    hide, headers = (no_headers, ("$SYSROOT/",)) if cuda_major == 13 else ([], ("/usr/", "/lib"))
+    result = run_bare("python", "-c", PROGRAM, hide=hide)
     assert (result["threads"], result["cuda"]) == (6, cuda_major)
     assert result["compilers"] == ["nvrtc", "clang"]
     assert min(result["registers"]) > 0
@@ -147,13 +130,17 @@ def test_it_compiles_cpp_and_cuda_with_nothing_on_path(run_bare, packages, cuda_
         (shown,) = run_bare("hotjit", "cache", "show", "--json", entry["key"])
         assert shown["user_files"] == []
         for path in shown["toolchain_files"]:
-            assert path.startswith(("$HOTJIT/", "$GPU/", "/usr/", "/lib")), path
+            assert path.startswith(("$HOTJIT/", "$GPU/", *headers)), path
             assert not path.startswith(("/usr/local/", "/usr/lib/llvm")), path
 
 
-def test_the_doctor_finds_the_extra(run_bare, packages):
-    listed = run_bare("hotjit", "doctor", "--json", HOTJIT_ROCM_HOME="/none")
+def test_the_doctor_finds_the_extras(run_bare, no_headers, packages):
+    listed = run_bare("hotjit", "doctor", "--json", hide=no_headers, HOTJIT_ROCM_HOME="/none")
     findings = {finding["name"]: finding for finding in listed}
+    for name, file in (("C headers", "stdio.h"), ("C++ headers", "vector")):
+        assert Path(findings[name]["path"], file).is_file()
+        assert Path(findings[name]["path"]).is_relative_to(packages / "hotjit_sysroot")
+    assert findings["NVIDIA's wheels"]["status"] == "ok"
     for name in ("NVRTC", "CUDA headers", "nvJitLink", "libdevice"):
         assert Path(findings[name]["path"]).is_relative_to(packages / "nvidia/cu13")
     assert findings["CUDA fallback"]["status"] == "ok"

@@ -61,6 +61,15 @@ def test_cuda_13_1_or_later_is_preferred(tmp_path, variable, first, second, winn
     assert chosen("cuda", LD_LIBRARY_PATH=tmp_path, **homes)[0] == tmp_path / winner
 
 
+def test_all_that_a_toolkit_lacks_is_named(tmp_path, monkeypatch):
+    cuda(tmp_path, "13.0")
+    for header in ("crt/host_config.h", "nv/target"):  # torch's wheels come without these
+        (tmp_path / "include" / header).unlink()
+    monkeypatch.setenv("HOTJIT_CUDA_HOME", str(tmp_path))
+    with pytest.raises(hotjit.CompileError, match=r"lacks crt/host_config\.h, the CCCL headers"):
+        hotjit.build_inline(cuda_sources=KERNEL, arch="sm_90")
+
+
 def test_an_older_driver_keeps_the_older_toolkit(tmp_path, driver):
     homes = {"CUDA_HOME": cuda(tmp_path / "a", "13.5"), "CUDA_PATH": cuda(tmp_path / "b", "12.4")}
     assert chosen("cuda", **homes, **driver)[0] == tmp_path / "b"

@@ -61,6 +61,12 @@ std::string Explain(const clang::Diagnostic& diagnostic, const std::string& text
   }
   if (diagnostic.getID() != clang::diag::err_pp_file_not_found) return text;
   const llvm::StringRef header = diagnostic.getArgStdStr(0);
+  if (header == "Python.h") {
+    return text +
+           "; if the folder `sysconfig.get_path('include')` lacks it, run `apt-get install "
+           "python3-dev` or `dnf install python3-devel`, or else add that folder to "
+           "extra_include_paths";
+  }
   for (const Library* library : AllLibraries()) {
     const LibraryNames& names = library->names();
     if (names.missing_header_hint != nullptr && HasAnyPrefix(header, names.header_prefixes)) {

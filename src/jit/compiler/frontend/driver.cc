@@ -11,6 +11,7 @@
 #include "src/jit/compiler/frontend/clang_diagnostics.h"
 #include "src/jit/compiler/frontend/file_system.h"
 #include "src/jit/compiler/frontend/gcc_installation.h"
+#include "src/jit/compiler/frontend/missing_system_files.h"
 #include "src/jit/compiler/gcc/tuning_flags.h"
 #include "src/jit/request/flags/flags.h"
 #include "src/support/text.h"
@@ -48,9 +49,33 @@ class ConfigurationReader : public llvm::vfs::ProxyFileSystem {
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> recording_;
 };
 
+bool HasFlag(const std::vector<std::string>& arguments,
+             std::initializer_list<std::string_view> prefixes) {
+  return llvm::any_of(arguments,
+                      [&](const std::string& flag) { return StartsWithAny(flag, prefixes); });
+}
+
+// The extra is laid out as a GCC that has a C library of its own. Clang searches that ahead of the
+// system's folders, which thus still supply other libraries.
+std::vector<std::string> WithSysroot(const Toolchain& toolchain,
+                                     std::vector<std::string> arguments) {
+  const std::string sysroot = toolchain.sysroot();
+  if (sysroot.empty() || HasFlag(arguments, {"--sysroot", "-isysroot"})) return arguments;
+  if (!HasFlag(arguments, {"--gcc-toolchain", "--gcc-install-dir", "--gcc-triple"})) {
+    arguments.insert(arguments.begin(), "--gcc-toolchain=" + sysroot);
+    // It is searched in any case. Ahead of the extra, it would mix two releases of the C library.
+    std::erase(arguments, "-isystem/usr/include");
+  } else if (!HasFlag(arguments, {"-nostdinc", "-nostdlibinc"})) {
+    // The user's own GCC may come without a C library.
+    arguments.push_back("-idirafter" + sysroot + "/x86_64-linux-gnu/include");
+  }
+  return arguments;
+}
+
 // The arguments of the one program that the driver would run.
-std::vector<std::string> Translate(const Job& job, const std::vector<std::string>& arguments,
+std::vector<std::string> Translate(const Job& job, const std::vector<std::string>& given,
                                    cache::InputRecorder& recorder, Report& report) {
+  const std::vector<std::string> arguments = WithSysroot(job.toolchain, given);
   // LLVM's default triple may name the distribution that built it, and not the user's.
   const std::string triple =
       llvm::Triple(llvm::sys::getProcessTriple()).getArchName().str() + "-unknown-linux-gnu";
@@ -63,8 +88,7 @@ std::vector<std::string> Translate(const Job& job, const std::vector<std::string
 
   Diagnostics diagnostics(report);
   llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files = llvm::vfs::getRealFileSystem();
-  if (llvm::any_of(arguments,
-                   [](const std::string& flag) { return flag.starts_with("--config"); })) {
+  if (HasFlag(arguments, {"--config"})) {
     files = llvm::makeIntrusiveRefCnt<ConfigurationReader>(recorder);
   }
   clang::driver::Driver driver(job.toolchain.compiler(), triple, diagnostics.engine, "clang",
@@ -109,15 +133,15 @@ std::vector<std::string> LanguageArguments(const Job& job, Language language) {
 
 // Names the package to install. Without this check, the error would be a missing file in a prelude
 // that the user never wrote.
-void RequireSystemHeaders(const clang::HeaderSearchOptions& search, Language language,
-                          Report& report) {
+void RequireSystemHeaders(const Toolchain& toolchain, const clang::HeaderSearchOptions& search,
+                          Language language, Report& report) {
   const auto require = [&](const std::string& header, const std::string& library) {
     for (const clang::HeaderSearchOptions::Entry& entry : search.UserEntries) {
       if (llvm::sys::fs::exists(entry.Path + "/" + header)) return;
     }
     report.Fail({{},
                  "the system's " + library + " headers are missing (there is no <" + header +
-                     ">). Run `apt-get install g++` or `dnf install gcc-c++`"});
+                     ">). " + RemedyForSystemFiles(toolchain)});
   };
   require("features.h", "C");
   if (language != Language::kC) require("vector", "C++");
@@ -207,7 +231,7 @@ std::shared_ptr<clang::CompilerInvocation> MakeInvocation(
       invocation->getLangOpts().Sanitize.Mask & ~invocation->getCodeGenOpts().SanitizeTrap.Mask;
   if (untrapped)
     report.Fail({{}, std::string("cannot use these sanitizers: ") + kNoSanitizerRuntime});
-  RequireSystemHeaders(invocation->getHeaderSearchOpts(), language, report);
+  RequireSystemHeaders(job.toolchain, invocation->getHeaderSearchOpts(), language, report);
   // The driver expects a process that exits after one compilation.
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getCodeGenOpts().DisableFree = false;
@@ -229,6 +253,15 @@ std::vector<std::string> MakeLinkerCommand(const Job& job,
   Append(command, RespellForClang(arguments));
   command = Translate(job, command, recorder, report);
   command.insert(command.begin(), "ld.lld");
+  if (const std::string sysroot = job.toolchain.sysroot();
+      !sysroot.empty() && !HasFlag(arguments, {"--sysroot"})) {
+    // The user's libraries may need newer run-time libraries than the extra's.
+    command.insert(command.begin() + 1, "--allow-shlib-undefined");
+    // For the C library, if the user's own GCC has none.
+    const std::string releases = sysroot + "/lib/gcc/x86_64-linux-gnu/";
+    for (const std::string& release : cache::ListDirectory(releases))
+      command.push_back("-L" + releases + release);
+  }
   return command;
 }
 

@@ -102,8 +102,9 @@ std::string PreludeRecipe::Name() const {
 
 std::string PreludeRecipe::Key() const {
   // A precompiled header holds absolute paths, so a moved installation needs a new one.
-  return cache::KeyBuilder()
-      .Add("prelude", std::to_string(static_cast<int>(language)))
+  cache::KeyBuilder key;
+  if (!job.toolchain.sysroot().empty()) key.Add("sysroot", job.toolchain.sysroot());
+  return key.Add("prelude", std::to_string(static_cast<int>(language)))
       .Add("kind", std::to_string(static_cast<int>(kind)))
       .Add("parent", parent == nullptr ? "" : cache::HashOfEntry(parent->stored->path()))
       .Add("includes", includes)

@@ -22,13 +22,16 @@ bool IsSystemLibrary(const std::string& name) {
              "libpthread.", "libdl.", "librt.", "libatomic.", "ld-linux"});
 }
 
-// hotjit's own libraries, the GPU runtime and the dialect's. They need not be recorded, since the
-// key and the tools' identities already cover them.
+// hotjit's own libraries, the sysroot's, the GPU runtime and the dialect's. They need not be
+// recorded, since the key and the tools' identities already cover them.
 bool IsOurChoice(const Job& job, const std::string& path) {
   const auto has_its_name = [&](const std::string& other) {
     return FileName(other) == FileName(path);
   };
-  return cache::IsUnder(path, job.toolchain.root) || path == job.toolchain.gpu.runtime_library ||
+  const std::string sysroot = job.toolchain.sysroot();
+  return cache::IsUnder(path, job.toolchain.root) ||
+         (!sysroot.empty() && cache::IsUnder(path, sysroot)) ||
+         path == job.toolchain.gpu.runtime_library ||
          llvm::any_of(job.request.dialect.libraries, has_its_name);
 }
 

@@ -4,6 +4,7 @@
 
 #include "cache/files.h"
 #include "src/jit/compiler/frontend/driver.h"
+#include "src/jit/compiler/frontend/missing_system_files.h"
 #include "src/jit/compiler/libraries/library.h"
 #include "src/jit/compiler/link/library_excerpts.h"
 #include "src/jit/compiler/link/link_arguments.h"
@@ -106,6 +107,13 @@ LinkResult LinkWithOpenMp(Session& session, const std::vector<std::string>& obje
   return LinkWithRunPaths(session, object_paths, {});
 }
 
+// The driver asks for these files by itself, so the user's flags are not to blame.
+bool LacksSystemFile(llvm::StringRef error) {
+  if (error.consume_front("unable to find library -l"))
+    return IsOneOf(error, {"c", "m", "gcc", "gcc_s", "stdc++"});
+  return StartsWithAny(error, {"cannot open crt", "cannot open Scrt1.o"});
+}
+
 }  // namespace
 
 std::string KeepWhatIsUsed(Session& session, std::string_view object,
@@ -135,6 +143,12 @@ LinkedLibrary LinkLibrary(Session& session, const std::vector<std::string>& obje
   LinkResult result = LinkWithOpenMp(session, paths);
   if (auto* library = std::get_if<LinkedLibrary>(&result)) return std::move(*library);
   const LinkErrors& errors = std::get<LinkErrors>(result);
+  if (const auto lack = llvm::find_if(errors.others, LacksSystemFile);
+      lack != errors.others.end()) {
+    session.report.Fail({{},
+                         "the system's C and C++ link files are missing (" + *lack + "). " +
+                             RemedyForSystemFiles(session.job.toolchain)});
+  }
   for (const std::string& error : errors.others) session.report.AddError({{}, error});
   UndefinedSymbols undefined;
   for (const std::string& symbol : errors.undefined_symbols)

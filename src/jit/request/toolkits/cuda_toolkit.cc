@@ -56,7 +56,7 @@ GpuToolkit LayOutComponents(const std::string& root) {
   return toolkit;
 }
 
-// Fills in the rest of `toolkit`, or names a file that it lacks.
+// Fills in the rest of `toolkit`, or names what it lacks.
 std::optional<std::string> CompleteCuda(GpuToolkit& toolkit) {
   for (const int major : kCudaMajorVersions) {
     toolkit.major_version = major;
@@ -65,12 +65,13 @@ std::optional<std::string> CompleteCuda(GpuToolkit& toolkit) {
     if (!toolkit.compiler_library.empty()) break;
   }
   if (toolkit.compiler_library.empty()) return "libnvrtc.so.12 or libnvrtc.so.13";
+  std::vector<std::string> lacks;
   for (const char* header : {"cuda_runtime.h", "crt/host_config.h"}) {
-    if (FindIn(toolkit.include_directories, header).empty()) return header;
+    if (FindIn(toolkit.include_directories, header).empty()) lacks.emplace_back(header);
   }
   const std::string major = std::to_string(toolkit.major_version);
   toolkit.runtime_library = FindIn(toolkit.library_directories, "libcudart.so." + major);
-  if (toolkit.runtime_library.empty()) return "libcudart.so." + major;
+  if (toolkit.runtime_library.empty()) lacks.push_back("libcudart.so." + major);
 
   const std::string beside = std::filesystem::path(toolkit.compiler_library).parent_path();
   for (int minor = 0; minor <= kHighestMinorVersion && toolkit.builtins_library.empty(); ++minor) {
@@ -78,7 +79,7 @@ std::optional<std::string> CompleteCuda(GpuToolkit& toolkit) {
     toolkit.builtins_library =
         FindIn({beside}, "libnvrtc-builtins.so." + major + "." + std::to_string(minor));
   }
-  if (toolkit.builtins_library.empty()) return "libnvrtc-builtins.so";
+  if (toolkit.builtins_library.empty()) lacks.emplace_back("libnvrtc-builtins.so");
 
   toolkit.assembler_library = FindIn(toolkit.library_directories, "libnvJitLink.so." + major);
   toolkit.math_bitcode =
@@ -88,8 +89,9 @@ std::optional<std::string> CompleteCuda(GpuToolkit& toolkit) {
   if (const std::string cccl = FindIn(toolkit.include_directories, "cccl"); !cccl.empty()) {
     toolkit.include_directories.push_back(cccl);
   }
-  if (FindIn(toolkit.include_directories, "nv/target").empty()) return "the CCCL headers";
-  return std::nullopt;
+  if (FindIn(toolkit.include_directories, "nv/target").empty())
+    lacks.emplace_back("the CCCL headers");
+  return lacks.empty() ? std::nullopt : std::optional(Join(lacks, ", "));
 }
 
 struct Place {

@@ -55,6 +55,10 @@ ToolkitInfo DescribeToolkit(const std::string& backend,
   return info;
 }
 
+std::string FindSysroot(const std::vector<std::string>& package_directories) {
+  return FindToolchain(Backend::kNone, package_directories).sysroot();
+}
+
 NvccOption ReadNvccOption(const std::string& word) {
   const std::optional<nvcc::Match> match = nvcc::FindOption(word);
   if (!match) return {};

@@ -6,6 +6,7 @@
 #include "cache/files.h"
 #include "src/jit/request/toolkits/binary_identity.h"
 #include "src/jit/request/toolkits/cuda_toolkit.h"
+#include "src/jit/request/toolkits/system_headers.h"
 #include "src/jit/request/toolkits/toolkit_search.h"
 #include "src/jit/request/vendors.h"
 #include "src/support/environment.h"
@@ -43,6 +44,12 @@ void AddGpuToolkit(Backend backend, const std::vector<std::string>& package_dire
   }
 }
 
+void AddSystemHeaders(const std::vector<std::string>& package_directories, Toolchain& toolchain) {
+  const SystemHeaders headers = FindSystemHeaders(WithOwnPackageDirectory(package_directories));
+  toolchain.environment.tools[cache::kSystemHeadersTool] = headers.identity;
+  if (!headers.sysroot.empty()) toolchain.environment.roots[kSysrootRoot] = headers.sysroot;
+}
+
 // Where a runtime may be on a machine that has no complete toolkit.
 std::vector<std::string> RuntimeOnlyDirectories() {
   std::vector<std::string> roots;
@@ -65,6 +72,7 @@ Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package
   toolchain.environment.roots["$HOTJIT"] = toolchain.root;
   try {
     if (backend != Backend::kNone) AddGpuToolkit(backend, package_directories, toolchain);
+    AddSystemHeaders(package_directories, toolchain);
   } catch (const CompileError& error) {
     toolchain.missing = error.what();
   }

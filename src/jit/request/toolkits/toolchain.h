@@ -33,6 +33,8 @@ struct GpuToolkit {
   }
 };
 
+inline constexpr const char* kSysrootRoot = "$SYSROOT";
+
 struct Toolchain {
   std::string root;  // of hotjit's installation
   GpuToolkit gpu;    // empty for host-only code
@@ -49,6 +51,11 @@ struct Toolchain {
   std::string include_directory() const { return root + "/include"; }
   // Holds Clang's resource headers under "include", and OpenMP's runtime.
   std::string resource_directory() const { return root + "/lib/hotjit"; }
+  // The folder of the `sysroot` extra, if it takes the place of the system's C and C++ headers.
+  std::string sysroot() const {
+    const auto found = environment.roots.find(kSysrootRoot);
+    return found == environment.roots.end() ? "" : found->second;
+  }
 };
 
 Toolchain FindToolchain(Backend backend, const std::vector<std::string>& package_directories);
