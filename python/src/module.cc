@@ -156,6 +156,9 @@ void DefineMachine(nb::module_& module) {
   module.def("find_cuda_toolkit", [](const List<nb::str>& directories) {
     return FindToolkit("cuda", ToStrings(directories));
   });
+  module.def("find_sysroot", [](const List<nb::str>& directories) {
+    return ToStr(FindSysroot(ToStrings(directories)));
+  });
   module.def("is_switched_on",
              [](const nb::str& variable) { return IsSwitchedOn(ToBytes(variable)); });
   module.def("describe_remote", [] { return ToStr(DescribeRemote()); });
