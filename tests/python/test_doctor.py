@@ -4,9 +4,12 @@ import re
 import subprocess
 import sys
 import sysconfig
+import types
 from pathlib import Path
 
 import hotjit
+import pytest
+from hotjit._doctor import cuda_wheels
 from support import processes, toolkit
 from support.machines import hiding
 
@@ -77,6 +80,7 @@ def test_a_damaged_toolkit_fails_and_an_older_driver_calls_for_cu12(tmp_path, dr
     assert found["libdevice"]["status"] == found["NVRTC"]["status"] == "problem"
     assert "nothing newer than CUDA 12.4" in found["NVRTC"]["detail"]
     assert found["NVRTC"]["fix"].endswith("install 'hotjit[cu12]'")
+    assert "need cublas_v2.h, cusparse.h, cusolverDn.h" in found["CUDA libraries"]["detail"]
     assert found["NVIDIA driver"]["path"] == str(tmp_path / "libcuda.so.1")
     gpus = [(found[f"GPU cuda:{i}"]["version"], found[f"GPU cuda:{i}"]["detail"]) for i in (0, 1)]
     assert gpus == [("sm_80", "Card 0"), ("sm_86", "Card 1")]
@@ -136,6 +140,44 @@ def test_with_no_toolkit_anywhere_the_fix_installs_the_wheels(driver):
     (nvrtc,) = (finding for finding in json.loads(output) if finding["name"] == "NVRTC")
     assert nvrtc["status"] == "problem"
     assert nvrtc["fix"].endswith("install 'hotjit[cu12]'")
+
+
+@pytest.mark.parametrize(
+    ("wheels", "faults", "fix"),
+    [
+        (
+            "cuda_nvrtc-13.2.8 cuda_runtime-13.2.7 cuda_crt-13.2.8 nvvm-13.2.8 cuda_cccl-13.3.5.0.6"
+            " nvjitlink-13.5.7",
+            [],
+            "",
+        ),
+        (
+            "cuda_nvrtc-13.2.8 cuda_runtime-13.2.7 cuda_crt-13.5.7 cuda_cccl-13.2.8"
+            " nvjitlink-13.1.9",
+            ["nvidia-cuda-crt is 13.5.7", "nvidia-nvvm is missing", "nvidia-nvjitlink is 13.1.9"],
+            "'cuda-toolkit[cccl,crt,nvjitlink,nvvm]==13.2.*'",
+        ),
+        (
+            "cuda_nvrtc_cu12-12.8.9 cuda_runtime_cu12-12.8.9 nvjitlink_cu12-12.8.9"
+            " cuda_cccl_cu12-12.9.2",
+            ["nvidia-cuda-nvcc-cu12 is missing", "nvidia-cuda-cccl-cu12 is 12.9.2"],
+            "'cuda-toolkit[cccl,nvcc]==12.8.*'",
+        ),
+    ],
+)
+def test_nvidias_wheels_that_are_missing_or_of_another_release_are_named(
+    tmp_path, monkeypatch, wheels, faults, fix
+):
+    for wheel in wheels.split():
+        (tmp_path / f"nvidia_{wheel}.dist-info").mkdir()
+        metadata = "Name: nvidia_{}\nVersion: {}\n".format(*wheel.split("-"))
+        (tmp_path / f"nvidia_{wheel}.dist-info/METADATA").write_text(metadata)
+    toolkit_in_use = types.SimpleNamespace(problem="", root=str(tmp_path / "nvidia/cu13"))
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    (finding,) = cuda_wheels.examine(toolkit_in_use)
+    assert finding.status == ("problem" if faults else "ok")
+    assert [line.partition(",")[0] for line in finding.detail.splitlines()] == faults
+    assert finding.fix.rpartition(" ")[2] == fix
 
 
 def test_the_command_tells_its_version():

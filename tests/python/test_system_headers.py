@@ -1,13 +1,21 @@
-"""The choice among GCC installations, in a made-up root that borrows this machine's headers."""
+"""The choice among GCC installations, and the errors for a system that lacks their files."""
 
+import json
 import platform
+import re
+import sys
+import sysconfig
 from pathlib import Path
 
 import hotjit
 import pytest
 from hotjit import _core
+from support import processes, toolkit
+from support.machines import hiding
 
 TRIPLE = f"{platform.machine()}-linux-gnu"
+REMEDIES = r"apt-get install g\+\+.*'hotjit\[sysroot\]' --find-links"
+LOAD = "import hotjit, sys; print(hotjit.load(sys.argv[1]).info.miss_reason)"
 
 
 def add_gcc(root, version, has_headers):
@@ -48,5 +56,45 @@ def test_missing_cpp_headers_are_named_and_c_does_without(tmp_path):
 
 
 def test_missing_c_headers_are_named(tmp_path):
-    with pytest.raises(hotjit.CompileError, match="system's C headers are missing"):
+    with pytest.raises(hotjit.CompileError, match="system's C headers are missing.*" + REMEDIES):
         hotjit.load_inline("int f() { return 1; }", extra_cflags=f"--sysroot={tmp_path}")
+
+
+def test_missing_link_files_are_named(tmp_path):
+    (tmp_path / "plain.c").write_text("int f(void) { return 1; }")
+    command = [*hiding("/usr/lib/gcc"), *processes.python(LOAD, tmp_path / "plain.c")]
+    assert re.search("link files are missing.*" + REMEDIES, processes.run(command, 1)[1])
+
+
+def test_installing_a_newer_gcc_causes_a_rebuild(tmp_path):
+    (tmp_path / "plain.c").write_text("int f(void) { return 1; }")
+    hotjit.load(tmp_path / "plain.c")
+    gcc = Path(toolkit.run("g++", "-print-libgcc-file-name").strip()).parent
+    # Both releases are there afterwards, so every file that the entry was built from still is.
+    (tmp_path / "gcc").mkdir()
+    keep = hiding(tmp_path / "gcc", f'mount --bind {gcc} "$0"')
+    install = f"""cd {gcc.parent} && mkdir -p {gcc} 99/include/c++ && touch 99/include/c++/vector &&
+        mount --bind {tmp_path}/gcc {gcc} && ln -s {gcc}/*.* 99"""
+    command = [*keep, *hiding(gcc.parent, install), *processes.python(LOAD, tmp_path / "plain.c")]
+    assert processes.run(command)[0] == "the set of system headers changed"
+
+
+def test_a_wrong_sysroot_variable_is_named(tmp_path, monkeypatch, unseen):
+    monkeypatch.setenv("HOTJIT_SYSROOT", str(tmp_path))
+    with pytest.raises(hotjit.CompileError, match=r"HOTJIT_SYSROOT is .*'hotjit_sysroot'"):
+        hotjit.load_inline("int f() { return 1; }" + unseen)
+
+
+def test_a_missing_python_header_is_explained():
+    with pytest.raises(hotjit.CompileError, match=r"Python\.h.*apt-get install python3-dev"):
+        hotjit.load_inline("#include <Python.h>")
+
+
+def test_the_doctor_says_what_to_install_for_the_c_and_the_python_headers():
+    pythons = sysconfig.get_path("include", "posix_prefix")
+    doctor = [sys.executable, "-m", "hotjit", "doctor", "--json"]
+    toolkits = {"HOTJIT_CUDA_HOME": "/none", "HOTJIT_ROCM_HOME": "/none"}
+    output, _ = processes.run([*hiding(pythons), *hiding("/usr/include"), *doctor], 1, **toolkits)
+    fixes = {finding["name"]: finding["fix"] for finding in json.loads(output)}
+    assert re.match(REMEDIES, fixes["C++ trial"])
+    assert fixes["Python headers"].startswith(f"apt-get install python3.{sys.version_info[1]}-dev")

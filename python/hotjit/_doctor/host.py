@@ -8,6 +8,7 @@ import hotjit
 from hotjit import _core
 from hotjit._doctor import trials
 from hotjit._doctor.finding import Finding
+from hotjit._loaded import package_directories
 
 _SOURCE = """
 #include <dlfcn.h>
@@ -36,9 +37,12 @@ def examine() -> Iterator[Finding]:
         yield trials.failure("C++ trial", load, error)
         return
     inputs = _core.Cache.inputs_of(module.info.path)["toolchain_files"]
+    sysroot = _core.find_sysroot(package_directories())
+    inputs = [path.replace("$SYSROOT", sysroot) for path in inputs]
+    origin = "from the sysroot extra" if sysroot else ""
     glibc = "glibc {}.{}".format(*module.glibc())
-    yield Finding("C headers", "ok", glibc, _folder_of("features.h", inputs))
-    yield Finding("C++ headers", "ok", f"GCC {module.gcc()}", _folder_of("vector", inputs))
+    yield Finding("C headers", "ok", glibc, _folder_of("features.h", inputs), origin)
+    yield Finding("C++ headers", "ok", f"GCC {module.gcc()}", _folder_of("vector", inputs), origin)
     yield Finding("C++ library", "ok", path=os.path.realpath(module.cpp_library()))
     clang = "Clang {}.{}.{}".format(*module.clang())
     yield Finding("C++ trial", "ok", detail=f"built by {clang}, loaded and called")

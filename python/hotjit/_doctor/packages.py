@@ -5,6 +5,7 @@ import importlib.util
 import platform
 import re
 import sys
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -43,6 +44,20 @@ def examine_hotjit() -> Iterator[Finding]:
     yield Finding("Python", "ok", platform.python_version(), sys.executable)
 
 
+def examine_python_headers() -> Finding:
+    name, folder = "Python headers", sysconfig.get_path("include", "posix_prefix")
+    if Path(folder, "Python.h").exists():
+        return Finding(name, "ok", path=folder)
+    python = "python{}.{}".format(*sys.version_info)
+    return Finding(
+        name,
+        "problem" if _folder("torch") else "absent",
+        path=folder,
+        detail="there is no Python.h, which only torch extensions need",
+        fix=f"apt-get install {python}-dev  # or: dnf install {python}-devel",
+    )
+
+
 def examine_torch() -> Finding:
     return _examine("torch", "torch", "torch", "torch/extension.h")
 
@@ -70,4 +85,4 @@ def gpu_major_of_torch(backend: str) -> int | None:
 
 def requirements_of(extra: str) -> list[str]:
     pairs = (line.partition(";") for line in importlib.metadata.requires("hotjit") or [])
-    return [requirement.strip() for requirement, _, marker in pairs if extra in marker]
+    return [wanted.strip() for wanted, _, marker in pairs if re.search(rf"\b{extra}\b", marker)]

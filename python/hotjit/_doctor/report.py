@@ -14,6 +14,7 @@ _STATUS_WIDTH = 9
 
 def _examine() -> Iterator[Finding]:
     yield from packages.examine_hotjit()
+    yield packages.examine_python_headers()
     yield cache.examine()
     yield cache.examine_remote()
     driver = gpus.ask_nvidia_driver()

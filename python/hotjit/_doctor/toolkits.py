@@ -10,7 +10,7 @@ from pathlib import Path
 
 import hotjit
 from hotjit._core import ToolkitInfo, describe_toolkit
-from hotjit._doctor import packages, trials
+from hotjit._doctor import cuda_wheels, packages, trials
 from hotjit._doctor.finding import Finding, pip_install
 from hotjit._doctor.gpus import NvidiaDriver
 from hotjit._loaded import package_directories
@@ -86,6 +86,7 @@ def examine_cuda(driver: NvidiaDriver | None) -> Iterator[Finding]:
     found_major = int(toolkit.version.partition(".")[0] or 13)
     major, reason = _needed_cuda_major(driver) or (found_major, "")
     fix = _install_cuda(major, toolkit)
+    yield from cuda_wheels.examine(toolkit)
     if toolkit.problem:
         yield _not_found("NVRTC", "cuda", toolkit, "HOTJIT_CUDA_HOME", fix)
         return
@@ -99,6 +100,7 @@ def examine_cuda(driver: NvidiaDriver | None) -> Iterator[Finding]:
     yield Finding("CUDA runtime", "ok", path=toolkit.runtime)
     for name, path in (("nvJitLink", toolkit.assembler), ("libdevice", toolkit.math)):
         yield _part_of_fallback(name, path, fix)
+    yield from cuda_wheels.examine_for_torch(toolkit)
     targets = toolkit.targets or ["sm_90"]
     yield _try("CUDA trial", "nvrtc", targets, fix)
     if toolkit.assembler and toolkit.math:

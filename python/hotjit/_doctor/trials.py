@@ -12,12 +12,16 @@ from hotjit._doctor.finding import Finding, pip_install
 # What a build or a load may raise when the machine is to blame.
 ERRORS = (OSError, RuntimeError, ValueError)
 
-_LIMITS = ("HOTJIT_MAX_", "HOTJIT_JOBS")
+_SETTINGS = ("HOTJIT_MAX_", "HOTJIT_JOBS", "HOTJIT_SYSROOT")
 _MOST_CULPRITS = 3
 
 # Faults that other processes and the dynamic linker report, and that reach us only as text.
 _FIXES = {
-    r"headers are missing": "apt-get install g++  # or: dnf install gcc-c++",
+    r"(headers|link files) are missing": "apt-get install g++  # or: dnf install gcc-c++, or: "
+    + pip_install("hotjit[sysroot]", "--find-links", "FOLDER_OF_THE_WHEELS"),
+    r"reinstall hotjit-sysroot": pip_install(
+        "--force-reinstall", "--no-index", "hotjit-sysroot", "--find-links", "FOLDER_OF_THE_WHEELS"
+    ),
     r"version `(GLIBCXX|CXXABI)_": "conda install -c conda-forge libstdcxx-ng",
 }
 
@@ -57,8 +61,8 @@ def failure(name: str, attempt: Callable[[], object], error: Exception, fix: str
     for pattern, command in _FIXES.items():
         if re.search(pattern, str(error)):
             fix = command
-    if limits := find_culprits(attempt, _LIMITS):
-        fix = f"unset {limits}"
+    if culprits := find_culprits(attempt, _SETTINGS):
+        fix = f"unset {culprits}"
     first_lines = "\n".join(str(error).splitlines()[:6])
     fix = fix or pip_install("--force-reinstall", "hotjit")
     return Finding(name, "failed", detail=first_lines, fix=fix)

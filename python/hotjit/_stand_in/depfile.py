@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from hotjit import _core
+from hotjit._loaded import package_directories
 from hotjit._stand_in.command import Command
 
 _SYSTEM_FOLDERS = ("/usr/include/", "/usr/local/include/", "/usr/lib/gcc/")
@@ -17,6 +19,8 @@ def escape(path: str) -> str:
 def write(command: Command, source: str, output: str, headers: Iterable[str]) -> None:
     wanted = command.dependencies
     named = [os.path.abspath(path) + "/" for flag, path in command.search_paths if flag != "-I"]
+    if sysroot := _core.find_sysroot(package_directories()):
+        named.append(sysroot + "/")
     system = () if wanted.has_system_headers else (*_SYSTEM_FOLDERS, *named)
     listed = [
         escape(path)

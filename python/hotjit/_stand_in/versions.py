@@ -1,9 +1,10 @@
 """Answers the questions by which build systems tell which compiler they have."""
 
 import glob
-import os
 from collections.abc import Sequence
 
+from hotjit import _core
+from hotjit._loaded import package_directories
 from hotjit._stand_in import real
 
 
@@ -25,7 +26,8 @@ def _of_gcc(words: Sequence[str]) -> str | None:
     if not words or not set(words) <= {"--version", "-v", "-dumpversion", "-dumpfullversion"}:
         return None
     # It is the release whose headers and ABI hotjit's objects have.
-    releases = [os.path.basename(path).split(".") for path in glob.glob("/usr/include/c++/[0-9]*")]
+    prefix = _core.find_sysroot(package_directories()) or "/usr"
+    releases = [name.split(".") for name in glob.glob("[0-9]*", root_dir=f"{prefix}/include/c++")]
     newest = max(releases, key=lambda parts: int(parts[0]), default=["0"])
     version = ".".join([*newest, "0", "0"][:3])
     if words[0].startswith("-dump"):
