@@ -90,6 +90,16 @@ def test_a_missing_python_header_is_explained():
         hotjit.load_inline("#include <Python.h>")
 
 
+def test_a_torch_extension_without_pythons_headers_fails_before_any_precompiling(empty_cache):
+    code = "import hotjit.torch as t; t.load_inline('a', 'void f();', 'void f() {}', functions='f')"
+    pythons = sysconfig.get_path("include", "posix_prefix")
+    _, errors = processes.run(
+        [*hiding(pythons), *processes.python(code)], 1, TORCH_CUDA_ARCH_LIST="9.0"
+    )
+    assert re.search(r"needs Python\.h.*apt-get install python3-dev", errors)
+    assert "precompiling" not in errors
+
+
 def test_the_doctor_says_what_to_install_for_the_c_and_the_python_headers():
     pythons = sysconfig.get_path("include", "posix_prefix")
     doctor = [sys.executable, "-m", "hotjit", "doctor", "--json"]

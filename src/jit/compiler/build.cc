@@ -13,6 +13,7 @@
 #include "src/jit/compiler/gcc/tuning_flags.h"
 #include "src/jit/compiler/host/cpu_features.h"
 #include "src/jit/compiler/lazy/lazy_source.h"
+#include "src/jit/compiler/libraries/library.h"
 #include "src/jit/compiler/link/linker.h"
 #include "src/jit/compiler/parts/module_parts.h"
 #include "src/support/text.h"
@@ -134,6 +135,8 @@ void DoTask(Session& session, PartCompiler& compiler, Reply& reply) {
     reply.late_code = CompileLate(session, compiler);
     return;
   }
+  if (const Library* package = LibraryOfDialect(job.request))
+    package->RequireHeaders(job.request, session.report);
   ModuleParts module(session, compiler);
   if (job.task == Task::kPart) return module.Obtain(job.index);
   if (job.task == Task::kModuleUnlessPartsMiss) {

@@ -7,6 +7,7 @@
 
 #include "src/jit/compiler/backends/backend.h"
 #include "src/jit/compiler/frontend/file_system.h"
+#include "src/jit/compiler/frontend/missing_system_files.h"
 #include "src/jit/compiler/libraries/library.h"
 
 namespace hotjit::compiler {
@@ -62,10 +63,8 @@ std::string Explain(const clang::Diagnostic& diagnostic, const std::string& text
   if (diagnostic.getID() != clang::diag::err_pp_file_not_found) return text;
   const llvm::StringRef header = diagnostic.getArgStdStr(0);
   if (header == "Python.h") {
-    return text +
-           "; if the folder `sysconfig.get_path('include')` lacks it, run `apt-get install "
-           "python3-dev` or `dnf install python3-devel`, or else add that folder to "
-           "extra_include_paths";
+    return text + "; it belongs in `sysconfig.get_path('include')`. If it is not there, " +
+           kInstallPythonHeaders;
   }
   for (const Library* library : AllLibraries()) {
     const LibraryNames& names = library->names();

@@ -1,4 +1,4 @@
-// What to tell the user when the C and C++ headers, or the files that a link needs, are missing.
+// What to tell the user when the system lacks headers, or the files that a link needs.
 #ifndef HOTJIT_JIT_COMPILER_FRONTEND_MISSING_SYSTEM_FILES_H_
 #define HOTJIT_JIT_COMPILER_FRONTEND_MISSING_SYSTEM_FILES_H_
 
@@ -7,6 +7,9 @@
 #include "src/jit/request/toolkits/toolchain.h"
 
 namespace hotjit::compiler {
+
+inline constexpr const char* kInstallPythonHeaders =
+    "run `apt-get install python3-dev` or `dnf install python3-devel`";
 
 inline std::string RemedyForSystemFiles(const Toolchain& toolchain) {
   if (!toolchain.sysroot().empty()) {

@@ -63,9 +63,7 @@ class Getter {
         Precompile(recipe_, macros_, demand_.is_required ? session_.report : unshown);
     if (demand_.is_required && entry.payload.empty()) {
       session_.report.Fail(
-          {{},
-           "the implicit headers did not compile. They need the system's C and C++ headers (on "
-           "Debian, the package g++), and flags that they accept"});
+          {{}, "the implicit headers did not compile with these flags and this system's headers"});
     }
     session_.announce("parsing");
     return entry;

@@ -77,6 +77,9 @@ class Library {
   // The one of `device_headers` to include for what another of them declares.
   virtual std::string WholeHeaderOf(std::string name) const { return name; }
 
+  // Fails if the request needs headers that the machine lacks, before any time goes into a prelude.
+  virtual void RequireHeaders(const Request& /*request*/, Report& /*report*/) const {}
+
   // How many of `prelude_parts` a source with these words seems to need. See AddWords.
   virtual size_t CountNeededParts(const llvm::StringSet<>& /*words*/) const { return 0; }
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "cache/files.h"
+#include "src/jit/compiler/frontend/missing_system_files.h"
 
 namespace hotjit::compiler {
 namespace {
@@ -80,6 +81,25 @@ class Torch : public Library {
         return name.substr(0, name.size() - part.size()) + ".h";
     }
     return name;
+  }
+
+  void RequireHeaders(const Request& request, Report& report) const override {
+    const bool defines_module = llvm::any_of(request.units, [](const Unit& unit) {
+      return unit.has_implicit_headers && llvm::any_of(unit.parts, [](const NamedText& part) {
+               return llvm::StringRef(part.text).contains("PYBIND11_MODULE");
+             });
+    });
+    if (!defines_module) return;
+    std::vector<std::string> folders = request.dialect.include_paths;
+    folders.insert(folders.end(), {"/usr/include", "/usr/local/include"});
+    for (const std::string& flag : request.cpp_flags.search_paths)
+      folders.push_back(DirectoryOfSearchPath(flag));
+    for (const std::string& folder : folders) {
+      if (cache::StampOf(folder + "/Python.h")) return;
+    }
+    report.Fail({{},
+                 std::string("a torch extension needs Python.h, which is missing; ") +
+                     kInstallPythonHeaders});
   }
 
   // A miss costs only time, since the build then fails and is tried again with all parts.
