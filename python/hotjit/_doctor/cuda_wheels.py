@@ -60,7 +60,7 @@ def _examine(pieces: dict[str, str], toolkit: ToolkitInfo) -> Iterator[Finding]:
         if not versions[extra]:
             faults[extra] = f"{wheel} is missing"
         elif not _suits(wheel, versions[extra], leading):
-            faults[extra] = f"{wheel} is {versions[extra]}, of another release"
+            faults[extra] = f"{wheel} is {versions[extra]}, but {pieces[leader]} is {leading}"
     finding = Finding("NVIDIA's wheels", "ok", leading, str(folder))
     if faults:
         is_needed = toolkit.problem or Path(toolkit.root).is_relative_to(folder)
@@ -68,6 +68,13 @@ def _examine(pieces: dict[str, str], toolkit: ToolkitInfo) -> Iterator[Finding]:
         finding.detail = "\n".join(faults.values())
         finding.fix = _install(sorted({*faults, "cccl"}), leading)
     yield finding
+
+
+def reinstall(toolkit: ToolkitInfo) -> str:
+    """The command that mends the wheels and keeps their versions, which torch may have pinned."""
+    wheels = _PIECES[_release(toolkit.version)[0]].values()
+    pins = [f"{wheel}=={packages.version_of(wheel) or toolkit.version + '.*'}" for wheel in wheels]
+    return pip_install("--force-reinstall", *pins)
 
 
 def examine(toolkit: ToolkitInfo) -> Iterator[Finding]:

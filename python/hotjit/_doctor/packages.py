@@ -81,8 +81,3 @@ def gpu_major_of_torch(backend: str) -> int | None:
         rf"^{backend}\b.*= ['\"](\d+)", (folder / "version.py").read_text(), re.MULTILINE
     )
     return int(found[1]) if found else None
-
-
-def requirements_of(extra: str) -> list[str]:
-    pairs = (line.partition(";") for line in importlib.metadata.requires("hotjit") or [])
-    return [wanted.strip() for wanted, _, marker in pairs if re.search(rf"\b{extra}\b", marker)]

@@ -77,7 +77,7 @@ def _install_cuda(major: int, toolkit: ToolkitInfo) -> str:
             # With the wheels of both releases installed, hotjit would take the newer, so name one.
             home = wheels if major == 12 else f"{wheels}/{extra}"
             return f"{command} && export HOTJIT_CUDA_HOME={shlex.quote(home)}"
-        command = pip_install("--force-reinstall", *packages.requirements_of(extra))
+        command = cuda_wheels.reinstall(toolkit)
     return _after_unsetting("HOTJIT_CUDA_HOME", command)
 
 
