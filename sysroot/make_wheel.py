@@ -19,7 +19,7 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 TRIPLE = "x86_64-linux-gnu"
 CONDA_TRIPLE = "x86_64-conda-linux-gnu"
-PACKAGES = ("sysroot", "kernel-headers", "libstdcxx-devel", "libgcc-devel")
+PACKAGES = ("sysroot", "kernel-headers", "libstdcxx-devel", "libgcc-devel", "libgcc-ng")
 
 # conda-forge configures libstdc++ for a much older glibc than it is paired with here.
 FEATURES_OF_GLIBC = (
@@ -41,9 +41,8 @@ GLIBC_FILES = (
 )
 GCC_FILES = (
     *(f"crt{name}.o" for name in ("begin", "beginS", "end", "endS", "fastmath")),
-    *(f"lib{name}.a" for name in ("gcc", "gcc_eh", "stdc++fs")),
+    *(f"lib{name}.a" for name in ("gcc", "gcc_eh")),
 )
-GCC_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1")
 
 # A wheel cannot hold symbolic links, so these are linker scripts.
 SCRIPTS = {
@@ -86,7 +85,7 @@ Tag: py3-none-manylinux_{glibc}_x86_64
 
 
 def record_of(prefix: Path, package: str) -> dict[str, Any]:
-    (path,) = prefix.glob(f"conda-meta/{package}_linux-64-*.json")
+    (path,) = prefix.glob(f"conda-meta/{package}[-_]*.json")
     record: dict[str, Any] = json.loads(path.read_text())
     return record
 
@@ -167,8 +166,14 @@ def main(prefix: Path, output: Path) -> None:
     version = wanted_version(record_of(prefix, "sysroot")["version"], release)
     glibc = prefix / CONDA_TRIPLE / "sysroot"
     gcc = prefix / "lib/gcc" / CONDA_TRIPLE / gcc_version
-    link_files = [glibc / name for name in GLIBC_FILES] + [gcc / name for name in GCC_FILES]
-    link_files += [prefix / CONDA_TRIPLE / "lib" / name for name in GCC_LIBRARIES]
+    libgcc = gcc.with_name(record_of(prefix, "libgcc-devel")["version"])
+    link_files = [
+        *(glibc / name for name in GLIBC_FILES),
+        *(libgcc / name for name in GCC_FILES),
+        gcc / "libstdc++fs.a",
+        prefix / CONDA_TRIPLE / "lib/libstdc++.so.6",
+        prefix / "lib/libgcc_s.so.1",
+    ]
     with tempfile.TemporaryDirectory() as tree:
         sysroot = Path(tree, "hotjit_sysroot")
         copy_headers(glibc, gcc, sysroot / TRIPLE / "include", sysroot / "include/c++" / release)

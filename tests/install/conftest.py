@@ -37,6 +37,8 @@ def environment(wheel, cuda_major, tmp_path_factory):
     toolkit.run(sys.executable, "-m", "venv", "--without-pip", folder)
     uv = Path(sys.executable).with_name("uv")
     wanted = [f"{wheel}[sysroot,cu{cuda_major}]", "--find-links", wheel.parent]
+    # uv would reuse an earlier build that has the same version.
+    wanted += ["--refresh-package", "hotjit-sysroot"]
     toolkit.run(uv, "pip", "install", "--python", folder / "bin/python", *wanted)
     return folder
 

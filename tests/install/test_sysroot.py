@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import shutil
 import sysconfig
 import zipfile
@@ -29,6 +30,7 @@ LIBRARIES = r"""
 static std::string greeting = std::string(20, 'a') + "b";
 int gcc() { return _GLIBCXX_RELEASE; }
 bool works(double eight) {
+  volatile _Float16 half = eight;
   std::timespec now;
   std::mbstate_t state{};
   char32_t letter;
@@ -38,7 +40,8 @@ bool works(double eight) {
   try {
     return greeting.at(22);
   } catch (const std::out_of_range&) {
-    return greeting.substr(19) == "abc" && std::cbrt(eight) == 2 && dlsym(RTLD_DEFAULT, "puts") &&
+    return greeting.substr(19) == "abc" && std::cbrt(half * 1.0) == 2 &&
+           dlsym(RTLD_DEFAULT, "puts") &&
            std::timespec_get(&now, TIME_UTC) && std::mbrtoc32(&letter, "x", 1, &state) == 1 &&
            _mm_cvtsd_f64(_mm_set1_pd(eight)) == 8 && crc32(0, (Bytef*)"a", 1) == 0xe8b7be43;
   }
@@ -64,6 +67,20 @@ def test_its_wheel_is_small_and_holds_its_licences():
         "GCC RUNTIME LIBRARY EXCEPTION",
     ):
         assert title in texts
+
+
+@pytest.mark.parametrize(
+    ("library", "prefix", "newest"),
+    [
+        ("libc.so.6", "GLIBC_2", 34),
+        ("libstdc++.so.6", "GLIBCXX_3.4", 29),
+        ("libgcc_s.so.1", "GCC", 7),
+    ],
+)
+def test_it_offers_no_symbol_that_the_oldest_system_lacks(packages, library, prefix, newest):
+    (path,) = packages.glob(f"hotjit_sysroot/lib/gcc/*/*/{library}")
+    symbols = toolkit.run("nm", "--dynamic", "--defined-only", path)
+    assert max(map(int, re.findall(rf"@{prefix}[._](\d+)", symbols))) == newest
 
 
 def test_it_is_used_while_any_part_of_the_system_is_missing(load_glibc):
@@ -104,7 +121,7 @@ def test_the_usual_libraries_and_the_systems_others_work(run_bare):
     code = """
 import hotjit, json, sys
 module = hotjit.load_inline(
-    sys.argv[1], extra_cflags="-march=native -I/usr/include",
+    sys.argv[1], extra_cflags="-march=native -mno-f16c -I/usr/include",
     extra_ldflags="-lm -lpthread -pthread -ldl -lrt -lutil -lstdc++ -lstdc++fs -lresolv -lz")
 print(json.dumps([module.gcc(), module.works(8), open("/proc/self/maps").read()]))"""
     gcc, works, mapped = run_bare("python", "-c", code, LIBRARIES, hide=["/usr/lib/gcc"])
