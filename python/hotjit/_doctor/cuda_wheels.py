@@ -95,5 +95,7 @@ def examine_for_torch(toolkit: ToolkitInfo) -> Iterator[Finding]:
         if "-packages/nvidia" in toolkit.root:
             fix = _install(list(missing), toolkit.version)
         else:
-            fix = "apt-get install cuda-libraries-dev-" + toolkit.version.replace(".", "-")
+            package, release = "cuda-libraries-dev", toolkit.version
+            fix = f"apt-get install {package}-{release.replace('.', '-')}"
+            fix += f"  # or: conda install {package}={release}"
         yield Finding("CUDA libraries", "problem", path=toolkit.root, detail=detail, fix=fix)
