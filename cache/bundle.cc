@@ -30,7 +30,12 @@ Digest CheckOf(Record type, std::string_view bytes) {
 
 // The rename must not replace a link or a device.
 std::string ResolveTarget(const std::string& path, const std::string& noun) {
-  if (!std::filesystem::exists(path)) return path;
+  if (!std::filesystem::exists(path)) {
+    // Otherwise the error would name the draft.
+    if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) != 0)
+      ThrowErrno("write", path);
+    return path;
+  }
   if (!std::filesystem::is_regular_file(path)) {
     throw std::invalid_argument("cannot write a " + noun + " to '" + path +
                                 "': it is not a plain file");

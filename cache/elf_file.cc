@@ -136,6 +136,15 @@ LibraryNeeds ReadNeeds(const InputFile& file) {
   return needs;
 }
 
+std::set<std::string> ReadDefinedSymbols(const InputFile& file) {
+  std::set<std::string> names;
+  const Table<Elf64_Sym> symbols(file, SHT_DYNSYM);
+  for (const Elf64_Sym& symbol : symbols.items) {
+    if (symbol.st_shndx != SHN_UNDEF) names.insert(symbols.StringAt(symbol.st_name));
+  }
+  return names;
+}
+
 std::set<std::string> ReadDefinedVersions(const InputFile& file) {
   std::set<std::string> names;
   const Table<char> versions(file, SHT_GNU_verdef);

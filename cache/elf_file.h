@@ -31,6 +31,7 @@ struct LibraryNeeds {
 };
 LibraryNeeds ReadNeeds(const InputFile& file);
 std::set<std::string> ReadDefinedVersions(const InputFile& file);
+std::set<std::string> ReadDefinedSymbols(const InputFile& file);
 
 }  // namespace hotjit::cache
 

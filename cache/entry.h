@@ -22,7 +22,7 @@ using Facts = std::map<std::string, std::vector<std::string>>;
 // Enough to decide on a hit, and to rebuild the entry's row in the index.
 struct Manifest {
   std::string key;
-  std::string kind;  // "module", "prelude", "unit" or "device code"
+  std::string kind;  // as in CacheEntry
   std::string name;
   int64_t created_ns = 0;
   double build_seconds = 0;

@@ -16,6 +16,7 @@
 #include "cache/owner.h"
 #include "cache/unmet_conditions.h"
 #include "src/support/log.h"
+#include "src/support/text.h"
 
 namespace hotjit::cache {
 namespace {
@@ -195,7 +196,7 @@ std::string Store::Write(std::initializer_list<std::string_view> pieces, const s
 
 std::string Store::Publish(const Entry& entry) const {
   return Write({entry.payload, EncodeTail(entry)}, entry.manifest.key,
-               entry.manifest.kind == "module" ? kModuleSuffix : kPartSuffix);
+               IsOneOf(entry.manifest.kind, {"module", "copy"}) ? kModuleSuffix : kPartSuffix);
 }
 
 std::shared_ptr<const MappedEntry> Store::PublishPrelude(Entry entry) const {

@@ -172,8 +172,22 @@ Module PutForeign(const Query& query, const std::string& bytes, const Manifest& 
   return module;
 }
 
+Module KeepCopy(const std::string& key, const Entry& entry) {
+  Query query;
+  query.key = key;
+  query.can_build = query.uses_remote = false;
+  if (Answer answer = Get(query, OnMiss::kReturn); answer.module) return std::move(*answer.module);
+  Entry copy = entry;
+  copy.manifest.key = key;
+  copy.manifest.kind = "copy";
+  copy.manifest.inputs = {};
+  copy.manifest.traits = {};
+  return StoreForeign(FindLocalTier(key), Encode(copy), copy.manifest, {}, Outcome::kHit);
+}
+
 void CountIfHit(const Module& module) {
-  if (module.is_hit()) module.store.NoteHit(module.path);
+  if (module.is_hit())
+    module.store.NoteHit(module.original.empty() ? module.path : module.original);
 }
 
 void CountMiss(const Query& query, const Miss& miss) {

@@ -41,7 +41,8 @@ struct Module {
   Store store;
   std::string path;
   Entry entry;
-  Miss miss = {};  // why it had to be built, for kMiss
+  Miss miss = {};             // why it had to be built, for kMiss
+  std::string original = {};  // if `path` is an edited copy, the path of the entry that was found
 
   bool is_hit() const { return outcome != Outcome::kMiss; }
 };
@@ -70,6 +71,10 @@ Module Put(const Query& query, Answer& missed, Entry entry);
 // `check`. With a `miss`, it counts as built for this query, and without one as a hit.
 Module PutForeign(const Query& query, const std::string& bytes, const Manifest& manifest,
                   const ForeignCheck& check, const std::optional<Miss>& miss);
+
+// Stores an entry under a key that no request has, unless it is there already. It has no inputs,
+// and stays on this machine.
+Module KeepCopy(const std::string& key, const Entry& entry);
 
 // Get counts no hit, since the caller may yet reject the entry. This does nothing for a miss.
 void CountIfHit(const Module& module);

@@ -14,8 +14,8 @@ namespace hotjit {
 struct CacheEntry {
   std::string key;
   std::string path;
-  // "module", "prelude", "unit", "device code", "choice", or "unknown" if this version cannot read
-  // it.
+  // "module", "prelude", "unit", "device code", "choice", "copy" (of a module file's library, or of
+  // one whose libraries have moved), or "unknown" if this version cannot read it.
   std::string kind;
   std::string name;    // for a module that was given none, its first file or else its first export
   std::string origin;  // "built" or "imported"

@@ -57,8 +57,9 @@ class HOTJIT_API JitModule {
   static JitModule Compile(const CompileOptions& options);
   // Compiles into the cache and loads nothing.
   static BuildInfo Build(const CompileOptions& options);
-  // Likewise, and writes the module to a file.
-  static BuildInfo BuildFile(const CompileOptions& options, const std::string& file);
+  // Likewise, and writes the module to a file, with these variants.
+  static BuildInfo BuildFile(const CompileOptions& options, const std::string& file,
+                             const std::vector<Variant>& variants = {});
   // Loads a module file, with no sources or compiler. Throws Error if the file is damaged or too
   // new, LoadError if this machine cannot run it, and std::system_error if it cannot be read. Of
   // `here`, only `package_directories` and `verbose` count.

@@ -2,29 +2,17 @@
 
 import argparse
 import json
-import os
 
 from hotjit import _build, _core
 
 
 def _build_module(arguments: argparse.Namespace) -> _core.BuildInfo:
     options = _build.make_options(vars(arguments))
-    output = arguments.output
-    if output is not None and os.path.exists(output):
-        for source in arguments.files:
-            if os.path.exists(source) and os.path.samefile(source, output):
-                raise ValueError(f"the output would replace the source '{source}'")
-    if not arguments.instantiations:
-        return _core.build(options) if output is None else _core.build_file(options, output)
-    module = _core.compile(options)
-    for error in module.build_variants([(name, []) for name in arguments.instantiations], True):
-        if error is not None:
-            raise error
-    for name in arguments.instantiations:
-        module.instantiate(name, [])
-    if output is not None:
-        module.save(output, "")
-    return module.info
+    if arguments.output is not None:
+        return _core.build_file(options, arguments.output, arguments.instantiations or [])
+    if arguments.instantiations:
+        raise ValueError("--instantiate needs -o")
+    return _core.build(options)
 
 
 def _run(arguments: argparse.Namespace) -> int:
@@ -48,7 +36,7 @@ def define(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="a label for listings")
     for option, argument, value, summary in (
         ("--function", "functions", "NAME", "a function to export (default: all)"),
-        ("--instantiate", "instantiations", "NAME", "an instantiation, such as 'scale<float>'"),
+        ("--instantiate", "instantiations", "NAME", "one for -o, such as 'scale<float>'"),
         ("--arch", "arch", "TARGET", "a GPU target, such as sm_90 or gfx942"),
         ("-I", "extra_include_paths", "FOLDER", "a folder to search for headers"),
         ("--cflags", "extra_cflags", "FLAGS", "flags for C and C++ files"),

@@ -65,11 +65,14 @@ def _print_report(verb: str, report: dict[str, Any], arguments: argparse.Namespa
         print(f"{verb} {report['entries']} {noun} ({_size(report['size'])})")
 
 
-def _matching(entries: list[dict[str, Any]], wanted: str) -> list[dict[str, Any]]:
+def _matching(
+    entries: list[dict[str, Any]], wanted: str, fewest_digits: int = 1
+) -> list[dict[str, Any]]:
     """The entries that have this name, or else this key or start of a key."""
     if named := [entry for entry in entries if wanted and entry["name"] == wanted]:
         return named
-    found = [entry for entry in entries if wanted and entry["key"].startswith(wanted)]
+    is_long_enough = len(wanted) >= fewest_digits
+    found = [entry for entry in entries if is_long_enough and entry["key"].startswith(wanted)]
     keys = {entry["key"] for entry in found}
     if not keys:
         raise ValueError(f"no entry has the key or the name {wanted!r}")
@@ -78,9 +81,9 @@ def _matching(entries: list[dict[str, Any]], wanted: str) -> list[dict[str, Any]
     return found
 
 
-def _keys_matching(cache: Cache, wanted: list[str]) -> list[str]:
+def _keys_matching(cache: Cache, wanted: list[str], fewest_digits: int = 1) -> list[str]:
     entries = cache.entries() if wanted else []
-    return [entry["key"] for each in wanted for entry in _matching(entries, each)]
+    return [entry["key"] for each in wanted for entry in _matching(entries, each, fewest_digits)]
 
 
 def _ls(arguments: argparse.Namespace) -> int:
@@ -172,7 +175,8 @@ def _prune(arguments: argparse.Namespace) -> int:
 
 def _rm(arguments: argparse.Namespace) -> int:
     cache = Cache()
-    report = cache.remove(_keys_matching(cache, arguments.keys))
+    # Otherwise the name of an entry that is gone, such as "add", could match another's key.
+    report = cache.remove(_keys_matching(cache, arguments.keys, fewest_digits=6))
     _print_report("removed", report, arguments)
     return 1 if report["problems"] else 0
 

@@ -119,9 +119,15 @@ void DefineModule(nb::module_& module) {
              [](const nb::str& text) { return ToStr(ColorForStderr(ToBytes(text))); });
   module.def("compile", BuildWithoutGil<&JitModule::Compile>);
   module.def("build", BuildWithoutGil<&JitModule::Build>);
-  module.def("build_file", [](const nb::dict& values, const nb::str& file) {
-    return WithFileWithoutGil(values, file, JitModule::BuildFile);
-  });
+  module.def("build_file",
+             [](const nb::dict& values, const nb::str& file, const List<nb::str>& names) {
+               std::vector<Variant> variants;
+               for (std::string& name : ToStrings(names)) variants.push_back({std::move(name)});
+               return WithFileWithoutGil(
+                   values, file, [&](const CompileOptions& options, const std::string& path) {
+                     return JitModule::BuildFile(options, path, variants);
+                   });
+             });
   module.def("load_file", [](const nb::dict& values, const nb::str& file) {
     return WithFileWithoutGil(values, file,
                               [](const CompileOptions& here, const std::string& path) {

@@ -10,7 +10,7 @@ add_library(hotjit_jit OBJECT
   client/capacity.cc client/compiler_pool.cc client/compiler_process.cc client/limits.cc
   client/parallel_parts.cc client/progress.cc
   lazy/eager_twin.cc lazy/lazy_kernels.cc
-  loading/alias.cc loading/libraries.cc loading/load_check.cc loading/load_module.cc
+  loading/load_check.cc loading/load_module.cc loading/moved_libraries.cc
   loading/user_libraries.cc
   module_file/format.cc module_file/hardware.cc module_file/open.cc module_file/relocation.cc
   module_file/save.cc
@@ -23,7 +23,7 @@ add_library(hotjit_jit OBJECT
   request/toolkits/rocm_toolkit.cc request/toolkits/toolchain.cc
   request/toolkits/system_headers.cc request/toolkits/torch_hip_runtime.cc
   variants/choices.cc variants/element_types.cc variants/instances.cc variants/names.cc
-  variants/recipe.cc)
+  variants/recipe.cc variants/variables.cc)
 hotjit_compile_by_folder(hotjit_jit)
 target_link_libraries(hotjit_jit PUBLIC hotjit_protocol PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(hotjit_jit PRIVATE "HOTJIT_PLATFORM=\"${CMAKE_SYSTEM_PROCESSOR}\"")

@@ -3,6 +3,7 @@
 #include "src/jit/build_directory.h"
 #include "src/jit/client/progress.h"
 #include "src/jit/module_log.h"
+#include "src/support/process_mutex.h"
 #include "src/support/text.h"
 
 namespace hotjit {
@@ -18,6 +19,15 @@ void CopyToInfo(Description& description, BuildInfo& info) {
   info.device_images = std::move(description.device_images);
   info.is_lazy = !description.lazy_sources.empty();
   info.log = std::move(description.log);
+}
+
+// A program may load one module many times, and keep the results.
+std::shared_ptr<const cache::Entry> ShareEntry(const std::string& path, cache::Entry entry) {
+  static auto* const kShared = new std::map<std::string, std::weak_ptr<const cache::Entry>>;
+  const std::lock_guard lock(ProcessMutex());
+  std::shared_ptr<const cache::Entry> shared = (*kShared)[path].lock();
+  if (!shared) (*kShared)[path] = shared = std::make_shared<const cache::Entry>(std::move(entry));
+  return shared;
 }
 
 std::string DescribeOutcome(const cache::Module& module) {
@@ -55,7 +65,7 @@ std::vector<std::string> ListHeaders(const cache::Module& module, const Plan& pl
 BuildInfo Finish(BuildInfo info, cache::Module module, const BuildNotes& notes,
                  const CompileOptions& options, const Stopwatch& stopwatch) {
   cache::CountIfHit(module);
-  info.entry = std::make_shared<const cache::Entry>(std::move(module.entry));
+  if (!info.entry) info.entry = ShareEntry(module.path, std::move(module.entry));
   info.seconds = stopwatch.seconds();
   info.reused = notes.reused;
   if (!HasListener(options)) return info;
@@ -72,10 +82,11 @@ BuildInfo Finish(BuildInfo info, cache::Module module, const BuildNotes& notes,
 BuildInfo FinishUnloaded(Obtained obtained, const CompileOptions& options,
                          const Stopwatch& stopwatch) {
   BuildInfo info = Unpack(obtained.module, options).info;
-  cache::Entry entry = std::exchange(obtained.module.entry, {});
-  if (!info.device_images.empty()) {
-    obtained.module.entry = {{}, std::move(entry.payload), "", std::move(entry.attachments)};
-  }
+  cache::Entry& whole = obtained.module.entry;
+  auto code = std::make_shared<cache::Entry>();
+  if (!info.device_images.empty())
+    *code = {{}, std::move(whole.payload), "", std::move(whole.attachments)};
+  info.entry = std::move(code);
   return Finish(std::move(info), std::move(obtained.module), obtained.notes, options, stopwatch);
 }
 

@@ -24,7 +24,7 @@ Artifact Unpack(const cache::Module& module, const CompileOptions& options);
 std::vector<std::string> ListHeaders(const cache::Module& module, const Plan& plan);
 
 // The last step of a request: counts a hit, adds the time taken to `info`, and logs the outcome.
-// `info` keeps the entry.
+// `info` keeps the entry, unless it has one.
 BuildInfo Finish(BuildInfo info, cache::Module module, const BuildNotes& notes,
                  const CompileOptions& options, const Stopwatch& stopwatch);
 

@@ -203,7 +203,7 @@ CacheReport Cache::Export(const std::string& file, const std::vector<std::string
   CacheReport report;
   for (const CacheEntry& entry : entries) {
     // The other entries are tied to the paths of one installation, and a hit needs none.
-    if (!cache::IsModuleEntry(entry.path)) continue;
+    if (!cache::IsModuleEntry(entry.path) || entry.kind == "copy") continue;
     if (!wanted.empty() && !wanted.contains(entry.key)) continue;
     RequireUsable(store, entry.key);
     std::optional<std::string> bytes = ReadIfPresent(entry.path);

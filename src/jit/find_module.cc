@@ -5,6 +5,7 @@
 #include "src/jit/client/compiler_pool.h"
 #include "src/jit/earlier_rules.h"
 #include "src/jit/loading/load_check.h"
+#include "src/jit/loading/moved_libraries.h"
 #include "src/jit/nearest_entry.h"
 
 namespace hotjit {
@@ -22,9 +23,12 @@ cache::Answer FindModule(const Plan& plan, cache::Query& query, cache::OnMiss on
   YieldToNestedBuild();
   cache::Answer answer = plan.refusal ? cache::Answer() : cache::Get(query, on_miss);
   if (answer.module) {
-    const std::optional<std::string> obstacle = FindObstacleToCopying(*answer.module, plan);
-    if (!obstacle) return answer;
-    Reject(*answer.module, *obstacle, query);
+    try {
+      FollowPackages(*answer.module, plan);
+      return answer;
+    } catch (const LoadError& error) {
+      Reject(*answer.module, error.what(), query);
+    }
     return FindModule(plan, query, on_miss);
   }
 
@@ -56,8 +60,8 @@ cache::Answer FindLoadableModule(const Plan& plan, cache::Query& query, cache::O
 }
 
 void Reject(const cache::Module& module, const std::string& obstacle, cache::Query& query) {
-  query.rejected[module.path] = {"cannot run here",
-                                 "this machine cannot run the cached entry: " + obstacle};
+  query.rejected[module.original.empty() ? module.path : module.original] = {
+      "cannot run here", "this machine cannot run the cached entry: " + obstacle};
 }
 
 }  // namespace hotjit

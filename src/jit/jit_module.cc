@@ -27,8 +27,7 @@ JitModule JitModule::Compile(const CompileOptions& options) {
     Tell(options, "prebuilt", why_not_prebuilt);
   }
   // The request: sources read, flags translated, targets and toolchain chosen.
-  Plan plan = MakePlan(options);
-  plan.why_not_prebuilt = std::move(why_not_prebuilt);
+  Plan plan = MakePlan(options, std::move(why_not_prebuilt));
   ChooseLaziness(plan);
   // Its key.
   cache::Query query = MakeQuery(plan, KeyOf(plan.request));
@@ -75,12 +74,15 @@ BuildInfo JitModule::Build(const CompileOptions& options) {
   return info;
 }
 
-BuildInfo JitModule::BuildFile(const CompileOptions& options, const std::string& file) {
+BuildInfo JitModule::BuildFile(const CompileOptions& options, const std::string& file,
+                               const std::vector<Variant>& variants) {
   const Stopwatch stopwatch;
   Plan plan = MakePlan(options);
   Obtained obtained = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request)));
   const cache::Entry& entry = obtained.module.entry;
-  SaveModule(file, *KeepRecipe(plan, entry.manifest.inputs), entry, {}, "");
+  const std::shared_ptr<ModuleRecipe> recipe = KeepRecipe(plan, entry.manifest.inputs);
+  recipe->options.check_interrupt = options.check_interrupt;
+  SaveModule(file, *recipe, entry, BuildForFile(*recipe, entry, variants), "");
   return FinishUnloaded(std::move(obtained), options, stopwatch);
 }
 

@@ -24,6 +24,23 @@ struct Effort {
 constexpr Effort kBeforeBuild = {8, 50};
 constexpr Effort kBeforeError = {100, 2000};
 
+// The number of differences, and of words in them, that ends the search.
+constexpr std::pair<size_t, size_t> kOneReplacedWord = {1, 2};
+
+// An entry may come from anywhere, and its text must not steer a terminal.
+std::string EscapeControls(const std::string& text) {
+  std::string escaped;
+  for (const unsigned char letter : text) {
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    if (letter >= ' ' && letter != 0x7F) {
+      escaped += static_cast<char>(letter);
+    } else {
+      escaped += {'\\', 'x', kDigits[letter / 16], kDigits[letter % 16]};
+    }
+  }
+  return escaped;
+}
+
 std::string NameOfFirstFile(const Request& request) {
   const auto file =
       std::ranges::find_if(request.units, [](const Unit& unit) { return !unit.path.empty(); });
@@ -108,22 +125,21 @@ std::string CompareWithNearest(const Plan& plan, const std::string& key) {
   const cache::Store store(cache::ConfiguredDirectory());
   const cache::Facts summary = Summarize(plan.request);
   std::string sentence;
-  size_t fewest = SIZE_MAX;
+  std::pair<size_t, size_t> least = {SIZE_MAX, 0};
   for (const auto& [path, most_differences] : FindLeads(plan, summary, store)) {
     const std::optional<cache::Manifest> manifest = cache::ReadManifest(path);
     if (!manifest || manifest->key == key) continue;
     const std::vector<std::string> differences = ListDifferences(manifest->request, summary);
-    if (differences.empty() || differences.size() >= fewest ||
-        differences.size() > most_differences)
-      continue;
-    fewest = differences.size();
+    const std::pair distance(differences.size(), CountDifferentWords(manifest->request, summary));
+    if (differences.empty() || differences.size() > most_differences || distance >= least) continue;
+    least = distance;
     constexpr size_t kKeyDigits = 12;
     sentence = "the nearest entry is " + manifest->key.substr(0, kKeyDigits) +
                (manifest->name.empty() ? "" : " '" + manifest->name + "'") + ", but " +
                Join(differences, ", and ");
-    if (fewest == 1) break;
+    if (least <= kOneReplacedWord) break;
   }
-  return sentence;
+  return EscapeControls(sentence);
 }
 
 }  // namespace hotjit

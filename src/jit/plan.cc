@@ -53,11 +53,15 @@ Plan PlanFor(Request request, const CompileOptions& options) {
           SwitchVariable("HOTJIT_NO_COMPILE", false)};
 }
 
-Plan MakePlan(const CompileOptions& options) {
+Plan MakePlan(const CompileOptions& options, std::string why_not_prebuilt) {
   CheckSourceSize(options);
   try {
-    return PlanBy(Rules::kCurrent, options);
+    Plan plan = PlanBy(Rules::kCurrent, options);
+    plan.why_not_prebuilt = std::move(why_not_prebuilt);
+    return plan;
   } catch (const CompileError& refusal) {
+    if (!why_not_prebuilt.empty())
+      throw CompileError(refusal.what() + ("\nA build is needed because " + why_not_prebuilt));
     if (options.dialect.stands_in) throw;
     std::optional<Plan> earlier = TryToPlanBy(Rules::kFirstRelease, options);
     if (!earlier || earlier->can_build()) throw;

@@ -27,7 +27,7 @@ struct Plan {
 };
 
 // Throws as MakeRequest does. The plan refers to `options`.
-Plan MakePlan(const CompileOptions& options);
+Plan MakePlan(const CompileOptions& options, std::string why_not_prebuilt = "");
 
 // For a request that has been made already. Of the options, only the package directories shape it.
 Plan PlanFor(Request request, const CompileOptions& options);

@@ -58,7 +58,7 @@ TEST(JitModule, SavesItsVariantsAndChoicesToAFile) {
   EXPECT_THAT([&] { loaded.GetExport("times<short>"); },
               ThrowsMessage<CompileError>(HasSubstr("does not hold 'times<short>'")));
   options.prebuilt = file;
-  EXPECT_EQ(JitModule::Compile(options).info().path, loaded.info().path);
+  EXPECT_EQ(JitModule::Compile(options).annotation(), "note");
 
   std::filesystem::resize_file(file, 100);
   EXPECT_THAT([&] { JitModule::Load(file); }, ThrowsMessage<Error>(HasSubstr("is cut short")));

@@ -14,7 +14,7 @@ from support.machines import hiding
 
 @pytest.fixture(scope="session")
 def wheel():
-    found = list(ROOT.glob("dist/hotjit-*-cp{}{}-*.whl".format(*sys.version_info)))
+    found = list(ROOT.glob("dist/hotjit-*-cp{}{}-manylinux*.whl".format(*sys.version_info)))
     assert len(found) == 1, "these tests need one wheel for this Python: ./dev test tests/install"
     return found[0]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import hotjit
 import pytest
+from support import toolkit
 from support.processes import run_python
 
 SOURCE = 'extern "C" int g(); int f() { return g(); }'
@@ -188,33 +189,52 @@ def test_the_link_finds_the_symbol_that_the_systems_linker_would(name, command, 
     assert load(f"-L$PWD {flags} -l{name}") == (2, False)
 
 
+SHARED = "object {value} g.o; gcc -shared g.o -o libg.so"
+# libg finds libh only through the module's run path.
+CHAIN = """object {value} g.o; objcopy --redefine-sym g=h g.o; gcc -shared g.o -o libh.so
+    echo 'int h(void); int g(void) {{ return h(); }}' | gcc -xc -shared - -L. -lh -o libg.so"""
+VERSIONED = "echo 'V1 {{ g; }};' > map; " + SHARED + " -Wl,--version-script=map"
+
+
 @pytest.mark.parametrize(
-    ("soname", "flags"),
+    ("make", "flags"),
     [
-        ("-Wl,-soname,libg.so", "-L{0} -lg -Wl,-rpath,{0}"),
-        ("", "-L{0} -lg"),
-        ("", "{0}/libg.so"),
+        (SHARED + " -Wl,-soname,libg.so", "-L{0} -lg -Wl,-rpath,/none:{0}"),
+        (VERSIONED, "{0}/libg.so"),
+        (CHAIN, "-L{0} -lg -Wl,--disable-new-dtags"),
     ],
 )
-def test_a_library_in_site_packages_is_taken_from_the_callers_environment(soname, flags, unseen):
+def test_a_library_in_site_packages_is_taken_from_the_callers_environment(make, flags, unseen):
     code = """import hotjit, sys
 for _ in range(2):
-    module = hotjit.load_inline(sys.argv[1], extra_ldflags=sys.argv[2], build_directory=sys.argv[3])
+    module = hotjit.load_inline(sys.argv[1], extra_ldflags=sys.argv[2], build_directory="copy")
 print(module.f(), module.info.key)"""
 
-    def run_in(environment, value, build_directory="", **variables):
+    def run_in(environment, value, **variables):
         folder = Path(environment, "site-packages/p").absolute()
-        shell(
-            f"mkdir -p {folder}; object {value} g.o; gcc -shared g.o {soname} -o {folder}/libg.so"
-        )
-        arguments = SOURCE + unseen, flags.format(folder), build_directory
-        return run_python(code, *arguments, **variables).split()
+        shell(f"mkdir -p {folder}; cd {folder}; {make.format(value=value)}")
+        return run_python(code, SOURCE + unseen, flags.format(folder), **variables).split()
 
     _, key = run_in("first", 1)
-    assert run_in("second", 2, HOTJIT_NO_COMPILE=1) == ["2", key]
-    # A copy is loaded without hotjit's help, so it must be linked here.
-    run_in("third", 3, "copy")
-    assert b"third/site-packages" in Path("copy/module.so").read_bytes()
+    assert run_in("a/longer/second", 2, HOTJIT_NO_COMPILE=1) == ["2", key]
+    # It may be loaded without hotjit.
+    assert "first" not in toolkit.run("ldd", "copy/module.so")
+
+
+def test_a_module_that_cannot_be_given_new_paths_is_built_again():
+    results = []
+    for value in (1, 2, 2):
+        folder = Path(f"{value}/site-packages").absolute()
+        shell(f"mkdir -p {folder}; cd {folder}; {SHARED.format(value=value)}")
+        Path("map").write_text("{ local: hotjit_room*; };")
+        results.append(load_in_a_new_process(f"-L{folder} -lg -Wl,--version-script=map"))
+    assert results == ["1 False", "2 False", "2 True"]
+
+
+def test_a_build_accepts_a_symbol_that_has_only_an_old_version():
+    source = """asm(".symver old_yield, pthread_yield@GLIBC_2.2.5");
+        extern "C" int old_yield(); int f() { return old_yield(); }"""
+    assert [hotjit.build_inline(source).cache_hit for _ in range(2)] == [False, True]
 
 
 def test_an_archive_in_site_packages_travels_only_if_it_is_the_same():

@@ -84,6 +84,21 @@ def test_other_files(difference, built):
         (folder / "k.cu").write_text(KERNEL)
 
 
+def test_long_lists_name_the_difference_and_odd_text_stays_text(new_cache):
+    names = [f"f{n}" for n in range(9)]
+    source = "".join(f"void {name}() {{}}" for name in names)
+
+    def reason(**options):
+        info = hotjit.build_inline(source, name="a\x1b\n", **options)
+        return info.miss_reason.partition("a\\x1b\\x0a', but ")[2]
+
+    reason(functions=names[:8])
+    assert reason(functions=names) == "its exports lack f8"
+    assert reason(functions=names, extra_cflags="-DA=x" + "é" * 400).endswith("é...")
+    # The entry just built is newer, but further away.
+    assert reason(functions=names, extra_cflags="-DB -DC") == "its flags lack -DB -DC"
+
+
 def test_a_string_is_related_by_its_name_or_its_function(new_cache):
     def reason(source, **options):
         return re.sub("[0-9a-f]{12} ", "", hotjit.build_inline(source, **options).miss_reason)
@@ -133,6 +148,7 @@ def test_ls_names_every_module_and_rm_removes_all_that_is_named_or_nothing(new_c
     assert names() == ["b", "same", "same<long>"]
 
     assert "no entry has the key or the name 'c!'" in command("rm", "b", "c!", status=1)[1]
+    assert "no entry has" in command("rm", info.key[:3], status=1)[1]
     assert command("rm", "same<long>", info.key[:10])[0].startswith("removed 2 entries")
     assert (names(), module.same(2)) == (["same"], 2)
 

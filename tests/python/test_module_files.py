@@ -61,14 +61,52 @@ def test_a_file_loads_with_no_sources_compiler_or_toolkit(tmp_path, file, elsewh
     assert output == "6 8 <hotjit kernel k> b'ELF'"
 
 
-def test_the_command_does_not_load_what_it_writes_or_replace_a_source(tmp_path, file):
+def test_the_command_does_not_load_what_it_writes(tmp_path, file):
     source = tmp_path / "a.cc"
-    source.write_text("static int crash = (__builtin_trap(), 0); int f() { return crash; }")
-    hotjit_command("build", source, "-o", file)
-    assert file.read_bytes().startswith(b"hotjit-module 1\n")
-    assert "would replace the source" in hotjit_command("build", source, "-o", source, status=1)[1]
-    errors = hotjit_command("build", source, "-o", tmp_path / "no folder/a", status=1)[1]
-    assert "no folder" in errors
+    source.write_text(
+        "static int crash = (__builtin_trap(), 0); int f() { return crash; }\n"
+        "template <class T> T same(T x) { return x; }\n"
+        "template <class T> T shared(T x) { return crash += x; }"
+    )
+    build = ["build", source, "-o", file, "--instantiate"]
+    hotjit_command(*build, "same<int>")
+    assert len(cache.decode_bundle(file.read_bytes())) == 3
+    assert "second copy of the variable" in hotjit_command(*build, "shared<int>", status=1)[1]
+    assert "'other<int>' is no function" in hotjit_command(*build, "other<int>", status=1)[1]
+
+
+def test_a_file_never_replaces_what_its_module_is_built_from(tmp_path):
+    (tmp_path / "a.h").write_text("#define VALUE 1")
+    (tmp_path / "a.cc").write_text('#include "a.h"\n' + returning("VALUE"))
+    (tmp_path / "link").symlink_to("a.h")
+    module = hotjit.load(tmp_path / "a.cc")
+    for name in ("a.cc", "a.h", "link"):
+        with pytest.raises(ValueError, match="would replace"):
+            hotjit.save_module(module, tmp_path / name)
+    with pytest.raises(FileNotFoundError, match="no folder/a'"):
+        hotjit.save_module(module, tmp_path / "no folder/a")
+
+
+def test_a_default_is_not_taken_for_what_it_is_without_a_variants_macro(file, unseen):
+    source = "template <class T, int K = X, bool B = false> int f(T) { return K; }" + unseen
+    module = hotjit.load_inline(source, extra_cflags="-DX=1")
+    assert hotjit.autotune(module.f, {"X": [5]})(1, K=1) == 1
+    module["f<long, 1, false>"]
+    hotjit.save_module(module, file)
+    assert hotjit.load_module(file).f(1) == 1
+    module = hotjit.load_inline(source, extra_cflags="-DX=1", prebuilt=file)
+    assert hotjit.autotune(module.f, {"X": [5]})(1) == 5
+
+
+def test_a_choice_among_only_some_variants_is_not_kept(file, unseen):
+    module = hotjit.load_inline("template <int N> int one() { return 1; }" + unseen)
+    module["one<1>"]
+    hotjit.save_module(module, file)
+    for _ in range(2):
+        module = hotjit.load_module(file)
+        fast = hotjit.autotune(module.one, {"N": [1, 2]})
+        assert (fast(), len(fast.trials)) == (1, 2)
+        hotjit.save_module(module, file)
 
 
 def test_a_call_finds_an_instantiation_that_was_saved_under_another_name(file, unseen):
@@ -199,9 +237,10 @@ def test_what_this_machine_cannot_run_says_why(file, driver):
     assert hotjit.load_module(saved(file, returning(1), extra_cflags="-march=native")).f() == 1
 
     code = "import hotjit, sys; print(hotjit.load_module(sys.argv[1]).f())"
-    saved(file, cuda_sources=KERNEL, arch="sm_90")
-    errors = run(python(code, file), 1, **driver)[1]
-    assert "it was built for sm_90, and this machine's GPU is sm_80, sm_86" in errors
+    for arch in ("sm_90", "gfx90a"):
+        saved(file, cuda_sources="template <class T> __global__ void k(T*) {}", arch=arch)
+        errors = run(python(code, file), 1, **driver)[1]
+        assert f"it was built for {arch}, and this machine's GPU is sm_80, sm_86" in errors
     assert run_python(code, saved(file, cuda_sources=KERNEL, arch="sm_86"), **driver) == "1"
 
 

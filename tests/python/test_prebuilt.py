@@ -94,6 +94,45 @@ def test_other_content_is_built(root, monkeypatch, file, text, result, reason):
     assert load(root).f() == result
 
 
+def test_a_header_must_be_where_the_build_found_it(root):
+    (root / "other").mkdir()
+    with pytest.raises(hotjit.CompileError, match=r"'far\.h' file not found"):
+        load(root, extra_include_paths=[root / "first", root / "other"])
+
+
+@pytest.mark.parametrize("name", ["inner/v.h", "{old}/inner/v.h"])
+def test_a_header_is_compared_along_the_way_that_the_source_names(tmp_path, name):
+    def load_from(folder, includes):
+        options = {"extra_include_paths": tmp_path / includes, "prebuilt": tmp_path / "file"}
+        return hotjit.load(tmp_path / folder / "a.cc", **options)
+
+    old = tmp_path / "old"
+    (old / "inner").mkdir(parents=True)
+    (old / "inner/v.h").write_text("#define V 1")
+    (old / "a.cc").write_text(f'#include "{name.format(old=old)}"\nint f() {{ return V; }}')
+    hotjit.save_module(load_from("old", "old/inner"), tmp_path / "file")
+    shutil.copytree(old, tmp_path / "new")
+    shutil.copytree(old / "inner", tmp_path / "apart")
+    (tmp_path / "new" / name.format(old=old)).write_text("#define V 2")
+    assert load_from("new", "apart").f() == 2
+
+
+def test_a_variable_or_a_files_folder_may_bring_a_new_header(tmp_path, monkeypatch):
+    for value, folder in enumerate("ab"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "v.h").write_text(f"#define V {value}")
+    asking = '#if __has_include("v.h")\n#define V 1\n#else\n#define V 0\n#endif\n'
+    for start, flags in [("#include <v.h>\n", f"-isystem {tmp_path}/a"), (asking, "")]:
+        source = start + "int f() { return V; }"
+        options = {"extra_cflags": flags, "prebuilt": tmp_path / "file"}
+        hotjit.save_module(hotjit.load_inline(source, **options), tmp_path / "file")
+        with monkeypatch.context() as patch:
+            patch.setenv("CPATH", str(tmp_path / "b"))
+            assert hotjit.load_inline(source, **options).f() == 1
+    (tmp_path / "b/a.cc").write_text(source)
+    assert hotjit.load(tmp_path / "b/a.cc", **options).f() == 1
+
+
 def test_a_missing_header_is_not_taken_for_the_same(root):
     (root / "src/second/far.h").unlink()
     with pytest.raises(hotjit.CompileError, match=r"'far\.h' file not found"):
@@ -166,6 +205,10 @@ def test_a_saved_variant_is_not_used_if_only_its_own_header_changed(tmp_path):
         assert hotjit.autotune(module.f, {"OTHER": [1]})() == value
         hotjit.save_module(module, tmp_path / "file")
     assert module.info.cache_hit
+    # Nor does one request get what another has made of the same file.
+    for value, folder in enumerate(("old", "new"), 2):
+        module = hotjit.load(tmp_path / folder / "a.cc", prebuilt=tmp_path / "file")
+        assert hotjit.autotune(module.f, {"OTHER": [1]})() == value
 
 
 def test_an_archive_that_moved_must_be_the_same(tmp_path):
@@ -222,3 +265,5 @@ def test_named_targets_must_be_there_and_a_visible_gpu_need_only_run_it(tmp_path
         "its targets are sm_86, which do not cover sm_80",
     ]
     assert run_python(code, KERNEL, tmp_path, "new", CUDA_VISIBLE_DEVICES="", **variables) == "1"
+    edited = run_python(code, KERNEL + " ", tmp_path, "new", CUDA_VISIBLE_DEVICES="", **variables)
+    assert edited == "the source 'cuda_sources' changed"

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "cache/elf_file.h"
-#include "src/jit/loading/libraries.h"
 #include "src/jit/loading/user_libraries.h"
 #include "src/jit/request/toolkits/toolkit_search.h"
 #include "src/support/process_mutex.h"
@@ -38,45 +37,62 @@ class LoadCheck {
       : module_(module), plan_(plan), needs_(cache::ReadNeeds(file)) {}
 
   std::optional<std::string> Run() {
-    std::vector<void*> handles = {RTLD_DEFAULT};
     for (const std::string& soname : needs_.libraries) {
-      void* handle = dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-      if (handle != nullptr) handles.push_back(handle);
-      const std::string path = handle == nullptr ? FindUnloaded(soname) : FileOf(handle);
+      const std::string& path = paths_.emplace_back(Find(soname));
       if (path.empty() && !MayBeAbsent(soname)) return "it needs " + soname + ", which is missing";
       for (const std::string& version : needs_.versions[soname]) {
         if (LacksVersion(path, version))
           return "it needs " + version + ", which " + path + " lacks";
       }
     }
-    // A drop-in's module also takes symbols from Python, which need not be this process.
-    if (handles.size() <= needs_.libraries.size() || !plan_.request.is_native() ||
-        !plan_.request.link_flags.empty())
-      return std::nullopt;
-    for (const std::string& symbol : needs_.symbols) {
-      const auto defines_it = [&](void* handle) { return dlsym(handle, symbol.c_str()); };
-      if (std::ranges::none_of(handles, defines_it))
-        return "it needs the symbol " + symbol + ", which is missing";
-    }
-    return std::nullopt;
+    const std::vector<std::string> missing = FindMissingSymbols();
+    if (missing.empty()) return std::nullopt;
+    return "it needs the symbol " + missing[0] + ", which is missing";
   }
 
  private:
+  std::vector<std::string> FindMissingSymbols() const {
+    // Such a module may take symbols from a program other than this one, such as Python.
+    const auto allows_undefined = [](const std::string& flag) {
+      return HasWord(flag, "undefs") || HasWord(flag, "unresolved");
+    };
+    if (!plan_.request.is_native() ||
+        std::ranges::any_of(plan_.request.link_flags, allows_undefined))
+      return {};
+    std::vector<std::string> missing = needs_.symbols;
+    for (void* handle : handles_)
+      std::erase_if(missing, [&](const std::string& name) { return dlsym(handle, name.c_str()); });
+    // dlsym sees neither a library that is not loaded, nor a symbol that has only old versions.
+    for (const std::string& path : paths_) {
+      const auto file = missing.empty() ? std::nullopt : cache::InputFile::Open(path);
+      if (!file) return {};
+      const std::set<std::string> defined = cache::ReadDefinedSymbols(*file);
+      std::erase_if(missing, [&](const std::string& name) { return defined.contains(name); });
+    }
+    return missing;
+  }
+
   const Description& description() {
     if (!description_) description_ = Deserialize<Description>(module_.entry.description);
     return *description_;
   }
 
-  std::string FindUnloaded(const std::string& soname) {
-    for (const auto& [name, path] : description().user_libraries) {
-      std::string found =
-          name == soname ? FindUserLibrary(soname, FollowPackages(module_, plan_)(path)) : "";
-      if (!found.empty()) return found;
+  std::string Find(const std::string& soname) {
+    // Another library of that name may be loaded here, but need not be where the module runs.
+    if (!plan_.request.link_flags.empty()) {
+      for (const auto& [name, path] : description().user_libraries) {
+        std::string found = name == soname ? FindUserLibrary(soname, path) : "";
+        if (!found.empty()) return found;
+      }
     }
+    if (void* handle = dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD))
+      return FileOf(handles_.emplace_back(handle));
     for (const std::string& path : plan_.request.dialect.libraries) {
       if (path.ends_with("/" + soname)) return path;
     }
-    if (const auto paths = PathsToLoad(soname, plan_); !paths.empty()) return paths[0];
+    if (const auto paths = FindLibrary(soname, plan_.toolchain, plan_.options.package_directories);
+        !paths.empty())
+      return paths[0];
     if (std::string path = FindIn(needs_.run_path, soname); !path.empty()) return path;
     // Only the dynamic linker knows the system's folders.
     void* handle = MayBeAbsent(soname) ? nullptr : dlopen(soname.c_str(), RTLD_LAZY);
@@ -94,6 +110,8 @@ class LoadCheck {
   const Plan& plan_;
   cache::LibraryNeeds needs_;
   std::optional<Description> description_;
+  std::vector<std::string> paths_;  // of the libraries that it needs
+  std::vector<void*> handles_;      // of those that are loaded
 };
 
 }  // namespace
@@ -104,18 +122,6 @@ std::optional<std::string> FindObstacleToLoading(const cache::Module& module, co
   if (!file || dialect.stands_in || dialect.output != "library") return std::nullopt;
   if (!cache::IsSharedLibrary(*file)) return "it is no shared library";
   return LoadCheck(module, *file, plan).Run();
-}
-
-std::optional<std::string> FindObstacleToCopying(const cache::Module& module, const Plan& plan) {
-  const CompileOptions& options = plan.options;
-  if (!plan.can_build() || (options.build_directory.empty() && !options.dialect.is_saved))
-    return std::nullopt;
-  const Relocate relocate = FollowPackages(module, plan);
-  for (const auto& [soname, path] :
-       Deserialize<Description>(module.entry.description).user_libraries) {
-    if (relocate(path) != path) return "a copy of it would look for '" + path + "'";
-  }
-  return std::nullopt;
 }
 
 }  // namespace hotjit

@@ -12,10 +12,6 @@ namespace hotjit {
 // sees only a library, a version or a symbol that is missing.
 std::optional<std::string> FindObstacleToLoading(const cache::Module& module, const Plan& plan);
 
-// A copy in a build directory is loaded without hotjit, and so cannot follow a library that has
-// moved to another environment. This says so if such a copy is wanted, and a build can mend that.
-std::optional<std::string> FindObstacleToCopying(const cache::Module& module, const Plan& plan);
-
 }  // namespace hotjit
 
 #endif  // HOTJIT_JIT_LOADING_LOAD_CHECK_H_

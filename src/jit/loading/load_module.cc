@@ -14,31 +14,36 @@
 namespace hotjit {
 namespace {
 
-const Library& Load(Artifact& artifact, const Plan& plan, const Relocate& relocate) {
+const Library& Load(Artifact& artifact, const Plan& plan) {
+  const auto paths_of = [&](const std::string& soname) {
+    const bool is_settled =
+        soname.empty() || dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+    if (is_settled) return std::vector<std::string>();
+    return FindLibrary(soname, plan.toolchain, plan.options.package_directories);
+  };
   Interface& interface = artifact.description.interface;
   // torch's HIP runtime is loaded first, or a library below could bring in a second copy.
   ShareTorchsHipRuntime(interface.gpu_runtime, plan.options.package_directories);
   for (const auto& [soname, path] : artifact.description.user_libraries)
-    LoadUserLibrary(soname, path, relocate(path));
+    LoadUserLibrary(soname, path);
   // No path to these is written into a module, so that it survives a moved installation.
   for (const std::string& soname : artifact.description.extra_libraries) {
-    for (const std::string& path : PathsToLoad(soname, plan)) {
+    for (const std::string& path : paths_of(soname)) {
       if (dlopen(path.c_str(), RTLD_LAZY) != nullptr) break;
     }
   }
   ExpectLazySources(plan, std::move(artifact.description.lazy_sources));
-  const std::vector<std::string> runtime_paths = PathsToLoad(interface.gpu_runtime, plan);
+  const std::vector<std::string> runtime_paths = paths_of(interface.gpu_runtime);
   return Library::Load(artifact.info.path, std::move(interface), runtime_paths);
 }
 
 }  // namespace
 
-Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan, const Relocate& relocate) {
+Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan) {
   const auto load_from = [&](const std::string& path) {
     Artifact artifact = Unpack(module, plan.options);
     artifact.info.path = path;
-    const Library& library =
-        Load(artifact, plan, relocate ? relocate : FollowPackages(module, plan));
+    const Library& library = Load(artifact, plan);
     return Loaded{std::move(artifact.info), library};
   };
   WriteDebugSources(module.store, plan.request);

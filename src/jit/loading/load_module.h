@@ -3,7 +3,6 @@
 
 #include <hotjit/build_info.h>
 
-#include "src/jit/loading/libraries.h"
 #include "src/jit/plan.h"
 
 namespace hotjit {
@@ -16,9 +15,8 @@ struct Loaded {
 };
 
 // Another process may evict the entry between the lookup and dlopen. Its bytes are still in memory
-// then, and a copy is loaded. By default, `relocate` is FollowPackages.
-Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan,
-                         const Relocate& relocate = {});
+// then, and a copy is loaded.
+Loaded LoadEvenIfEvicted(const cache::Module& module, const Plan& plan);
 
 }  // namespace hotjit
 

@@ -7,7 +7,6 @@
 
 #include "cache/digest.h"
 #include "cache/elf_file.h"
-#include "src/jit/loading/alias.h"
 #include "src/jit/request/toolkits/binary_identity.h"
 #include "src/jit/request/toolkits/toolkit_search.h"
 #include "src/runtime/shared_object.h"
@@ -55,7 +54,6 @@ LoadedLibrary Describe(void* handle) {
   }
   link_map* library = nullptr;
   dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library));
-  if (void* original = FollowAlias(*library)) return Describe(original);
   LoadedLibrary loaded{library->l_name, "", std::nullopt};
   if (const std::string id = BuildIdOfLoaded(*library); !id.empty()) {
     loaded.identity = cache::Digest::Of(id).Hex();
@@ -69,30 +67,24 @@ LoadedLibrary Describe(void* handle) {
 
 }  // namespace
 
-std::string FindUserLibrary(const std::string& soname, const std::string& path) {
+std::string FindUserLibrary(const std::string& soname, const std::string& linked_path) {
   std::vector<std::string> directories = Split(EnvironmentVariable("LD_LIBRARY_PATH"), ":");
-  directories.push_back(cache::ParentOf(path));
+  directories.push_back(cache::ParentOf(linked_path));
   std::string beside = soname.find('/') == std::string::npos ? FindIn(directories, soname) : "";
   if (!beside.empty()) return beside;
-  const std::optional<cache::InputFile> linked = cache::InputFile::Open(path);
+  const std::optional<cache::InputFile> linked = cache::InputFile::Open(linked_path);
   const std::string its_soname = linked ? cache::ReadSoname(*linked) : "";
-  return linked && (its_soname.empty() || its_soname == soname) ? path : "";
+  return linked && (its_soname.empty() || its_soname == soname) ? linked_path : "";
 }
 
-void LoadUserLibrary(const std::string& soname, const std::string& linked_path,
-                     const std::string& present_path) {
-  const std::string wanted = FindUserLibrary(soname, present_path);
+void LoadUserLibrary(const std::string& soname, const std::string& linked_path) {
+  const std::string wanted = FindUserLibrary(soname, linked_path);
   if (wanted.empty()) return;
   // A library that has no soname is known by its file's name, once a module has needed it.
   void* namesake = dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   if (namesake == nullptr) {
     // One that needs the module's own symbols fails here, and loads along with the module.
-    void* handle = OpenSharedObject(wanted, Suspects::kItsLibrariesToo);
-    if (handle == nullptr) return;
-    Describe(handle);
-    // The module would look for a library that has no soname where it was linked.
-    if (present_path != linked_path && dlopen(soname.c_str(), RTLD_LAZY | RTLD_NOLOAD) != handle)
-      LoadAlias(soname, wanted);
+    if (void* handle = OpenSharedObject(wanted, Suspects::kItsLibrariesToo)) Describe(handle);
     return;
   }
   const LoadedLibrary loaded = Describe(namesake);

@@ -5,14 +5,13 @@
 
 namespace hotjit {
 
-// The file to load for `soname`. Empty if this machine has it neither on LD_LIBRARY_PATH nor at
-// `path`; then the search is left to the dynamic linker.
-std::string FindUserLibrary(const std::string& soname, const std::string& path);
+// The file to load for `soname`. Empty if this machine has it neither on LD_LIBRARY_PATH nor where
+// it was at link time; then the search is left to the dynamic linker.
+std::string FindUserLibrary(const std::string& soname, const std::string& linked_path);
 
 // The dynamic linker knows a library by its soname alone, so the first of a name serves the whole
-// process. This loads the one at `present_path`, and throws LoadRefused if another has its name.
-void LoadUserLibrary(const std::string& soname, const std::string& linked_path,
-                     const std::string& present_path);
+// process. This loads the one at `linked_path`, and throws LoadRefused if another has its name.
+void LoadUserLibrary(const std::string& soname, const std::string& linked_path);
 
 }  // namespace hotjit
 

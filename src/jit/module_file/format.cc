@@ -32,7 +32,6 @@ void ReadContents(const nlohmann::json& fields, ModuleFile& file) {
 }  // namespace
 
 void WriteModuleFile(const ModuleFile& file) {
-  RefuseNul("the module file's path", file.path);
   nlohmann::json fields = file.contents;
   fields["requires"] = nlohmann::json::array();
   fields["abi"] = HOTJIT_ABI_VERSION;
@@ -52,16 +51,19 @@ ModuleFile ReadModuleFile(const std::string& path) try {
   if (!opened) cache::ThrowErrno("read", path);
   ModuleFile file = {AbsolutePath(path), {}, {}};
   std::string contents;
+  cache::KeyBuilder identity;
   cache::ReadRecords(
       *opened, cache::kModuleFile, [&](cache::Record type, const std::string& bytes) {
         if (type == cache::Record::kContents) contents = bytes;
         if (type != cache::Record::kEntry) return;
+        identity.Add("library", cache::Digest::Of(bytes).Hex());
         std::optional<cache::Manifest> manifest = cache::ParseManifest(bytes);
         if (!manifest) RefuseAsTooNew(path);
         file.libraries.push_back(
             {std::make_shared<cache::Entry>(cache::DecodeEntry(bytes, std::move(*manifest))), {}});
       });
   ReadContents(FromMessagePack(contents), file);
+  file.identity = identity.Add("module", file.contents.fingerprint).Finish();
   const auto is_missing = [&](const auto& variant) {
     return variant.second.library >= file.libraries.size();
   };

@@ -52,6 +52,7 @@ struct ModuleFile {
   std::string path;
   ModuleContents contents;
   std::vector<SavedLibrary> libraries;  // the module's own comes first
+  std::string identity = {};            // a hash of those, once the file has been read
 };
 
 void WriteModuleFile(const ModuleFile& file);

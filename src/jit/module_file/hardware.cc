@@ -72,6 +72,7 @@ bool RunsOnCudaGpu(const std::string& target, const std::string& gpu) {
 }
 
 bool RunsOn(const std::vector<std::string>& targets, const std::string& gpu) {
+  if (targets.empty() || BackendOfTarget(targets[0]) != BackendOfTarget(gpu)) return false;
   if (BackendOfTarget(gpu) == Backend::kHip)
     return hip_runtime::HasCodeFor(Join(targets, " "), gpu);
   return std::ranges::any_of(targets, [&](auto& target) { return RunsOnCudaGpu(target, gpu); });
@@ -85,9 +86,9 @@ std::optional<std::string> FindUnfitHardware(const Description& description,
   std::ranges::copy_if(description.cpu_features, std::back_inserter(lacking), CpuLacks);
   if (!lacking.empty()) return "it was built for " + Join(lacking, ", ") + ", which this CPU lacks";
   const std::vector<std::string>& targets = description.interface.targets;
-  if (targets.empty() || description.device_images.empty()) return std::nullopt;
-  const std::vector<std::string> gpus =
-      DetectTargets(BackendOfTarget(targets[0]), package_directories);
+  if (targets.empty()) return std::nullopt;
+  std::vector<std::string> gpus = DetectTargets(BackendOfTarget(targets[0]), package_directories);
+  if (gpus.empty()) gpus = DetectTargets(Backend::kNone, package_directories);
   if (gpus.empty() || std::ranges::any_of(gpus, [&](auto& gpu) { return RunsOn(targets, gpu); }))
     return std::nullopt;
   return "it was built for " + Join(targets, ", ") + ", and this machine's GPU is " +

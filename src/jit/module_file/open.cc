@@ -2,6 +2,7 @@
 
 #include "cache/digest.h"
 #include "src/jit/artifact.h"
+#include "src/jit/loading/moved_libraries.h"
 #include "src/jit/module_file/hardware.h"
 #include "src/jit/module_file/relocation.h"
 #include "src/jit/module_log.h"
@@ -26,58 +27,37 @@ Description DescriptionOf(const SavedLibrary& library) {
   return Deserialize<Description>(library.entry->description);
 }
 
-// dlopen needs a file that starts with the library. The key is one that no request has, since the
-// entry has lost its inputs. It covers the sources, because two modules that have only templates
-// may have equal libraries, and must not share their instantiations.
-cache::Module CopyIntoCache(const ModuleFile& file, const cache::Entry& saved) {
-  cache::Query query;
-  query.key = cache::KeyBuilder()
-                  .Add("module file", file.contents.fingerprint)
-                  .Add("of", saved.manifest.key)
-                  .Add("library", cache::Digest::OfJoined({saved.payload, saved.description}).Hex())
-                  .Finish();
-  query.can_build = query.uses_remote = false;
-  if (cache::Answer answer = cache::Get(query, cache::OnMiss::kReturn); answer.module)
-    return std::move(*answer.module);
-  cache::Entry entry = saved;
-  entry.manifest.key = query.key;
-  entry.manifest.inputs = {};
-  return cache::PutForeign(query, cache::Encode(entry), entry.manifest, {}, std::nullopt);
-}
-
-// A package may carry such a library beside its module file, or depend on another that has it.
-std::string FindMovedLibrary(const std::string& linked_path, const ModuleRecipe& recipe,
-                             const SavedLibrary& library) {
-  std::vector<std::string> paths;
-  if (recipe.has_sources()) {
-    paths = Counterparts(linked_path, library.places, PlacesOf(recipe.request));
-  } else {
-    paths.push_back(cache::ParentOf(recipe.file->path) +
-                    linked_path.substr(linked_path.rfind('/')));
-    const std::string& packages = library.places.packages;
-    for (const std::string& directory : recipe.options.package_directories) {
-      if (!packages.empty() && cache::IsUnder(linked_path, packages))
-        paths.push_back(AbsolutePath(directory) + linked_path.substr(packages.size()));
-    }
+// A package may carry a library beside its module file, or depend on another package that has it.
+std::string FindNearFile(const std::string& path, const ModuleRecipe& recipe, const Places& then) {
+  std::vector<std::string> places = {cache::ParentOf(recipe.file->path) +
+                                     path.substr(path.rfind('/'))};
+  for (const std::string& directory : recipe.options.package_directories) {
+    if (!then.packages.empty() && cache::IsUnder(path, then.packages))
+      places.push_back(AbsolutePath(directory) + path.substr(then.packages.size()));
   }
   const auto found =
-      std::ranges::find_if(paths, [](auto& path) { return cache::StampOf(path).has_value(); });
-  return found == paths.end() ? linked_path : *found;
+      std::ranges::find_if(places, [](auto& place) { return cache::StampOf(place).has_value(); });
+  return found == places.end() ? path : *found;
 }
 
-std::optional<std::string> FindChangedInput(const SavedLibrary& library, const Places& now) {
-  const std::optional<cache::Miss> change = cache::FindChange(RelocateInputs(library, now), {});
-  return change ? std::optional(change->reason) : std::nullopt;
+// dlopen needs a file that starts with the library. Each key gives a library with variables and
+// variants of its own, so two module files, or two requests that one file serves, get two keys.
+cache::Module CopyIntoCache(const ModuleRecipe& recipe, const SavedLibrary& library) {
+  cache::Entry entry = *library.entry;
+  std::optional<Relocation> relocation;
+  FollowLibraries(entry, [&](const std::string& path) {
+    if (!recipe.has_sources()) return FindNearFile(path, recipe, library.places);
+    if (!relocation) relocation.emplace(library, recipe.request);
+    return relocation->Follow(path);
+  });
+  cache::KeyBuilder key;
+  key.Add("module file", recipe.file->identity).Add("library", entry.manifest.key);
+  key.Add("as moved", cache::Digest::OfJoined({entry.payload, entry.description}).Hex());
+  key.Add("request", recipe.has_sources() ? KeyOf(recipe.request) : "");
+  return cache::KeepCopy(key.Finish(), entry);
 }
 
-// A string and a file may have the same text, but they do not look for headers in the same folder.
-bool MixesUpHeaders(const SavedLibrary& library, const Places& now) {
-  const auto is_string = [](const std::string& root) { return root.empty(); };
-  return !library.entry->manifest.inputs.files.empty() &&
-         !std::ranges::equal(library.places.roots, now.roots, {}, is_string, is_string);
-}
-
-std::optional<std::string> FindUnservedPart(const ModuleFile& file, const Plan& plan) {
+std::optional<std::string> FindOtherOptions(const ModuleFile& file, const Plan& plan) {
   cache::Facts stored = file.contents.request;
   cache::Facts wanted = SummarizeWithoutPaths(plan.request);
   const bool has_same_targets =
@@ -93,11 +73,13 @@ std::optional<std::string> FindUnservedPart(const ModuleFile& file, const Plan& 
   if (auto target =
           has_same_targets ? std::nullopt : FindUncoveredTarget(DescriptionOf(library), plan))
     differences.push_back(std::move(*target));
-  if (!differences.empty()) return Join(differences, ", and ");
-  const Places places = PlacesOf(plan.request);
-  if (MixesUpHeaders(library, places))
-    return "a source that was a file is now a string, or the reverse, and may find other headers";
-  return FindChangedInput(library, places);
+  return differences.empty() ? std::nullopt : std::optional(Join(differences, ", and "));
+}
+
+// Only a file that is loaded alone needs this. Otherwise a build would give the same code.
+void RequireFitHardware(const Description& description, const CompileOptions& options) {
+  if (const auto unfit = FindUnfitHardware(description, options.package_directories))
+    throw LoadError(*unfit);
 }
 
 Opened OpenWith(std::shared_ptr<ModuleRecipe> recipe, ModuleFile file,
@@ -123,10 +105,9 @@ Plan PlanForPrebuilt(const CompileOptions& options, const ModuleFile& file, Comp
 
 Loaded LoadSaved(const ModuleRecipe& recipe, const SavedLibrary& library,
                  const CompileOptions& options, const Stopwatch& stopwatch) {
-  cache::Module module = CopyIntoCache(*recipe.file, *library.entry);
-  Loaded loaded = LoadEvenIfEvicted(module, PlanFor(recipe.request, options), [&](auto& path) {
-    return FindMovedLibrary(path, recipe, library);
-  });
+  if (!recipe.has_sources()) RequireFitHardware(DescriptionOf(library), options);
+  cache::Module module = CopyIntoCache(recipe, library);
+  Loaded loaded = LoadEvenIfEvicted(module, PlanFor(recipe.request, options));
   Tell(options, loaded.info.key, "taken from '" + recipe.file->path + "'");
   return {Finish(std::move(loaded.info), std::move(module), {}, options, stopwatch),
           loaded.library};
@@ -136,9 +117,6 @@ Opened OpenModuleFile(const std::string& path, const CompileOptions& here) {
   const Stopwatch stopwatch;
   ModuleFile file = ReadModuleFile(path);
   const std::string refusal = "this machine cannot run '" + file.path + "': ";
-  const Description description = DescriptionOf(file.libraries[0]);
-  if (const auto unfit = FindUnfitHardware(description, here.package_directories))
-    throw LoadError(refusal + *unfit);
   auto recipe = std::make_shared<ModuleRecipe>();
   recipe->options.name = file.libraries[0].entry->manifest.name;
   recipe->options.verbose = here.verbose;
@@ -172,8 +150,10 @@ std::variant<Opened, std::string> OpenPrebuilt(const CompileOptions& options) {
   Plan plan = PlanForPrebuilt(options, file, spare);
   if (plan.refusal) throw CompileError(*plan.refusal);
   const std::string unfit = "the prebuilt '" + file.path + "' is not used: ";
-  if (const auto part = FindUnservedPart(file, plan)) return unfit + *part;
-  const cache::Inputs inputs = RelocateInputs(file.libraries[0], PlacesOf(plan.request));
+  if (const auto differences = FindOtherOptions(file, plan)) return unfit + *differences;
+  Relocation relocation(file.libraries[0], plan.request);
+  if (const auto change = relocation.FindChange()) return unfit + *change;
+  const cache::Inputs inputs = relocation.Inputs();
   try {
     return OpenWith(KeepRecipe(plan, inputs), std::move(file), options, stopwatch);
   } catch (const LoadRefused&) {
@@ -190,7 +170,7 @@ const SavedVariant* FindSavedVariant(const ModuleRecipe& recipe, const Interface
   auto found = variants.find({WithoutSpaces(variant.name), variant.macros});
   const Template* source = FindTemplate(module.templates, variant.name);
   if (found == variants.end() && source != nullptr)
-    found = variants.find({SpellNameInFull(variant.name, *source), variant.macros});
+    found = variants.find({SpellNameInFull(variant, *source), variant.macros});
   if (found == variants.end()) return nullptr;
   const SavedVariant& saved = found->second;
   if (!recipe.has_sources() || saved.library == 0) return &saved;
@@ -198,7 +178,7 @@ const SavedVariant* FindSavedVariant(const ModuleRecipe& recipe, const Interface
   // fewer targets.
   const SavedLibrary& library = recipe.file->libraries[saved.library];
   const bool has_modules_targets = DescriptionOf(library).interface.targets == module.targets;
-  if (FindChangedInput(library, PlacesOf(recipe.request))) return nullptr;
+  if (Relocation(library, recipe.request).FindChange()) return nullptr;
   if (has_modules_targets) return &saved;
   const Plan plan = PlanFor(recipe.request, recipe.options);
   return FindUncoveredTarget(DescriptionOf(library), plan) ? nullptr : &saved;

@@ -1,7 +1,5 @@
 #include "src/jit/module_file/relocation.h"
 
-#include <map>
-
 #include "src/jit/request/flags/flags.h"
 #include "src/jit/request/summary.h"
 #include "src/support/text.h"
@@ -10,6 +8,8 @@ namespace hotjit {
 namespace {
 
 constexpr const char* kAnyPath = "/<path>";
+// The folder of "/a.cc", which must not look like that of a string.
+constexpr const char* kTop = "/.";
 
 // Takes the machine's own search paths out of the request, and returns their folders.
 std::vector<std::string> TakeImpliedFlags(Request& request) {
@@ -59,9 +59,8 @@ Places PlacesOf(const Request& request) {
   flags.implied = request.implied;
   Places places = {{}, TakeImpliedFlags(flags), PackageDirectoryOf(request)};
   for (const Unit& unit : request.units) {
-    // The parent of "/a.cc" must not look like that of a string.
     const std::string folder = cache::ParentOf(unit.path);
-    places.roots.push_back(folder.empty() && !unit.path.empty() ? "/." : folder);
+    places.roots.push_back(folder.empty() && !unit.path.empty() ? kTop : folder);
   }
   Append(places.roots, TakePaths(flags));
   return places;
@@ -91,53 +90,116 @@ cache::Inputs PickUsersInputs(const cache::Inputs& inputs, const Places& places)
   return picked;
 }
 
-std::vector<std::string> Counterparts(const std::string& recorded, const Places& then,
-                                      const Places& now) {
-  std::string path = cache::Expand(recorded, {{}, {{kPackagesRoot, then.packages}}});
-  std::multimap<size_t, std::string, std::greater<>> by_depth;
-  for (size_t i = 0; i < std::min(then.roots.size(), now.roots.size()); ++i) {
-    const std::string& root = then.roots[i];
-    const bool is_at_top = root == "/." && path.starts_with('/');
-    if (now.roots[i].empty() || !(is_at_top || IsUnderRoot(path, root))) continue;
-    const size_t depth = is_at_top ? 0 : root.size();
-    by_depth.emplace(depth, now.roots[i] + path.substr(depth));
+Relocation::Relocation(const SavedLibrary& library, const Request& request)
+    : inputs_(library.entry->manifest.inputs), then_(library.places), now_(PlacesOf(request)) {
+  for (const Unit& unit : request.units) {
+    for (const NamedText& part : unit.parts) text_ += part.text + "\n";
   }
-  // Those of the variables need not pair up.
-  for (const std::string& old_folder : then.searched) {
-    if (!IsUnderRoot(path, old_folder)) continue;
-    for (const std::string& folder : now.searched)
-      by_depth.emplace(old_folder.size(), folder + path.substr(old_folder.size()));
+  for (const HostFlags* flags : {&request.cpp_flags, &request.gpu_host_flags}) {
+    for (const auto* words : {&flags->macros, &flags->code}) text_ += Join(*words, "\n") + "\n";
   }
-  std::vector<std::string> paths;
-  for (auto& [depth, counterpart] : by_depth) {
-    if (std::ranges::count(paths, counterpart) == 0) paths.push_back(std::move(counterpart));
+  for (const cache::FileInput& file : inputs_.files) {
+    if (const auto header = cache::InputFile::Open(Follow(file.path))) text_ += header->ReadAll();
   }
-  if (paths.empty()) paths.push_back(std::move(path));
+}
+
+std::string Relocation::Follow(const std::string& recorded) const {
+  const std::string path = ExpandPackages(recorded);
+  const std::vector<Route> routes = RoutesTo(path);
+  if (!routes.empty()) return routes[0].root + routes[0].rest;
+  const std::vector<std::string> searched = FindInSearched(path, then_.searched);
+  return searched.empty() ? path : searched[0];
+}
+
+std::optional<std::string> Relocation::FindChange() {
+  const auto is_string = [](const std::string& root) { return root.empty(); };
+  const bool asks_for_headers =
+      Mentions("__has_include") || Mentions("__has_include_next") || Mentions("__has_embed");
+  if ((asks_for_headers || !inputs_.files.empty()) &&
+      !std::ranges::equal(then_.roots, now_.roots, {}, is_string, is_string))
+    return "a source that was a file is now a string, or the reverse, and may find other headers";
+  const std::optional<cache::Miss> change = cache::FindChange(Inputs(), {});
+  if (change) return change->reason;
+  const auto is_new = [&](auto& folder) { return std::ranges::count(then_.searched, folder) == 0; };
+  if (const auto added = std::ranges::find_if(now_.searched, is_new);
+      asks_for_headers && added != now_.searched.end())
+    return "it uses __has_include, and a variable now adds '" + *added + "' to the search";
+  return std::nullopt;
+}
+
+cache::Inputs Relocation::Inputs() {
+  cache::Inputs moved;
+  for (const cache::FileInput& file : inputs_.files) {
+    const std::string old_path = ExpandPackages(file.path);
+    for (const std::string& path : PlacesToCompare(old_path)) {
+      // One that came with the builder's system need not be here.
+      if (!cache::IsToolchainPath(old_path) || cache::StampOf(path))
+        moved.files.push_back({path, {}, file.content, file.aspect});
+    }
+  }
+  for (const cache::AbsentInputs& absent : inputs_.absent) {
+    const std::string directory = ExpandPackages(absent.directory);
+    std::set<std::string> directories;
+    for (const Route& route : RoutesTo(directory)) directories.insert(route.root + route.rest);
+    if (directories.empty()) directories.insert(directory);
+    for (const std::string& each : directories) moved.absent.push_back({each, {}, absent.names});
+  }
+  return moved;
+}
+
+std::string Relocation::ExpandPackages(const std::string& recorded) const {
+  return cache::Expand(recorded, {{}, {{kPackagesRoot, then_.packages}}});
+}
+
+std::vector<Relocation::Route> Relocation::RoutesTo(const std::string& path) const {
+  std::vector<Route> routes;
+  for (size_t i = 0; i < std::min(then_.roots.size(), now_.roots.size()); ++i) {
+    const std::string& root = then_.roots[i];
+    const bool is_at_top = root == kTop && path.starts_with('/');
+    if (!now_.roots[i].empty() && (is_at_top || IsUnderRoot(path, root)))
+      routes.push_back({now_.roots[i], path.substr(is_at_top ? 0 : root.size())});
+  }
+  std::ranges::stable_sort(routes, {}, [](const Route& route) { return route.rest.size(); });
+  return routes;
+}
+
+std::vector<std::string> Relocation::FindInSearched(const std::string& path,
+                                                    const std::vector<std::string>& roots) const {
+  std::vector<std::string> found;
+  for (const std::string& root : roots) {
+    if (!IsUnderRoot(path, root) || path == root) continue;
+    for (const std::string& folder : now_.searched) {
+      if (std::string twin = folder + path.substr(root.size()); cache::StampOf(twin))
+        found.push_back(std::move(twin));
+    }
+  }
+  return found;
+}
+
+// Nothing records how the build came to a file. So it must be the same along each way that the
+// user's text could have named, and in any folder of a variable that might now come first.
+std::set<std::string> Relocation::PlacesToCompare(const std::string& path) {
+  std::set<std::string> paths = {Follow(path)};
+  const std::vector<Route> routes = RoutesTo(path);
+  for (const Route& route : routes) {
+    const std::string moved = route.root + route.rest;
+    const bool is_innermost = route.rest.size() == routes[0].rest.size();
+    if (!paths.contains(moved) && (is_innermost || Mentions(Split(route.rest, "/").at(0))))
+      paths.insert(moved);
+  }
+  if (!routes.empty() && !paths.contains(path)) {
+    const std::string old_root = path.substr(0, path.size() - routes[0].rest.size());
+    if (!old_root.empty() && Mentions(old_root)) paths.insert(path);
+  }
+  for (const auto* roots : {&then_.roots, &then_.searched})
+    std::ranges::copy(FindInSearched(path, *roots), std::inserter(paths, paths.end()));
   return paths;
 }
 
-cache::Inputs RelocateInputs(const SavedLibrary& library, const Places& now) {
-  const cache::Inputs& inputs = library.entry->manifest.inputs;
-  cache::Inputs moved;
-  for (const cache::FileInput& file : inputs.files) {
-    // Nothing tells through which of several folders the file was found. So it must be the same
-    // under each that has it, and one must have it, unless it came with the builder's system.
-    const std::vector<std::string> paths = Counterparts(file.path, library.places, now);
-    const size_t count = moved.files.size();
-    for (const std::string& path : paths) {
-      if (cache::StampOf(path)) moved.files.push_back({path, {}, file.content, file.aspect});
-    }
-    if (moved.files.size() == count && !cache::IsToolchainPath(paths[0]))
-      moved.files.push_back({paths[0], {}, file.content, file.aspect});
-  }
-  // A name that one of the variables' folders lacked may rightly be in another.
-  Places unsearched = library.places;
-  unsearched.searched.clear();
-  for (const cache::AbsentInputs& absent : inputs.absent) {
-    for (std::string& directory : Counterparts(absent.directory, unsearched, now))
-      moved.absent.push_back({std::move(directory), {}, absent.names});
-  }
-  return moved;
+bool Relocation::Mentions(const std::string& word) {
+  const auto [known, is_new] = mentions_.try_emplace(word);
+  if (is_new) known->second = HasWord(text_, word);
+  return known->second;
 }
 
 }  // namespace hotjit

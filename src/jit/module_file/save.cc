@@ -3,6 +3,8 @@
 #include "src/jit/build_module.h"
 #include "src/jit/module_file/relocation.h"
 #include "src/jit/variants/names.h"
+#include "src/jit/variants/variables.h"
+#include "src/support/text.h"
 
 namespace hotjit {
 namespace {
@@ -81,21 +83,60 @@ MadeVariant FetchVariant(const ModuleRecipe& recipe, const Interface& module,
       module.bindings, WithoutSpaces(name.first),
       [](const Binding& binding) { return WithoutSpaces(binding.signature.name); });
   const bool is_listed = listed != module.bindings.end();
+  const Template* source = is_listed ? nullptr : FindTemplate(module.templates, name.first);
+  if (!is_listed && source == nullptr) {
+    throw Error(Error::Kind::kValue,
+                "'" + name.first +
+                    "' is no function of the module, and no instantiation of one of its templates");
+  }
   const Plan plan =
-      PlanVariant(recipe, {is_listed ? listed->signature.name : name.first, name.second},
-                  is_listed ? nullptr : FindTemplate(module.templates, name.first), recipe.options);
+      PlanVariant(recipe, {is_listed ? listed->signature.name : name.first, name.second}, source,
+                  recipe.options);
   cache::Entry entry = GetOrBuild(plan, MakeQuery(plan, KeyOf(plan.request))).module.entry;
   std::string symbol = Deserialize<Description>(entry.description).interface.bindings.at(0).symbol;
   return {{std::make_shared<cache::Entry>(std::move(entry)), PlacesOf(recipe.request)},
           std::move(symbol)};
 }
 
+void RequireOtherFile(const std::string& path, const ModuleRecipe& recipe) {
+  if (!cache::StampOf(path)) return;
+  std::vector<std::string> inputs;
+  inputs.reserve(recipe.request.units.size() + recipe.user_inputs.files.size());
+  for (const Unit& unit : recipe.request.units) inputs.push_back(unit.path);
+  const cache::Environment packages = {{}, {{kPackagesRoot, PackageDirectoryOf(recipe.request)}}};
+  for (const cache::FileInput& file : recipe.user_inputs.files)
+    inputs.push_back(cache::Expand(file.path, packages));
+  for (const std::string& input : inputs) {
+    if (std::error_code missing; std::filesystem::equivalent(input, path, missing))
+      throw Error(Error::Kind::kValue,
+                  "the module file would replace '" + input + "', which the module is built from");
+  }
+}
+
 }  // namespace
+
+History BuildForFile(const ModuleRecipe& recipe, const cache::Entry& entry,
+                     const std::vector<Variant>& variants) {
+  const Interface module = Deserialize<Description>(entry.description).interface;
+  History history;
+  std::map<std::vector<std::string>, VariableUses> variables;
+  for (const Variant& variant : variants) {
+    const VariantName name = {variant.name, variant.macros};
+    const MadeVariant& made = history.variants[name] = FetchVariant(recipe, module, name);
+    if (!variant.macros.empty() ||
+        std::ranges::count(module.bindings, made.symbol, &Binding::symbol) == 0)
+      variables[variant.macros].Claim(
+          variant, Deserialize<Description>(made.library.entry->description).interface);
+  }
+  return history;
+}
 
 void SaveModule(const std::string& path, const ModuleRecipe& recipe, const cache::Entry& entry,
                 const History& history, const std::string& annotation) {
   if (!recipe.request.is_native())
     throw Error(Error::Kind::kValue, "a drop-in's module cannot be saved as a module file");
+  RefuseNul("the module file's path", path);
+  RequireOtherFile(path, recipe);
   ModuleFile file = StartFile(recipe, entry);
   file.path = path;
   file.contents.annotation = annotation;

@@ -49,17 +49,23 @@ Phrases SettingsOf(const Request& request) {
 
 // Otherwise the same package in another environment would count as a difference.
 void NamePackages(const std::string& packages, std::string& text) {
-  const size_t start = packages.empty() ? std::string::npos : text.find(packages);
-  if (start != std::string::npos) text.replace(start, packages.size(), kPackagesRoot);
+  for (size_t at = 0; !packages.empty() && (at = text.find(packages, at)) != std::string::npos;)
+    text.replace(at++, packages.size(), kPackagesRoot);
+}
+
+constexpr size_t kMostItems = 6;
+
+std::string Shorten(const std::string& item) {
+  size_t size = 300;
+  if (item.size() <= size) return item;
+  while (size > 0 && (item[size] & 0xC0) == 0x80) --size;  // not inside a letter of UTF-8
+  return item.substr(0, size) + "...";
 }
 
 std::string Enumerate(const Phrases& items, const char* if_empty = "none") {
-  constexpr size_t kMostItems = 6;
-  constexpr size_t kLongestItem = 300;
   Phrases shown;
   for (size_t i = 0; i < std::min(items.size(), kMostItems); ++i)
-    shown.push_back(items[i].substr(0, kLongestItem) +
-                    (items[i].size() > kLongestItem ? "..." : ""));
+    shown.push_back(Shorten(items[i]));
   if (items.size() > kMostItems)
     shown.push_back("and " + std::to_string(items.size() - kMostItems) + " more");
   return items.empty() ? if_empty : Join(shown, " ");
@@ -100,6 +106,9 @@ class Comparison {
 
   void CompareWhole(const std::string& heading, const char* if_empty) {
     if (!Differs(heading)) return;
+    if (std::min(ListUnder(stored_, heading).size(), ListUnder(wanted_, heading).size()) >=
+        kMostItems)
+      return CompareWords(heading, {heading});
     clauses_.push_back("its " + heading + " are " +
                        Enumerate(ListUnder(stored_, heading), if_empty) + ", not " +
                        Enumerate(ListUnder(wanted_, heading), if_empty));
@@ -112,8 +121,7 @@ class Comparison {
     const Phrases& texts = ListUnder(wanted_, heading::kTexts);
     const bool is_reordered = names != old_names && Without(names, old_names).empty();
     if (old_names.size() != names.size() || old_texts.size() != names.size() || is_reordered) {
-      clauses_.push_back("its sources are " + Enumerate(old_names) + ", not " + Enumerate(names));
-      return;
+      return CompareWhole(heading::kSources, "none");
     }
     if (const auto [was, is] = std::ranges::mismatch(old_names, names); is != names.end()) {
       const char* verb = was->find('/') == std::string::npos ? "is" : "has the path";
@@ -141,7 +149,7 @@ class Comparison {
     } else if (has != lacks) {
       clauses_.push_back("its " + noun + " have " + has + ", not " + lacks);
     } else if (std::ranges::any_of(headings, [&](const auto& each) { return Differs(each); })) {
-      clauses_.push_back("its " + noun + " differ in their order, number or language");
+      clauses_.push_back("its " + noun + " are the same ones, but arranged otherwise");
     }
   }
 
@@ -183,6 +191,12 @@ cache::Facts Summarize(const Request& request) {
       if (!word.starts_with("-D")) NamePackages(packages, word);
     }
   }
+  const auto names_packages = [](const std::string& flag) {
+    return flag.find(kPackagesRoot) != std::string::npos;
+  };
+  if (!request.dialect.stands_in &&
+      std::ranges::any_of(ListUnder(summary, heading::kFlags[3]), names_packages))
+    summary[heading::kLinkedPackages] = {packages};
   return summary;
 }
 
@@ -190,6 +204,17 @@ const std::vector<std::string>& ListUnder(const cache::Facts& summary, const std
   static const Phrases& kNone = *new Phrases;
   const auto found = summary.find(heading);
   return found == summary.end() ? kNone : found->second;
+}
+
+size_t CountDifferentWords(const cache::Facts& stored, const cache::Facts& wanted) {
+  std::set<std::string> words;
+  for (const auto& [one, other] : {std::pair(&stored, &wanted), std::pair(&wanted, &stored)}) {
+    for (const auto& [name, list] : *one) {
+      if (name == heading::kLinkedPackages) continue;
+      std::ranges::move(Without(list, ListUnder(*other, name)), std::inserter(words, words.end()));
+    }
+  }
+  return words.size();
 }
 
 std::vector<std::string> ListDifferences(const cache::Facts& stored, const cache::Facts& wanted) {

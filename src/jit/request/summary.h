@@ -19,6 +19,8 @@ inline constexpr const char* kVirtualArchs = "virtual architectures";
 inline constexpr const char* kExports = "exports";
 inline constexpr const char* kSettings = "settings";
 inline constexpr const char* kVariant = "variant";
+// What kPackagesRoot stood for, if the link flags name it. It is no difference.
+inline constexpr const char* kLinkedPackages = "linked packages";
 inline constexpr const char* kFlags[] = {"C++ flags", "GPU host flags", "device flags",
                                          "link flags"};
 }  // namespace heading
@@ -29,6 +31,8 @@ cache::Facts Summarize(const Request& request);
 std::string SettingOf(Backend backend);
 
 const std::vector<std::string>& ListUnder(const cache::Facts& summary, const std::string& heading);
+
+size_t CountDifferentWords(const cache::Facts& stored, const cache::Facts& wanted);
 
 // Clauses that speak of `stored` as "it", such as "its targets are sm_80, not sm_90".
 std::vector<std::string> ListDifferences(const cache::Facts& stored, const cache::Facts& wanted);

@@ -43,6 +43,7 @@ std::optional<std::string> JitModule::FindChoice(const std::string& question) co
 }
 
 void JitModule::KeepChoice(const std::string& question, const std::string& choice) const {
+  if (const std::lock_guard lock(ProcessMutex()); HistoryOf(*library_).lacks_variants) return;
   NoteChoice(*library_, question, choice);
   const cache::Store store(cache::ConfiguredDirectory());
   cache::Manifest manifest = {

@@ -20,6 +20,8 @@ struct MadeVariant {
 struct History {
   std::map<VariantName, MadeVariant> variants;  // by the names that they were asked for by
   std::map<std::string, std::string> choices;
+  // One was wanted that nothing here can build, so a choice may have missed the best.
+  bool lacks_variants = false;
 };
 
 // The process's mutex guards it.

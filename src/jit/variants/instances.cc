@@ -1,4 +1,4 @@
-// JitModule's variants: building them, and keeping each of a module's variables in one library.
+// JitModule's variants: finding, building and loading them.
 #include <hotjit/jit_module.h>
 
 #include <map>
@@ -11,6 +11,7 @@
 #include "src/jit/variants/history.h"
 #include "src/jit/variants/names.h"
 #include "src/jit/variants/recipe.h"
+#include "src/jit/variants/variables.h"
 #include "src/runtime/library.h"
 #include "src/support/process_mutex.h"
 #include "src/support/text.h"
@@ -20,16 +21,10 @@ namespace {
 
 // A module's variants that have the same macros. With none, the module itself is among them.
 struct Family {
-  struct Use {
-    std::string symbol;
-    std::string name;
-    bool may_write;
-  };
-
   std::map<std::string, const Instance*> by_name;
   // Two names may stand for one function, as "f<half>" and "f<__half, 256>" do.
   std::map<std::string, Instance> by_symbol;
-  std::multimap<uint64_t, Use> uses;  // by variable
+  VariableUses variables;
 };
 
 // The process's mutex guards it.
@@ -87,9 +82,9 @@ class Candidate {
   Loaded Load(const Stopwatch& stopwatch) const {
     if (!obtained_) return LoadSaved(recipe_, library_, options_, stopwatch);
     Loaded loaded = LoadEvenIfEvicted(obtained_->module, *plan_);
+    loaded.info.entry = library_.entry;
     loaded.info =
         Finish(std::move(loaded.info), obtained_->module, obtained_->notes, options_, stopwatch);
-    loaded.info.entry = library_.entry;  // so that the process keeps one copy
     return loaded;
   }
 
@@ -102,33 +97,6 @@ class Candidate {
   Interface interface_;
   std::string symbol_;
 };
-
-[[noreturn]] void RefuseCopy(const Variant& variant, const UsedVariable& variable,
-                             const std::string& other_user) {
-  const std::string problem = "'" + variant.name +
-                              "' would be a library of its own, with a second copy of " +
-                              variable.description + ", which " + other_user + " also uses. ";
-  throw CompileError(
-      problem + (variant.macros.empty()
-                     ? "List the instantiations that use it in functions=, as in functions=[\"" +
-                           variant.name + "\"]"
-                     : "Pass that state as an argument, or make the macros template parameters and "
-                       "list the instantiations in functions="));
-}
-
-void ClaimVariables(const Variant& variant, const Interface& interface, Family& family) {
-  const std::string& symbol = interface.bindings.at(0).symbol;
-  for (const UsedVariable& variable : interface.variables) {
-    if (variable.is_shared) RefuseCopy(variant, variable, "the module");
-    for (auto [next, end] = family.uses.equal_range(variable.id); next != end; ++next) {
-      const Family::Use& use = next->second;
-      if (use.symbol != symbol && (use.may_write || variable.may_write))
-        RefuseCopy(variant, variable, "'" + use.name + "'");
-    }
-  }
-  for (const UsedVariable& variable : interface.variables)
-    family.uses.insert({variable.id, {symbol, variant.name, variable.may_write}});
-}
 
 }  // namespace
 
@@ -163,7 +131,7 @@ const Instance& JitModule::Instantiate(const Variant& variant,
     return keep(*listed, info_);
   if (const auto twin = family.by_symbol.find(symbol); twin != family.by_symbol.end())
     return keep(*twin->second.function, twin->second.info);
-  ClaimVariables(variant, candidate.interface(), family);
+  family.variables.Claim(variant, candidate.interface());
   lock.unlock();
 
   const Loaded loaded = candidate.Load(stopwatch);
@@ -188,7 +156,13 @@ std::vector<std::optional<CompileError>> JitModule::BuildVariants(
                      return PlanOf(*library_, *recipe_, variants[unbuilt[index]], options);
                    });
   std::vector<std::optional<CompileError>> errors(variants.size());
+  const bool has_failed = std::ranges::any_of(
+      results, [](const BuildResult& each) { return std::holds_alternative<CompileError>(each); });
+  const bool lacks_variants =
+      has_failed &&
+      (!recipe_->has_sources() || !PlanFor(recipe_->request, recipe_->options).can_build());
   const std::lock_guard lock(ProcessMutex());
+  HistoryOf(*library_).lacks_variants |= lacks_variants;
   for (size_t i = 0; i < results.size(); ++i) {
     const Variant& variant = variants[unbuilt[i]];
     if (const auto* error = std::get_if<CompileError>(&results[i])) {

@@ -49,6 +49,10 @@ bool HasFixedType(const Template& source, size_t index) {
 
 std::string JoinArguments(const Template& source, std::vector<std::string> arguments) {
   std::ranges::replace(arguments, std::string("unsigned int"), std::string("unsigned"));
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (HasFixedType(source, i) && IsOneOf(arguments[i], {"false", "true"}))
+      arguments[i] = arguments[i] == "true" ? "1" : "0";
+  }
   return source.name + "<" + Join(arguments, ",") + ">";
 }
 
@@ -80,11 +84,12 @@ const Template* FindTemplate(const std::vector<Template>& templates, const std::
   return source == templates.end() || !name.ends_with('>') ? nullptr : &*source;
 }
 
-std::string SpellNameInFull(const std::string& name, const Template& source) {
-  const std::string compact = WithoutSpaces(name);
+std::string SpellNameInFull(const Variant& variant, const Template& source) {
+  const std::string compact = WithoutSpaces(variant.name);
   if (FindOpening(compact) != compact.find('<')) return compact;
   std::vector<std::string> arguments = SplitArguments(compact);
-  while (arguments.size() < source.parameters.size()) {
+  // A macro may change a default.
+  while (variant.macros.empty() && arguments.size() < source.parameters.size()) {
     std::string value = SpellDefault(source, arguments);
     if (value.empty()) break;
     arguments.push_back(std::move(value));

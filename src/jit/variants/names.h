@@ -3,7 +3,7 @@
 #ifndef HOTJIT_JIT_VARIANTS_NAMES_H_
 #define HOTJIT_JIT_VARIANTS_NAMES_H_
 
-#include <hotjit/templates.h>
+#include <hotjit/jit_module.h>
 
 #include <string>
 #include <vector>
@@ -16,7 +16,7 @@ std::string WithoutSpaces(std::string name);
 const Template* FindTemplate(const std::vector<Template>& templates, const std::string& name);
 
 // With the defaults that it leaves out, where those are plain enough.
-std::string SpellNameInFull(const std::string& name, const Template& source);
+std::string SpellNameInFull(const Variant& variant, const Template& source);
 // Empty if the symbol is no instantiation's.
 std::string SpellSymbolInFull(const std::string& symbol, const Template& source);
 

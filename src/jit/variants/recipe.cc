@@ -120,12 +120,7 @@ size_t FindUnitOf(const Template& source, const ModuleRecipe& recipe) {
 std::string KeyOfChoice(const ModuleRecipe& recipe, const std::string& question) {
   cache::KeyBuilder key;
   key.Add("choice", question);
-  if (!recipe.has_sources()) {
-    // The choice is among the variants that this file holds.
-    for (const SavedLibrary& library : recipe.file->libraries)
-      key.Add("library", library.entry->manifest.key);
-    return key.Add("module file", recipe.file->contents.fingerprint).Finish();
-  }
+  if (!recipe.has_sources()) return key.Add("module file", recipe.file->identity).Finish();
   key.Add("module", KeyOf(recipe.request));
   for (const cache::FileInput& file : recipe.user_inputs.files)
     key.Add("input", file.content.Hex());

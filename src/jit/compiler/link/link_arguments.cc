@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cache/elf_paths.h"
 #include "cache/files.h"
 #include "src/jit/compiler/backends/backend.h"
 #include "src/support/text.h"
@@ -129,6 +130,10 @@ std::vector<std::string> LinkArguments(Session& session,
   if (job.request.is_native()) arguments.emplace_back("-Wl,-z,defs");
   if (!job.request.is_native() && dialect.output != "object")
     arguments.emplace_back("-Wl,--gc-sections");
+  // So that the module can follow its libraries to another environment.
+  const auto has_path = [](const std::string& flag) { return flag.find('/') != std::string::npos; };
+  if (dialect.output == "library" && llvm::any_of(job.request.link_flags, has_path))
+    arguments.push_back("-Wl,--defsym=" + cache::NameOfRoomForPaths() + "=0");
   Append(arguments, object_paths);
   arguments.push_back(job.toolchain.linked_archive("bfloat16"));
   if (job.request.backend != Backend::kNone)
