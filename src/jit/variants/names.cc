@@ -85,7 +85,7 @@ const Template* FindTemplate(const std::vector<Template>& templates, const std::
 }
 
 std::string SpellNameInFull(const Variant& variant, const Template& source) {
-  const std::string compact = WithoutSpaces(variant.name);
+  std::string compact = WithoutSpaces(variant.name);
   if (FindOpening(compact) != compact.find('<')) return compact;
   std::vector<std::string> arguments = SplitArguments(compact);
   // A macro may change a default.
