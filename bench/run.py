@@ -51,6 +51,12 @@ def print_cells(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
+def begin_section(title: str, parts: set[str]) -> None:
+    """`parts` are those of its parts that were chosen."""
+    if parts:
+        print(f"\n## {title}")
+
+
 def begin_table(*titles: str) -> None:
     print()
     print_cells(*titles)
@@ -248,7 +254,7 @@ class Run:
 
 def main() -> None:
     parts = ["real", *PEERS, "spellings", "hits", "calls", "templates", "operators"]
-    parts += ["projects", "batches", "cache", "footprint"]
+    parts += ["projects", "footprint", "batches", "cache"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="leave out torch's slow builds")
     parser.add_argument("--only", choices=parts, action="append", help="a part to run")
@@ -262,12 +268,16 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as directory:
         run = Run(Path(directory), arguments.rounds)
+        begin_section("Real kernels", chosen & {"real"})
         if "real" in chosen:
             begin_table(
                 "Source", "Cold", "Floor", "Peer", "Ratio", "New process", "First", "Peak", "Disk"
             )
             for source in SOURCES.values():
                 run.real_source(source)
+        begin_section(
+            "Small kernels, hits and calls", chosen & {*PEERS, "hits", "calls", "spellings"}
+        )
         if chosen & {*PEERS, "hits", "calls"}:
             begin_table("Work", "hotjit", "Peer", "Ratio")
         for ours in filter(chosen.__contains__, PEERS):
@@ -284,18 +294,21 @@ def main() -> None:
             begin_table("The compiler's peak memory", "Cold", "Very first", "Disk")
         for name, peaks in run.peaks.items():
             print_cells(name, *map(spell_bytes, peaks))
+        begin_section("Templates and operators", chosen & {"templates", "operators"})
         if "templates" in chosen:
             run.templates()
         if "operators" in chosen:
             run.operators()
+        begin_section("Projects", chosen & {"projects", "footprint"})
         if "projects" in chosen:
             run.projects(with_torch=not arguments.quick)
+        if "footprint" in chosen:
+            run.footprint()
+        begin_section("Many variants and a large cache", chosen & {"batches", "cache"})
         if "batches" in chosen:
             run.batches()
         if "cache" in chosen:
             run.large_cache()
-        if "footprint" in chosen:
-            run.footprint()
     if arguments.chart and run.cold_builds:
         import chart
 
