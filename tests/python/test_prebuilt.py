@@ -227,6 +227,28 @@ def test_an_archive_that_moved_must_be_the_same(tmp_path):
     assert load_with(2, "c").f() == 2
 
 
+def test_a_shared_library_is_followed_but_must_have_the_same_names(tmp_path):
+    def load_with(value, file, soname):
+        path = tmp_path / file
+        path.parent.mkdir(exist_ok=True)
+        command = ["gcc", "-xc", "-shared", "-", f"-Wl,-soname,{soname}", "-o", path]
+        subprocess.run(command, input=f"int g(void) {{ return {value}; }}", text=True, check=True)
+        shutil.copy(path, path.with_name(soname))
+        code = """
+            import hotjit, sys
+            source = 'extern "C" int g(); int f() { return g(); }'
+            module = hotjit.load_inline(source, extra_ldflags=sys.argv[1], prebuilt=sys.argv[2])
+            print(module.f(), module.info.cache_hit)
+            if module.f() == 1:
+                hotjit.save_module(module, sys.argv[2])"""
+        return run_python(code, path, tmp_path / "file")
+
+    load_with(1, "old/libfast.so", "libfast.so.1")
+    assert load_with(2, "new/libfast.so", "libfast.so.1") == "2 True"
+    assert load_with(3, "new/libslow.so", "libslow.so.1") == "3 False"
+    assert load_with(4, "new/libfast.so", "libfast.so.2") == "4 False"
+
+
 def test_a_machines_search_variables_count_only_for_what_they_found(tmp_path, monkeypatch):
     def load_under(source, *folders):
         monkeypatch.setenv("CPATH", ":".join(str(tmp_path / folder) for folder in folders))

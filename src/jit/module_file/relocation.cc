@@ -1,5 +1,7 @@
 #include "src/jit/module_file/relocation.h"
 
+#include "cache/elf_file.h"
+#include "src/jit/client/protocol.h"
 #include "src/jit/request/flags/flags.h"
 #include "src/jit/request/summary.h"
 #include "src/support/text.h"
@@ -84,14 +86,17 @@ cache::Inputs PickUsersInputs(const cache::Inputs& inputs, const Places& places)
       picked.files.push_back({file.path, {}, file.content, file.aspect});
   }
   for (const cache::AbsentInputs& absent : inputs.absent) {
-    if (!cache::IsToolchainPath(absent.directory + "/"))
+    if (is_users(absent.directory + "/"))
       picked.absent.push_back({absent.directory, {}, absent.names});
   }
   return picked;
 }
 
 Relocation::Relocation(const SavedLibrary& library, const Request& request)
-    : inputs_(library.entry->manifest.inputs), then_(library.places), now_(PlacesOf(request)) {
+    : entry_(*library.entry),
+      inputs_(entry_.manifest.inputs),
+      then_(library.places),
+      now_(PlacesOf(request)) {
   for (const Unit& unit : request.units) {
     for (const NamedText& part : unit.parts) text_ += part.text + "\n";
   }
@@ -118,12 +123,31 @@ std::optional<std::string> Relocation::FindChange() {
   if ((asks_for_headers || !inputs_.files.empty()) &&
       !std::ranges::equal(then_.roots, now_.roots, {}, is_string, is_string))
     return "a source that was a file is now a string, or the reverse, and may find other headers";
+  if (auto other = FindOtherLibrary()) return other;
   const std::optional<cache::Miss> change = cache::FindChange(Inputs(), {});
   if (change) return change->reason;
   const auto is_new = [&](auto& folder) { return std::ranges::count(then_.searched, folder) == 0; };
   if (const auto added = std::ranges::find_if(now_.searched, is_new);
       asks_for_headers && added != now_.searched.end())
     return "it uses __has_include, and a variable now adds '" + *added + "' to the search";
+  return std::nullopt;
+}
+
+// A shared library's content is not compared, so its names must show that it is the one.
+std::optional<std::string> Relocation::FindOtherLibrary() const {
+  const auto name_of = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
+  for (size_t i = 0; i < std::min(then_.roots.size(), now_.roots.size()); ++i) {
+    const std::string was = name_of(then_.roots[i]);
+    const std::string is = name_of(now_.roots[i]);
+    const auto file = was == is ? std::nullopt : cache::InputFile::Open(now_.roots[i]);
+    if (file && (cache::IsSharedLibrary(*file) || HasWord(was, "so")))
+      return "it links '" + was + "', not '" + is + "'";
+  }
+  for (const auto& [soname, path] : Deserialize<Description>(entry_.description).user_libraries) {
+    const std::optional<cache::InputFile> file = cache::InputFile::Open(Follow(path));
+    const std::string present = file ? cache::ReadSoname(*file) : "";
+    if (!present.empty() && present != soname) return "it links " + soname + ", not " + present;
+  }
   return std::nullopt;
 }
 

@@ -39,6 +39,7 @@ class Relocation {
     std::string rest;
   };
 
+  std::optional<std::string> FindOtherLibrary() const;
   std::string ExpandPackages(const std::string& recorded) const;
   // One for each root that `path` lay under, the innermost first.
   std::vector<Route> RoutesTo(const std::string& path) const;
@@ -48,6 +49,7 @@ class Relocation {
   std::set<std::string> PlacesToCompare(const std::string& path);
   bool Mentions(const std::string& word);
 
+  const cache::Entry& entry_;
   const cache::Inputs& inputs_;
   const Places& then_;
   Places now_;
