@@ -172,7 +172,9 @@ def test_nvidias_wheels_that_are_missing_or_of_another_release_are_named(
         (tmp_path / f"nvidia_{wheel}.dist-info").mkdir()
         metadata = "Name: nvidia_{}\nVersion: {}\n".format(*wheel.split("-"))
         (tmp_path / f"nvidia_{wheel}.dist-info/METADATA").write_text(metadata)
-    toolkit_in_use = types.SimpleNamespace(problem="", root=str(tmp_path / "nvidia/cu13"))
+    toolkit_in_use = types.SimpleNamespace(
+        problem="", root=str(tmp_path / "nvidia"), version=wheels.split()[0].split("-")[1]
+    )
     monkeypatch.setattr(sys, "path", [str(tmp_path)])
     (finding,) = cuda_wheels.examine(toolkit_in_use)
     assert finding.status == ("problem" if faults else "ok")

@@ -26,6 +26,7 @@ _PIECES = {
         "nvjitlink": "nvidia-nvjitlink-cu12",
     },
 }
+_NUMBERED_APART = "nvidia-cuda-cccl"  # its versions are not the toolkit's
 # <ATen/cuda/CUDAContext.h> includes these.
 _HEADERS_FOR_TORCH = {"cublas": "cublas_v2.h", "cusparse": "cusparse.h", "cusolver": "cusolverDn.h"}
 
@@ -41,7 +42,7 @@ def _install(extras: list[str], version: str) -> str:
 
 
 def _suits(wheel: str, version: str, leading: str) -> bool:
-    if wheel == "nvidia-cuda-cccl":  # its numbers are no longer the toolkit's
+    if wheel == _NUMBERED_APART:
         return True
     if "nvjitlink" in wheel:  # it reads what any earlier release wrote
         return _release(version) >= _release(leading)
@@ -63,18 +64,26 @@ def _examine(pieces: dict[str, str], toolkit: ToolkitInfo) -> Iterator[Finding]:
             faults[extra] = f"{wheel} is {versions[extra]}, but {pieces[leader]} is {leading}"
     finding = Finding("NVIDIA's wheels", "ok", leading, str(folder))
     if faults:
-        is_needed = toolkit.problem or Path(toolkit.root).is_relative_to(folder)
+        is_needed = toolkit.problem or (
+            Path(toolkit.root).is_relative_to(folder)
+            and _release(toolkit.version)[0] == _release(leading)[0]
+        )
         finding.status = "problem" if is_needed else "absent"
         finding.detail = "\n".join(faults.values())
         finding.fix = _install(sorted({*faults, "cccl"}), leading)
     yield finding
 
 
+def _pin(wheel: str, toolkit: ToolkitInfo) -> str:
+    if version := packages.version_of(wheel):
+        return f"{wheel}=={version}"
+    return wheel if wheel == _NUMBERED_APART else f"{wheel}=={toolkit.version}.*"
+
+
 def reinstall(toolkit: ToolkitInfo) -> str:
     """The command that mends the wheels and keeps their versions, which torch may have pinned."""
     wheels = _PIECES[_release(toolkit.version)[0]].values()
-    pins = [f"{wheel}=={packages.version_of(wheel) or toolkit.version + '.*'}" for wheel in wheels]
-    return pip_install("--force-reinstall", *pins)
+    return pip_install("--force-reinstall", *(_pin(wheel, toolkit) for wheel in wheels))
 
 
 def examine(toolkit: ToolkitInfo) -> Iterator[Finding]:
