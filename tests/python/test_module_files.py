@@ -144,16 +144,17 @@ def test_a_listed_instantiation_keeps_its_variable_under_any_name(file, unseen):
 
 def test_choices_travel_and_a_new_key_is_tuned_among_what_the_file_holds(file, elsewhere, unseen):
     source = """#include <unistd.h>
-        template <int NAP> int nap(int n) { usleep(5000 * (NAP + EXTRA)); return n; }"""
+        template <int NAP>
+        int nap(const double*, int n) { usleep(5000 * (NAP + EXTRA)); return n; }"""
     module = hotjit.load_inline(source + unseen, extra_cflags="-DEXTRA=0")
     configs = [{"NAP": 1, "EXTRA": 1}, {"NAP": 0, "EXTRA": 0}]
-    hotjit.autotune(module.nap, configs, key="n")(1)
+    hotjit.autotune(module.nap, configs, key="n")(np.ones(1), 1)
     hotjit.save_module(module, file)
     code = f"""
-        import hotjit, sys
-        module = hotjit.load_module(sys.argv[1])
+        import hotjit, numpy, sys
+        module, x = hotjit.load_module(sys.argv[1]), numpy.ones(1)
         fast = hotjit.autotune(module.nap, {configs}, key="n")
-        print(fast(1), len(fast.trials), fast(2), len(fast.trials), fast.best["NAP"])
+        print(fast(x, 1), len(fast.trials), fast(x, 2), len(fast.trials), fast.best["NAP"])
         hotjit.save_module(module, sys.argv[1])"""
     assert run_python(code, file, **elsewhere) == "1 0 2 2 0"
     shutil.rmtree(elsewhere["HOTJIT_CACHE_DIR"])
@@ -233,6 +234,9 @@ def test_what_this_machine_cannot_run_says_why(file, driver):
     assert "GLIBC_9." in refusal()
     # No processor has both.
     saved(file, returning(1), extra_cflags="-march=bdver4 -mavx512f")
+    assert "which this CPU lacks" in refusal()
+    flags = "-arch=all-major -Xcompiler -mxop,-mavx512f"
+    saved(file, cuda_sources=returning(1), extra_cuda_cflags=flags)
     assert "which this CPU lacks" in refusal()
     assert hotjit.load_module(saved(file, returning(1), extra_cflags="-march=native")).f() == 1
 
